@@ -1,0 +1,149 @@
+//! What is measured, and beside which peers.
+
+use crate::inputs::Input;
+use crate::peers::Peer;
+
+const PATTERNS: [&str; 5] = [
+    "upstream timeout",
+    "(?i)upstream TIMEOUT",
+    "ERROR|FATAL|panic|timeout",
+    r"\d+\.\d+\.25[0-5]\.\d{3} \w+ing",
+    "[a-z]{9,} [a-z]{9,} [a-z]{9,}$",
+];
+
+/// The machine's rate that bounds a case's kernels.
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Read,
+    Copy,
+}
+
+pub struct Case {
+    pub name: String,
+    pub input: Input,
+    /// The subcommand and its flags, without the input.
+    pub words: Vec<String>,
+    /// A second input, given after the last word.
+    pub extra_input: Option<Input>,
+    pub limit: Option<Limit>,
+    pub peers: Vec<Peer>,
+}
+
+impl Case {
+    fn new(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
+        let words = words.iter().map(|word| word.to_string()).collect();
+        Self { name: name.into(), input, words, extra_input: None, limit: None, peers: Vec::new() }
+    }
+
+    fn bound_by(self, limit: Limit) -> Self {
+        Self { limit: Some(limit), ..self }
+    }
+
+    fn beside(self, peers: &[Peer]) -> Self {
+        Self { peers: peers.to_vec(), ..self }
+    }
+}
+
+/// The full sizes, or the small ones: 1/256 of the bytes, 1/50 of the codes and smaller graphs.
+pub fn all(is_small: bool) -> Vec<Case> {
+    let gibibyte: usize = if is_small { 4 << 20 } else { 1 << 30 };
+    let million = if is_small { 20_000 } else { 1_000_000 };
+    let scale = |full: u32| if is_small { full - 7 } else { full };
+    let (log, russian) = (Input::Log(4 * gibibyte), Input::Russian(4 * gibibyte));
+    let mut cases = Vec::new();
+
+    let grep = |name: &str, input, pattern| {
+        Case::new(format!("grep {name}"), input, &["grep", "-e", pattern]).bound_by(Limit::Read)
+    };
+    for (number, pattern) in (1..).zip(PATTERNS) {
+        cases.push(
+            grep(&format!("pattern {number}"), log, pattern)
+                .beside(&[Peer::Ripgrep, Peer::RipgrepOnPieces]),
+        );
+    }
+    let fixed = Case::new("grep 5,000 fixed strings", log, &["grep", "-F", "-f"])
+        .beside(&[Peer::RipgrepOnPieces]);
+    cases.extend([
+        grep("every line", log, "worker").beside(&[Peer::RipgrepOnPieces]),
+        Case { extra_input: Some(Input::FixedStrings(5000)), ..fixed },
+        grep("Russian word", russian, "(?i)ошибка").beside(&[Peer::RipgrepOnPieces]),
+        grep("Russian long words", russian, r"\w{12,}").beside(&[Peer::RipgrepOnPieces]),
+        grep("one long line", Input::OneLine(gibibyte), "abc.*xyz"),
+        grep("one-byte lines", Input::TinyLines(gibibyte / 5 * 2), "x"),
+        grep("pattern 4, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[3]),
+    ]);
+
+    for (name, input) in [
+        ("text", log),
+        ("zeros", Input::Zeros(4 * gibibyte)),
+        ("random", Input::RandomBytes(4 * gibibyte)),
+    ] {
+        cases.push(
+            Case::new(format!("histogram {name}"), input, &["histogram"])
+                .bound_by(Limit::Read)
+                .beside(&[Peer::Cub]),
+        );
+    }
+    cases.extend([
+        Case::new("histogram Russian characters", russian, &["histogram", "--by=char"]),
+        Case::new("histogram and byte pairs", log, &["histogram", "--pairs"]),
+        Case::new("histogram and entropy profile", log, &["histogram", "--profile=512"]),
+        Case::new("histogram text, a tenth", Input::Log(4 * gibibyte / 10), &["histogram"]),
+    ]);
+
+    for alphabet in ["letters", "printable", "bytes", "u32"] {
+        let input = if alphabet == "u32" { Input::Values(gibibyte) } else { Input::Log(gibibyte) };
+        cases.push(
+            Case::new(
+                format!("shift {alphabet}"),
+                input,
+                &["shift", "--key=7", "--alphabet", alphabet],
+            )
+            .bound_by(Limit::Copy),
+        );
+    }
+    cases.push(
+        Case::new(
+            "shift file to file",
+            Input::Log(gibibyte),
+            &["shift", "--key=7", "-o", crate::OUTPUT_FILE],
+        )
+        .beside(&[Peer::Copy]),
+    );
+
+    let hamming = |name: &str, input, within: u32| {
+        Case::new(
+            format!("hamming {name} within {within}"),
+            input,
+            &["hamming", "--within", &within.to_string()],
+        )
+    };
+    cases.extend([
+        Case::new(
+            "hamming 100,000 x 1,000 at 1",
+            Input::Codes(million / 10, 1000),
+            &["hamming", "--distance", "1"],
+        ),
+        hamming("1 M x 64", Input::Codes(million, 64), 4).beside(&[Peer::FaissMultiHash]),
+        hamming("1 M x 64", Input::Codes(million, 64), 10).beside(&[Peer::FaissFlat]),
+        hamming("10 M x 64", Input::Codes(10 * million, 64), 4),
+        hamming("1 M x 256", Input::Codes(million, 256), 31).beside(&[Peer::FaissFlat]),
+        hamming("1 M x 256", Input::Codes(million, 256), 80).beside(&[Peer::FaissFlat]),
+        hamming("1 M x 64 skewed", Input::SkewedCodes(million), 2),
+    ]);
+
+    let kronecker = |full| Input::Kronecker(scale(full));
+    cases.extend([
+        Case::new("triangles kron 20", kronecker(20), &["triangles"]).beside(&[Peer::SciPy]),
+        Case::new("triangles kron 22", kronecker(22), &["triangles"])
+            .beside(&[Peer::NetworKit, Peer::GraphBlas]),
+        Case::new(
+            "triangles kron 22 per vertex",
+            kronecker(22),
+            &["triangles", "--per-vertex", crate::OUTPUT_FILE],
+        ),
+        Case::new("triangles uniform 22", Input::Uniform(scale(22)), &["triangles"]),
+        Case::new("triangles mesh 24", Input::Mesh(scale(24)), &["triangles"]),
+    ]);
+    cases
+}

@@ -1,0 +1,259 @@
+//! The benchmark's inputs, generated from fixed seeds and kept for the next run.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use fastrand::Rng;
+use rayon::prelude::*;
+
+const BLOCK_LEN: usize = 4 << 20;
+const RECORDS_PER_BLOCK: usize = 10_000;
+
+const ENGLISH: &str = "the of and to in is for on with from at by after before was not new old all one request response \
+    client server user session cache queue table index file disk memory thread socket packet token header body query \
+    record batch shard replica leader follower cluster region bucket object stream event metric retry limit quota \
+    policy config schema version commit branch lock lease route proxy gateway backend frontend upstream downstream \
+    connection transaction checkpoint certificate credential partition compaction heartbeat snapshot migration \
+    scheduler allocation permission validation threshold throughput dependency container namespace subscription \
+    starting stopping reading writing loading saving sending waiting opening closing parsing flushing merging \
+    building checking updating removing creating polling syncing accepted rejected finished completed started \
+    skipped expired granted renewed resolved received returned selected assigned released restored verified slow \
+    fast large small empty full ready idle busy stale fresh local remote primary secondary internal external";
+const RUSSIAN_STEMS: &str = "сервер запрос ответ файл диск поток пакет клиент процесс документ результат параметр \
+    интерфейс компьютер протокол сертификат администратор идентификатор маршрутизатор дом город вопрос журнал архив \
+    каталог модул пользовател производител переключател процессор объект элемент символ формат адрес канал сигнал \
+    отчёт доступ запуск";
+const RUSSIAN_ENDINGS: [&str; 7] = ["", "а", "у", "ом", "ы", "ов", "ами"];
+const RUSSIAN_SHORT_WORDS: &str = "и в на с к о по из за не но от до для при это уже был нет все";
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Input {
+    Log(usize),
+    Russian(usize),
+    Zeros(usize),
+    RandomBytes(usize),
+    /// `u32` values up to the default maximum.
+    Values(usize),
+    OneLine(usize),
+    TinyLines(usize),
+    FixedStrings(usize),
+    /// So many codes of so many bits, in hex, or in 0 and 1 if the width is no multiple of 64.
+    Codes(usize, usize),
+    /// 64-bit codes whose first 40 bits take only a few values.
+    SkewedCodes(usize),
+    Kronecker(u32),
+    Uniform(u32),
+    /// A triangulated square grid of about 2^scale vertices.
+    Mesh(u32),
+}
+
+impl Input {
+    pub fn path(self, folder: &Path) -> PathBuf {
+        let name =
+            format!("{self:?}").to_lowercase().replace(['(', ','], "-").replace([')', ' '], "");
+        let (path, draft) = (folder.join(name), folder.join("draft"));
+        if !path.exists() {
+            self.write(&mut File::create(&draft).expect("the input folder is writable"));
+            fs::rename(draft, &path).expect("the draft can be renamed");
+        }
+        path
+    }
+
+    fn write(self, file: &mut File) {
+        let english: Vec<&str> = ENGLISH.split_whitespace().collect();
+        let forms = |stem| RUSSIAN_ENDINGS.map(|ending| format!("{stem}{ending}"));
+        let mut russian: Vec<String> = RUSSIAN_STEMS.split_whitespace().flat_map(forms).collect();
+        russian.extend(RUSSIAN_SHORT_WORDS.split(' ').cycle().take(100).map(str::to_owned));
+        match self {
+            Self::Log(len) => {
+                write_lines(file, len, |random, line| log_line(random, &english, line))
+            }
+            Self::Russian(len) => write_lines(file, len, |random, line| {
+                line.extend(if random.u32(..5000) == 0 { "Ошибка " } else { "" }.bytes());
+                append_words(random, &russian, line);
+            }),
+            Self::Zeros(len) => write_bytes(file, len, |_, _| ()),
+            Self::RandomBytes(len) => write_bytes(file, len, Rng::fill),
+            Self::Values(len) => write_bytes(file, len, |random, block| {
+                block.as_chunks_mut().0.fill_with(|| random.u32(..=45_647).to_le_bytes())
+            }),
+            Self::OneLine(len) => {
+                write_bytes(file, len, |random, block| block.fill_with(|| random.u8(b'a'..=b'y')))
+            }
+            Self::TinyLines(len) => {
+                write_bytes(file, len, |_, block| block.as_chunks_mut().0.fill(*b"x\n"))
+            }
+            Self::FixedStrings(count) => {
+                write_records(file, count, |random, index, line| match index % 10 {
+                    0 => {
+                        _ = write!(
+                            line,
+                            " 10.{}.{}.{} ",
+                            random.u8(..),
+                            random.u8(..),
+                            random.u8(..)
+                        )
+                    }
+                    _ => line.extend((0..random.u8(6..13)).map(|_| random.u8(b'a'..=b'z'))),
+                })
+            }
+            Self::Codes(count, width) => {
+                write_records(file, count, |random, index, line| code(random, index, width, line))
+            }
+            Self::SkewedCodes(count) => write_records(file, count, |random, _, line| {
+                _ = write!(
+                    line,
+                    "{:010x}{:06x}",
+                    seeded(random.usize(..8)).u64(..) >> 24,
+                    random.u32(..) >> 8
+                );
+            }),
+            Self::Kronecker(scale) => {
+                let mut ids: Vec<u32> = (0..1 << scale).collect();
+                seeded(0).shuffle(&mut ids);
+                write_graph(file, scale, 16, |random, _| {
+                    kronecker_edge(random, scale).map(|end| ids[end])
+                });
+            }
+            Self::Uniform(scale) => {
+                write_graph(file, scale, 16, |random, _| [(); 2].map(|()| random.u32(..1 << scale)))
+            }
+            Self::Mesh(scale) => write_graph(file, scale, 3, |_, index| {
+                let (vertex, side) = (index as u32 / 3, 1 << (scale / 2));
+                [vertex, (vertex + [1, side, side + 1][index % 3]) % (1 << scale)]
+            }),
+        }
+    }
+}
+
+fn seeded(seed: usize) -> Rng {
+    Rng::with_seed(Rng::with_seed(seed as u64).u64(..))
+}
+
+fn write_blocks(file: &mut File, blocks: usize, make: impl Fn(usize) -> Vec<u8> + Sync) {
+    for first in (0..blocks).step_by(64) {
+        let made: Vec<_> = (first..blocks.min(first + 64)).into_par_iter().map(&make).collect();
+        made.iter().for_each(|block| file.write_all(block).expect("there is room for the inputs"));
+    }
+}
+
+fn write_bytes(file: &mut File, len: usize, fill: impl Fn(&mut Rng, &mut [u8]) + Sync) {
+    write_blocks(file, len.div_ceil(BLOCK_LEN), |index| {
+        let mut block = vec![0; BLOCK_LEN.min(len - index * BLOCK_LEN)];
+        fill(&mut seeded(index), &mut block);
+        block
+    });
+}
+
+/// Each block ends with a whole line, padded with spaces.
+fn write_lines(file: &mut File, len: usize, make: impl Fn(&mut Rng, &mut Vec<u8>) + Sync) {
+    write_bytes(file, len, |random, block| {
+        let (mut line, mut at) = (Vec::new(), 0);
+        block.fill(b' ');
+        loop {
+            line.clear();
+            make(random, &mut line);
+            line.push(b'\n');
+            let Some(place) = block.get_mut(at..at + line.len()) else { break };
+            place.copy_from_slice(&line);
+            at += line.len();
+        }
+        block[block.len() - 1] = b'\n';
+    });
+}
+
+fn write_records(
+    file: &mut File,
+    count: usize,
+    make: impl Fn(&mut Rng, usize, &mut Vec<u8>) + Sync,
+) {
+    write_blocks(file, count.div_ceil(RECORDS_PER_BLOCK), |index| {
+        let (random, mut block) = (&mut seeded(usize::MAX - index), Vec::new());
+        for record in index * RECORDS_PER_BLOCK..count.min((index + 1) * RECORDS_PER_BLOCK) {
+            make(random, record, &mut block);
+            block.push(b'\n');
+        }
+        block
+    });
+}
+
+fn append_words(random: &mut Rng, words: &[impl AsRef<str>], line: &mut Vec<u8>) {
+    for _ in 0..random.u8(3..=12) {
+        line.extend(words[random.usize(..words.len())].as_ref().bytes());
+        line.push(b' ');
+    }
+    line.pop();
+}
+
+fn log_line(random: &mut Rng, words: &[&str], line: &mut Vec<u8>) {
+    let level = match random.u32(..5000) {
+        0 => "ERROR",
+        1..250 => "WARN ",
+        250..1500 => "DEBUG",
+        _ => "INFO ",
+    };
+    let [day, hour, minute, second, millis, worker] =
+        [28, 24, 60, 60, 1000, 32].map(|end| random.u32(..end));
+    let [_, b, c, d] = random.u32(..).to_le_bytes();
+    _ = write!(
+        line,
+        "2026-03-{:02}T{hour:02}:{minute:02}:{second:02}.{millis:03}Z {level} [worker-{worker:02}] 10.{b}.{c}.{d} ",
+        day + 1
+    );
+    append_words(random, words, line);
+    if random.u32(..20_000) == 0 {
+        line.extend(b" upstream timeout");
+    }
+}
+
+/// Every tenth code is the one before it with one bit flipped.
+fn code(random: &mut Rng, index: usize, width: usize, line: &mut Vec<u8>) {
+    let is_near_copy = index % 10 == 9;
+    let own = &mut seeded(index - usize::from(is_near_copy));
+    let mut words: Vec<u64> = (0..width.div_ceil(64)).map(|_| own.u64(..)).collect();
+    let flipped = random.usize(..width);
+    words[flipped / 64] ^= u64::from(is_near_copy) << (flipped % 64);
+    if width.is_multiple_of(64) {
+        words.iter().for_each(|word| _ = write!(line, "{word:016x}"));
+    } else {
+        line.extend((0..width).map(|bit| b'0' + (words[bit / 64] >> (bit % 64) & 1) as u8));
+    }
+}
+
+/// With the Graph500 shares of the four quadrants: 57, 19, 19 and 5 in 100.
+fn kronecker_edge(random: &mut Rng, scale: u32) -> [usize; 2] {
+    (0..scale).fold([0, 0], |[row, column], _| {
+        let draw = random.u32(..100);
+        [2 * row + usize::from(draw >= 76), 2 * column + usize::from(matches!(draw, 57..76 | 95..))]
+    })
+}
+
+fn write_graph(
+    file: &mut File,
+    scale: u32,
+    edges_per_vertex: usize,
+    draw: impl Fn(&mut Rng, usize) -> [u32; 2] + Sync,
+) {
+    let mut edges = vec![0u64; edges_per_vertex << scale];
+    edges.par_chunks_mut(RECORDS_PER_BLOCK).enumerate().for_each(|(block, edges)| {
+        let random = &mut seeded(block);
+        for (index, edge) in (block * RECORDS_PER_BLOCK..).zip(edges) {
+            let [a, b] = draw(random, index);
+            *edge = u64::from(a.min(b)) << 32 | u64::from(a.max(b));
+        }
+    });
+    edges.retain(|&edge| edge >> 32 != u64::from(edge as u32));
+    edges.par_sort_unstable();
+    edges.dedup();
+    let size = 1u64 << scale;
+    writeln!(
+        file,
+        "%%MatrixMarket matrix coordinate pattern symmetric\n{size} {size} {}",
+        edges.len()
+    )
+    .expect("there is room for the inputs");
+    write_records(file, edges.len(), |_, index, line| {
+        _ = write!(line, "{} {}", edges[index] as u32 + 1, (edges[index] >> 32) + 1)
+    });
+}

@@ -1,0 +1,276 @@
+//! The benchmark: every workload on each device, beside its peers, in one table.
+//!
+//! It drives the program itself, and fails if two devices or a peer disagree on an answer.
+
+mod cases;
+mod inputs;
+mod peers;
+mod process;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use clap::Parser;
+use serde_json::Value;
+
+use cases::{Case, Limit};
+use peers::Kind;
+use process::{Finished, median};
+
+/// Cases that write a file write this one, in the folder of inputs.
+const OUTPUT_FILE: &str = "output";
+
+#[derive(Parser)]
+struct Arguments {
+    /// Run only the cases whose names contain one of these
+    filters: Vec<String>,
+    /// Use inputs that suit a laptop
+    #[arg(long)]
+    small: bool,
+    /// Where the inputs are generated and kept; the full size needs 35 GB
+    #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/inputs"))]
+    inputs: PathBuf,
+    /// The program to measure
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_warpdesk"))]
+    program: PathBuf,
+    /// Processes to take the median of
+    #[arg(long, default_value_t = 3)]
+    runs: usize,
+    /// Devices to measure [default: gpu if there is one, and cpu]
+    #[arg(long, value_delimiter = ',')]
+    devices: Vec<String>,
+    #[arg(long)]
+    no_peers: bool,
+    /// Print each repeated query's phases and kernels
+    #[arg(long)]
+    phases: bool,
+    /// Only generate the inputs
+    #[arg(long)]
+    generate: bool,
+    /// Passed by cargo
+    #[arg(long, hide = true)]
+    bench: bool,
+}
+
+struct Bench {
+    program: PathBuf,
+    folder: PathBuf,
+    runs: usize,
+    threads: u64,
+    /// Null without a GPU.
+    limits: Value,
+}
+
+/// Medians, in milliseconds.
+struct Times {
+    process: f64,
+    /// From the file to the answer, once the process and the GPU have started.
+    answer: f64,
+    load: f64,
+    query: f64,
+    kernels: f64,
+    host_bytes: usize,
+    /// Of the process with repeated queries.
+    summary: Value,
+}
+
+impl Times {
+    fn of_kind(&self, kind: Kind) -> f64 {
+        match kind {
+            Kind::Process => self.process,
+            Kind::Load => self.load,
+            Kind::Query => self.query,
+            Kind::Kernels => self.kernels,
+        }
+    }
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or(0.0)
+}
+
+impl Bench {
+    fn run(&self, command: &mut Command) -> Option<Finished> {
+        _ = std::fs::remove_file(self.folder.join(OUTPUT_FILE));
+        process::run(command.current_dir(&self.folder))
+    }
+
+    fn words_of(&self, case: &Case) -> Vec<OsString> {
+        let extra_input = case.extra_input.map(|input| input.path(&self.folder).into());
+        case.words.iter().map(OsString::from).chain(extra_input).collect()
+    }
+
+    fn summary(&self, case: &Case, flags: &[&str]) -> (Value, Finished) {
+        let mut command = Command::new(&self.program);
+        command
+            .args(self.words_of(case))
+            .arg(case.input.path(&self.folder))
+            .arg("--json")
+            .args(flags);
+        let finished = self.run(&mut command).expect("the program is there");
+        (serde_json::from_str(&finished.stdout).expect("the program prints JSON"), finished)
+    }
+
+    fn measure(&self, case: &Case, device: &str) -> Times {
+        let singles =
+            process::repeat(self.runs, || Some(self.summary(case, &["--device", device])))
+                .unwrap_or_default();
+        let first_run = |time: &dyn Fn(&Value) -> f64| {
+            median(singles.iter().map(|(summary, _)| time(&summary["runs"][0])))
+        };
+        // A slow query has no warm-up to speak of, so the single runs stand for it.
+        let is_slow = first_run(&|run| number(&run["compute_ms"])) > 1000.0;
+        let summary = if is_slow {
+            singles[0].0.clone()
+        } else {
+            self.summary(case, &["--device", device, "--repeat=8"]).0
+        };
+        let later_runs = |time: &str| match summary["runs"].as_array().filter(|_| !is_slow) {
+            Some(runs) => median(runs[1..].iter().map(|run| number(&run[time]))),
+            None => first_run(&|run| number(&run[time])),
+        };
+        assert!(
+            device == "auto" || summary["device"] == device,
+            "{} did not run on the {device}",
+            case.name
+        );
+        Times {
+            process: median(singles.iter().map(|(_, finished)| finished.ms)),
+            answer: first_run(&|run| number(&run["total_ms"]) - number(&run["setup_ms"])),
+            load: first_run(&|run| number(&run["load_ms"])),
+            query: later_runs("compute_ms"),
+            kernels: later_runs("kernel_ms"),
+            host_bytes: singles.iter().map(|(_, finished)| finished.peak_bytes).max().unwrap_or(0),
+            summary,
+        }
+    }
+
+    /// The share of the link that loading reaches, and of its limit that the kernels reach.
+    fn shares_of_limits(&self, case: &Case, times: &Times) -> String {
+        let (Some(limit), true) = (case.limit, times.kernels > 0.0) else { return String::new() };
+        let gigabytes =
+            case.input.path(&self.folder).metadata().map_or(0, |found| found.len()) as f64 / 1e9;
+        let share = |ms: f64, limit: &str| {
+            format!("{:.0}% of {limit}", 1e5 * gigabytes / ms / number(&self.limits[limit]))
+        };
+        let limit = if matches!(limit, Limit::Read) { "read" } else { "copy" };
+        format!("{}, {}", share(times.load, "link"), share(times.kernels, limit))
+    }
+
+    fn print_case(&self, case: &Case, devices: &[String], arguments: &Arguments) {
+        let measured: Vec<Times> =
+            devices.iter().map(|device| self.measure(case, device)).collect();
+        let answer = &measured[0].summary["result"];
+        for (device, times) in devices.iter().zip(&measured) {
+            assert_eq!(times.summary["result"], *answer, "the devices disagree on {}", case.name);
+            let [process, to_answer, load, query, kernels] =
+                [times.process, times.answer, times.load, times.query, times.kernels].map(cell);
+            let gpu_memory = times.summary["gpu"]["peak_memory"]
+                .as_u64()
+                .map_or(String::new(), |bytes| format!(" + {}", bytes / 1_000_000));
+            let (limits, host_memory) =
+                (self.shares_of_limits(case, times), times.host_bytes / 1_000_000);
+            println!(
+                "| {} | {device} | {process} | {to_answer} | {load} | {query} | {kernels} | {limits} | {host_memory}{gpu_memory} |",
+                case.name
+            );
+            if arguments.phases {
+                print_phases(&times.summary);
+            }
+        }
+        for peer in case.peers.iter().filter(|_| !arguments.no_peers) {
+            let Some(ms) = peer.measure(self, case, answer) else {
+                println!("| | {} | missing | | | | | | |", peer.name());
+                continue;
+            };
+            let [process, load, query, kernels] =
+                [Kind::Process, Kind::Load, Kind::Query, Kind::Kernels]
+                    .map(|kind| cell(if kind == peer.kind() { ms } else { 0.0 }));
+            let comparable =
+                devices.iter().zip(&measured).filter(|(_, times)| times.of_kind(peer.kind()) > 0.0);
+            let ratios: Vec<_> = comparable
+                .map(|(device, times)| {
+                    format!("{device} {}x", cell(ms / times.of_kind(peer.kind())))
+                })
+                .collect();
+            println!(
+                "| | {} | {process} | | {load} | {query} | {kernels} | {} | |",
+                peer.name(),
+                ratios.join(", ")
+            );
+        }
+    }
+}
+
+fn cell(value: f64) -> String {
+    match value {
+        ..0.005 => String::new(),
+        ..10.0 => format!("{value:.2}"),
+        ..100.0 => format!("{value:.1}"),
+        _ => format!("{value:.0}"),
+    }
+}
+
+fn print_phases(summary: &Value) {
+    let last_run = summary["runs"].as_array().and_then(|runs| runs.last()).unwrap_or(&Value::Null);
+    let parts = ["phases", "kernels"]
+        .into_iter()
+        .flat_map(|list| last_run[list].as_array().into_iter().flatten());
+    let notable = parts.filter(|part| number(&part["ms"]) > number(&last_run["total_ms"]) / 40.0);
+    let described: Vec<_> = notable
+        .map(|part| {
+            format!("{} {}", part["name"].as_str().unwrap_or(""), cell(number(&part["ms"])))
+        })
+        .collect();
+    println!("    {}", described.join(", "));
+}
+
+fn main() {
+    let arguments = Arguments::parse();
+    std::fs::create_dir_all(&arguments.inputs).expect("the folder of inputs can be made");
+    let [program, folder] = [&arguments.program, &arguments.inputs]
+        .map(|path| path.canonicalize().expect("the path exists"));
+    let machine = process::run(Command::new(&program).args(["devices", "--measure", "--json"]))
+        .expect("the program is there");
+    let machine: Value = serde_json::from_str(&machine.stdout).expect("the program prints JSON");
+    let (limits, threads) =
+        (machine["limits"].clone(), machine["cpu_threads"].as_u64().unwrap_or(1));
+    let mut devices = arguments.devices.clone();
+    if devices.is_empty() {
+        devices.extend(
+            limits.is_object().then(|| "gpu".to_owned()).into_iter().chain(["cpu".to_owned()]),
+        );
+    }
+    match machine["gpus"][0]["name"].as_str().filter(|_| limits.is_object()) {
+        Some(name) => {
+            let [read, copy, link] =
+                ["read", "copy", "link"].map(|limit| cell(number(&limits[limit])));
+            println!(
+                "{name} (read {read} GB/s, copy {copy} GB/s, link {link} GB/s), {threads} CPU threads"
+            );
+        }
+        None => println!("No GPU, {threads} CPU threads"),
+    }
+    println!("\nTimes in ms, memory in MB.\n");
+    println!(
+        "| Case | Run by | Whole process | File to answer | Load | Repeated query | Kernels | Share of limit, or speed-up | Peak memory, host + GPU |"
+    );
+    println!("|---|---|--:|--:|--:|--:|--:|---|--:|");
+    let bench = Bench { program, folder, runs: arguments.runs.max(1), threads, limits };
+    let is_wanted = |name: &str| {
+        arguments.filters.is_empty() || arguments.filters.iter().any(|filter| name.contains(filter))
+    };
+    let mut cases = cases::all(arguments.small);
+    cases.retain(|case| is_wanted(&case.name));
+    if arguments.generate {
+        return cases
+            .iter()
+            .flat_map(|case| case.extra_input.into_iter().chain([case.input]))
+            .for_each(|input| _ = input.path(&bench.folder));
+    }
+    // In a process of its own, since a child's peak memory starts at that of its parent.
+    let own_path = std::env::current_exe().expect("the benchmark knows its own path");
+    process::run(Command::new(own_path).args(std::env::args_os().skip(1)).arg("--generate"));
+    cases.iter().for_each(|case| bench.print_case(case, &devices, &arguments));
+}

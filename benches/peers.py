@@ -1,0 +1,137 @@
+"""Times one Python peer. Arguments: its name, the input, the radius, the number of queries.
+
+Prints {"ms": ..., "answer": ...}, or {} if the peer is not installed.
+"""
+
+import json
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Task(NamedTuple):
+    path: Path
+    radius: int
+    queries: int
+
+
+def timed(work: Callable[[], T]) -> tuple[float, T]:
+    started = time.perf_counter()
+    value = work()
+    return (time.perf_counter() - started) * 1e3, value
+
+
+def read_codes(path: Path) -> Any:
+    import numpy
+
+    lines = path.read_text().split()
+    return numpy.frombuffer(bytes.fromhex("".join(lines)), numpy.uint8).reshape(len(lines), -1)
+
+
+def count_within(index: Any, queries: Any, radius: int) -> int:
+    # FAISS's radius is exclusive.
+    return len(index.range_search(queries, radius + 1)[1])
+
+
+def faiss_flat(task: Task) -> tuple[float, int]:
+    import faiss
+
+    codes = read_codes(task.path)
+    index = faiss.IndexBinaryFlat(8 * codes.shape[1])
+    index.add(codes)
+    queries = codes[: task.queries]
+    ms, found = timed(lambda: count_within(index, queries, task.radius))
+    return ms * len(codes) / len(queries), found
+
+
+def faiss_multi_hash(task: Task) -> tuple[float, int]:
+    import faiss
+
+    codes = read_codes(task.path)
+    width = 8 * codes.shape[1]
+
+    def build(tables: int) -> Any:
+        index = faiss.IndexBinaryMultiHash(width, tables, width // tables)
+        # The fewest flipped bits with which the search is still exact.
+        index.nflip = task.radius // tables
+        index.add(codes)
+        return index
+
+    def projected_ms(tables: int) -> float:
+        build_ms, index = timed(lambda: build(tables))
+        queries = codes[: task.queries]
+        search_ms, _ = timed(lambda: count_within(index, queries, task.radius))
+        return build_ms + search_ms * len(codes) / len(queries)
+
+    best = min(range(2, task.radius + 2), key=projected_ms)
+    ms, found = timed(lambda: count_within(build(best), codes, task.radius))
+    return ms, (found - len(codes)) // 2
+
+
+def scipy_read(task: Task) -> tuple[float, int]:
+    from scipy.io import mmread
+
+    runs = sorted(timed(lambda: int(mmread(task.path).nnz) // 2) for _ in range(3))
+    return runs[1]
+
+
+def networkit_count(task: Task) -> tuple[float, int]:
+    import networkit
+    import numpy
+    from scipy.io import mmread
+
+    matrix = mmread(task.path)
+    is_lower = matrix.row > matrix.col
+    graph = networkit.Graph(matrix.shape[0])
+    graph.addEdges(tuple(ends[is_lower].astype(numpy.uint64) for ends in (matrix.row, matrix.col)))
+    ms, result = timed(lambda: networkit.centrality.LocalClusteringCoefficient(graph, True).run())
+    degrees = numpy.bincount(matrix.row, minlength=matrix.shape[0])
+    at_vertices = numpy.rint(numpy.array(result.scores()) * degrees * (degrees - 1) / 2)
+    return ms, int(at_vertices.sum()) // 3
+
+
+def graphblas_count(task: Task) -> tuple[float, int]:
+    import graphblas
+    import numpy
+    from scipy.io import mmread
+
+    stored = mmread(task.path)
+    size = stored.shape[0]
+    matrix = graphblas.Matrix.from_coo(stored.row, stored.col, True, nrows=size, ncols=size)
+    degrees = numpy.bincount(stored.row, minlength=size)
+    plus_pair = graphblas.semiring.plus_pair[int]
+
+    def count(by_dot_products: bool) -> int:
+        order = numpy.argsort(-degrees)
+        lower = matrix[order, order].new().select("tril", -1).new()
+        closed = lower.mxm(lower.T if by_dot_products else lower, plus_pair).new(mask=lower.S)
+        return int(closed.reduce_scalar().get(0))
+
+    return min(timed(lambda: count(True)), timed(lambda: count(False)))
+
+
+PEERS: dict[str, Callable[[Task], tuple[float, int]]] = {
+    "faiss-flat": faiss_flat,
+    "faiss-multi-hash": faiss_multi_hash,
+    "scipy": scipy_read,
+    "networkit": networkit_count,
+    "graphblas": graphblas_count,
+}
+
+
+def main() -> None:
+    name, path, radius, queries = sys.argv[1:]
+    try:
+        ms, answer = PEERS[name](Task(Path(path), int(radius), int(queries)))
+    except ModuleNotFoundError:
+        print("{}")
+    else:
+        print(json.dumps({"ms": ms, "answer": answer}))
+
+
+if __name__ == "__main__":
+    main()

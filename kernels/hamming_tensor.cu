@@ -1,0 +1,157 @@
+// Every pair of codes on 1-bit tensor cores (compute capability 8.0 and up).
+//
+// distance = |a| + |b| - 2 |a & b|, and one instruction adds up |a & b| for 16 x 8 pairs of 256
+// bits. Codes are sorted by weight, which `Side::keys` holds, so neighbouring columns share a lower
+// bound of |b|. The sums start so far below zero that only a pair which may be within the radius
+// ends non-negative, and one AND over their signs dismisses a whole step.
+#include "hamming.cuh"
+
+constexpr u32 THREADS = 256;
+constexpr u32 ROW_TILES = 4;
+constexpr u32 COLUMN_TILES = 4;
+constexpr u32 WARP_ROWS = 16 * ROW_TILES;
+constexpr u32 STEP_COLUMNS = 8 * COLUMN_TILES;
+constexpr u32 BLOCK_ROWS = THREADS / WARP * WARP_ROWS;
+
+// sums = start + |a & b|. A lane supplies word `lane % 4` of rows `lane / 4` and `lane / 4 + 8`
+// and of column `lane / 4`; it receives those rows' sums for columns `lane % 4 * 2` and the next.
+INLINE void add_common_bits(int (&sums)[4], const u64 (&rows)[2], u64 column,
+                            const int (&start)[4]) {
+    asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
+        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
+        : "=r"(sums[0]), "=r"(sums[1]), "=r"(sums[2]), "=r"(sums[3])
+        : "r"(u32(rows[0])), "r"(u32(rows[1])), "r"(u32(rows[0] >> 32)), "r"(u32(rows[1] >> 32)),
+          "r"(u32(column)), "r"(u32(column >> 32)), "r"(start[0]), "r"(start[1]), "r"(start[2]),
+          "r"(start[3]));
+}
+
+struct Scan {
+    Side rows;
+    Side columns;
+    u32 words;
+    u32 radius_bits;
+    bool is_self;
+    const Findings* findings;
+
+    // This lane's part of 256 bits of a code. Codes past the end repeat the last one.
+    INLINE u64 fragment(const Side& side, u32 first_word, u32 code) const {
+        const u32 word = first_word + lane() % 4;
+        return word < words ? side.word(word, min(code, u32(side.len) - 1)) : 0;
+    }
+
+    INLINE void load_rows(u64 (&fragments)[ROW_TILES][2], u32 first_word, u32 first_row) const {
+#pragma unroll
+        for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
+            fragments[half / 2][half % 2] =
+                fragment(rows, first_word, first_row + 8 * half + lane() / 4);
+        }
+    }
+
+    // Bit `i` of `candidates` stands for this lane's sum `i`, in the order of the accumulators.
+    INLINE void confirm(u64 candidates, u32 first_row, u32 first_column, Tally& tally) const {
+        for (; candidates != 0; candidates &= candidates - 1) {
+            const u32 index = __ffsll(candidates) - 1, tile = index / 4;
+            const u32 row = first_row + tile / COLUMN_TILES * 16 + index % 4 / 2 * 8 + lane() / 4;
+            const u32 column = first_column + tile % COLUMN_TILES * 8 + lane() % 4 * 2 + index % 2;
+            if (row >= rows.len || column >= columns.len || (is_self && column <= row)) continue;
+            u32 bits = 0;
+            for (u32 word = 0; word < words; ++word) {
+                bits += __popcll(rows.word(word, row) ^ columns.word(word, column));
+            }
+            if (bits > radius_bits) continue;
+            tally.add(*findings, rows.records[row], columns.records[column], bits);
+        }
+    }
+
+    // One warp's rows against the columns from `first_column` to `end`.
+    template <bool IS_WIDE>
+    INLINE void compare(u32 first_row, u32 first_column, u32 end, Tally& tally) const {
+        u64 head[ROW_TILES][2];
+        if (!IS_WIDE) load_rows(head, 0, first_row);
+        int starts[ROW_TILES][4] = {};
+        u32 starts_weight = NONE;
+        for (; first_column < end; first_column += STEP_COLUMNS) {
+            u64 column_fragments[COLUMN_TILES];
+            const auto load_columns = [&](u32 first_word) {
+#pragma unroll
+                for (u32 tile = 0; tile < COLUMN_TILES; ++tile) {
+                    column_fragments[tile] =
+                        fragment(columns, first_word, first_column + 8 * tile + lane() / 4);
+                }
+            };
+            load_columns(0);
+            if (const u32 weight = __ldg(columns.keys + first_column); weight != starts_weight) {
+                starts_weight = weight;
+#pragma unroll
+                for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
+                    const u32 row = min(first_row + 8 * half + lane() / 4, u32(rows.len) - 1);
+                    const int start = int(radius_bits - rows.keys[row] - weight) >> 1;
+                    starts[half / 2][half % 2 * 2] = starts[half / 2][half % 2 * 2 + 1] = start;
+                }
+            }
+            int sums[ROW_TILES * COLUMN_TILES][4];
+            if (IS_WIDE) load_rows(head, 0, first_row);
+#pragma unroll
+            for (u32 tile = 0; tile < ROW_TILES * COLUMN_TILES; ++tile) {
+                add_common_bits(sums[tile], head[tile / COLUMN_TILES],
+                                column_fragments[tile % COLUMN_TILES], starts[tile / COLUMN_TILES]);
+            }
+            for (u32 word = 4; IS_WIDE && word < words; word += 4) {
+                load_rows(head, word, first_row);
+                load_columns(word);
+#pragma unroll
+                for (u32 tile = 0; tile < ROW_TILES * COLUMN_TILES; ++tile) {
+                    add_common_bits(sums[tile], head[tile / COLUMN_TILES],
+                                    column_fragments[tile % COLUMN_TILES], sums[tile]);
+                }
+            }
+            int signs = -1;
+#pragma unroll
+            for (const auto& tile : sums) signs &= tile[0] & tile[1] & tile[2] & tile[3];
+            if (signs >= 0) {
+                u64 candidates = 0;
+#pragma unroll
+                for (u32 index = 0; index < 4 * ROW_TILES * COLUMN_TILES; ++index) {
+                    candidates |= u64(sums[index / 4][index % 4] >= 0) << index;
+                }
+                confirm(candidates, first_row, first_column, tally);
+            }
+            __syncwarp();
+        }
+    }
+
+    // The grid's x counts this round's tiles of rows, and its y equal shares of the columns.
+    template <bool IS_WIDE>
+    INLINE void run(u32 round, u32 round_count) const {
+        __shared__ Tally tally;
+        const u64 block_row = (u64(blockIdx.x) * round_count + round) * BLOCK_ROWS;
+        const u32 share = (columns.len / STEP_COLUMNS / gridDim.y + 1) * STEP_COLUMNS;
+        const u64 first_column = max(u64(blockIdx.y) * share, is_self ? block_row : 0);
+        const u64 end = min(u64(blockIdx.y + 1) * share, columns.len);
+        if (block_row >= rows.len || first_column >= end) return;
+        // Two codes differ in at least as many bits as their weights do.
+        const u64 last_row = min(block_row + BLOCK_ROWS, rows.len) - 1;
+        if (columns.keys[first_column] > rows.keys[last_row] + radius_bits) return;
+        if (rows.keys[block_row] > columns.keys[end - 1] + radius_bits) return;
+
+        tally.open();
+        const u64 first_row = block_row + threadIdx.x / WARP * WARP_ROWS;
+        if (first_row < rows.len) compare<IS_WIDE>(first_row, first_column, end, tally);
+        tally.close(*findings);
+    }
+};
+
+#define SCAN_KERNEL(name, IS_WIDE, BLOCKS_AT_ONCE)                                            \
+    KERNEL void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)                                    \
+        name(const u64* row_planes, const u32* row_records, const u32* row_weights, u64 rows, \
+             const u64* column_planes, const u32* column_records, const u32* column_weights,  \
+             u64 columns, u32 words, u32 radius_bits, bool is_self, const Findings* findings, \
+             u32 round, u32 round_count) {                                                    \
+        const Side row_side{row_planes, row_records, row_weights, rows};                      \
+        const Side column_side{column_planes, column_records, column_weights, columns};       \
+        const Scan scan{row_side, column_side, words, radius_bits, is_self, findings};        \
+        scan.run<IS_WIDE>(round, round_count);                                                \
+    }
+
+SCAN_KERNEL(tensor_scan_256, false, 2)
+SCAN_KERNEL(tensor_scan_wide, true, 1)

@@ -1,0 +1,112 @@
+// Counts bytes, byte pairs and characters in shared memory, then adds them to 64-bit totals.
+// The host keeps each block's share under 4 GiB, so the shared counters cannot overflow.
+#include "utf8.cuh"
+
+constexpr u32 THREADS = 1024;
+constexpr u32 LOADS_IN_FLIGHT = 4;
+
+// A block's share of the bytes, and the row of totals that it adds to.
+struct Span {
+    u64 start;
+    u64 end;
+    u64 row;
+};
+
+// Calls `visit(bytes)` for each position of the span, with the byte there lowest in `bytes`.
+// With `LOOKS_AHEAD`, the three bytes after it follow; otherwise `bytes` is that byte alone.
+template <bool LOOKS_AHEAD, typename Visit>
+INLINE void for_each_position(const u8* data, Span span, Visit visit) {
+    const auto visit_word = [&](u32 word, u32 next) {
+#pragma unroll
+        for (u32 byte = 0; byte < 4; ++byte) {
+            visit(LOOKS_AHEAD ? __funnelshift_r(word, next, 8 * byte) : byte_of(word, byte));
+        }
+    };
+    const auto visit_vector = [&](uint4 vector, u64 at) {
+        visit_word(vector.x, vector.y);
+        visit_word(vector.y, vector.z);
+        visit_word(vector.z, vector.w);
+        visit_word(vector.w, LOOKS_AHEAD ? *reinterpret_cast<const u32*>(data + at + VECTOR) : 0);
+    };
+    const auto visit_ragged = [&](u64 from, u64 to) {
+        const u8* at = data + from + threadIdx.x;
+        if (at >= data + to) return;
+        visit(LOOKS_AHEAD ? at[0] | at[1] << 8 | at[2] << 16 | u32(at[3]) << 24 : at[0]);
+    };
+    const u64 body = min((span.start + VECTOR - 1) / VECTOR * VECTOR, span.end);
+    const u64 tail = max(span.end / VECTOR * VECTOR, body);
+    visit_ragged(span.start, body);
+    visit_ragged(tail, span.end);
+
+    constexpr u32 STRIDE = THREADS * VECTOR;
+    constexpr u32 LOADS = LOOKS_AHEAD ? 1 : LOADS_IN_FLIGHT;
+    u64 at = body + threadIdx.x * VECTOR;
+    for (; at + (LOADS - 1) * STRIDE < tail; at += LOADS * STRIDE) {
+        uint4 vectors[LOADS];
+#pragma unroll
+        for (u32 load = 0; load < LOADS; ++load) {
+            vectors[load] = load_vector(data + at + load * STRIDE);
+        }
+#pragma unroll
+        for (u32 load = 0; load < LOADS; ++load) visit_vector(vectors[load], at + load * STRIDE);
+    }
+    for (; LOADS > 1 && at < tail; at += STRIDE) visit_vector(load_vector(data + at), at);
+}
+
+INLINE void clear(u32* counters, u32 len) {
+    for (u32 index = threadIdx.x; index < len; index += THREADS) counters[index] = 0;
+    __syncthreads();
+}
+
+INLINE void add_to_totals(const u32* counters, u32 len, u64* totals) {
+    __syncthreads();
+    for (u32 index = threadIdx.x; index < len; index += THREADS) {
+        if (counters[index] > 0) atomicAdd(totals + index, counters[index]);
+    }
+}
+
+KERNEL void __launch_bounds__(THREADS) count_bytes(const u8* data, const Span* spans, u64* totals) {
+    // A column for each lane: no two lanes meet in a bank, whatever the data.
+    __shared__ u32 counters[256 * WARP];
+    clear(counters, 256 * WARP);
+    const Span span = spans[blockIdx.x];
+    u32* column = counters + lane();
+    for_each_position<false>(data, span, [&](u32 byte) { atomicAdd(column + byte * WARP, 1); });
+    __syncthreads();
+    if (threadIdx.x >= 256) return;
+    u32 count = 0;
+    for (u32 step = 0; step < WARP; ++step) {
+        count += counters[threadIdx.x * WARP + (lane() + step) % WARP];
+    }
+    if (count > 0) atomicAdd(totals + span.row * 256 + threadIdx.x, count);
+}
+
+// Bin = first byte + 256 * second byte. Each row of the grid counts `bins` of them.
+KERNEL void __launch_bounds__(THREADS)
+    count_pairs(const u8* data, const Span* spans, u64* totals, u32 bins) {
+    extern __shared__ u32 counters[];
+    clear(counters, bins);
+    const u32 first_bin = blockIdx.y * bins;
+    for_each_position<true>(data, spans[blockIdx.x], [&](u32 bytes) {
+        const u32 bin = (bytes & 0xFFFF) - first_bin;
+        if (bin < bins) atomicAdd(counters + bin, 1);
+    });
+    add_to_totals(counters, bins, totals + first_bin);
+}
+
+// Counts the characters that start in the span; the lowest `bins` of them in shared memory.
+KERNEL void __launch_bounds__(THREADS)
+    count_characters(const u8* data, const Span* spans, u64* totals, u32 bins) {
+    extern __shared__ u32 counters[];
+    clear(counters, bins);
+    for_each_position<true>(data, spans[blockIdx.x], [&](u32 bytes) {
+        if ((bytes & 0xC0) == 0x80) return;
+        const u32 symbol = decode(bytes).symbol;
+        if (symbol < bins) {
+            atomicAdd(counters + symbol, 1);
+        } else if (symbol != INVALID_SYMBOL) {
+            atomicAdd(totals + symbol, 1);
+        }
+    });
+    add_to_totals(counters, bins, totals);
+}

@@ -1,0 +1,13 @@
+// Reads memory and does nothing else, to measure how fast that can be.
+#include "common.cuh"
+
+KERNEL void read_memory(const uint4* vectors, u64 len, u32* sink) {
+    u32 folded = 0;
+#pragma unroll 4
+    for (u64 index = thread_index(); index < len; index += thread_count()) {
+        const uint4 vector = __ldg(vectors + index);
+        folded |= vector.x | vector.y | vector.z | vector.w;
+    }
+    // The compiler may not drop loads whose value could be stored.
+    if (folded == NONE) *sink = folded;
+}

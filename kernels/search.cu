@@ -1,0 +1,227 @@
+// Counts line ends and selected lines by walking an automaton over the text.
+//
+// A thread takes one chunk of bytes, whatever the lines. It learns its first state by walking from
+// the last line end before the chunk. Inside a longer line it guesses, and the host reruns the
+// chunks whose guess differs from the state in which the chunk before them ended.
+#include "utf8.cuh"
+
+constexpr u32 CHUNK = 4096;
+constexpr u32 CHUNKS_PER_BLOCK = 4;
+// Two whole sectors a load, since neighbouring lanes are a chunk apart.
+constexpr u32 STEP = 4 * VECTOR;
+constexpr u32 GUESS_LEN = 256;
+constexpr u32 SHARED_SYMBOLS = 2048;
+
+// The automaton's fixed states.
+constexpr u32 AFTER_SELECTED = 0;
+constexpr u32 LINE_START = 1;
+constexpr u32 REJECTED = 3;
+constexpr u32 UNSURE = 4;
+
+// In a seed: start in this very state. Without it, the state is walked over GUESS_LEN bytes first.
+constexpr u32 SEED_IS_EXACT = 0x10000;
+constexpr u16 NOT_GUESSED = 0xFFFF;
+constexpr u16 COUNT_IS_UNSURE = 0xFFFF;
+
+struct Counts {
+    u16 line_ends;
+    u16 selected;
+};
+
+struct States {
+    u16 guessed_entry;
+    u16 exit;
+};
+
+struct Scan {
+    const u8* text;
+    u64 start;
+    u64 end;
+    u32 entry_state;
+    // Null in the first round; then one for each chunk, NONE to leave it as it is.
+    const u32* seeds;
+    const u8* classes;
+    const void* table;
+    u32 row_len;
+    u32 shared_rows;
+    Counts* counts;
+    States* states;
+};
+
+// One high bit for each line feed in `word`.
+INLINE u32 line_feeds(u32 word) {
+    return ~((((word ^ 0x0A0A0A0A) & 0x7F7F7F7F) + 0x7F7F7F7F) | word) & 0x80808080;
+}
+
+INLINE u32 count_line_feeds(uint4 vector) {
+    return __popc(line_feeds(vector.x) >> 3 | line_feeds(vector.y) >> 2 |
+                  line_feeds(vector.z) >> 1 | line_feeds(vector.w));
+}
+
+// A table of `u8` states lies wholly in shared memory, one of `u16` only in its first rows.
+// With `DECODES` the automaton reads characters, otherwise bytes.
+template <typename State, bool DECODES>
+struct Walker {
+    const Scan& scan;
+    const u8* shared_classes;
+    const State* shared_table;
+    u32 state = 0;
+    u32 selected = 0;
+    u32 line_ends = 0;
+    // Bytes ahead that belong to a character which has been read.
+    u32 skipped = 0;
+
+    INLINE void step(u32 symbol_class) {
+        const u32 index = state * scan.row_len + symbol_class;
+        if (sizeof(State) == 1 || state < scan.shared_rows) {
+            state = shared_table[index];
+        } else {
+            state = __ldg(static_cast<const State*>(scan.table) + index);
+        }
+        selected += state == AFTER_SELECTED;
+    }
+
+    INLINE void read(Decoded decoded) {
+        const u32 symbol = decoded.symbol;
+        step(symbol < SHARED_SYMBOLS ? shared_classes[symbol] : __ldg(scan.classes + symbol));
+        skipped = decoded.len;
+    }
+
+    INLINE void read_word(u32 word, u32 next_word) {
+#pragma unroll
+        for (u32 byte = 0; byte < 4; ++byte) {
+            if (DECODES) {
+                if (skipped == 0) read(decode(__funnelshift_r(word, next_word, 8 * byte)));
+                --skipped;
+            } else {
+                step(shared_classes[byte_of(word, byte)]);
+            }
+        }
+    }
+
+    template <u32 VECTORS>
+    INLINE void read_vectors(const u8* at) {
+        uint4 vectors[VECTORS + 1];
+#pragma unroll
+        for (u32 index = 0; index < VECTORS; ++index) {
+            vectors[index] = load_vector(at + index * VECTOR);
+        }
+        vectors[VECTORS].x = DECODES ? *reinterpret_cast<const u32*>(at + VECTORS * VECTOR) : 0;
+#pragma unroll
+        for (u32 index = 0; index < VECTORS; ++index) {
+            const uint4 vector = vectors[index];
+            line_ends += count_line_feeds(vector);
+            read_word(vector.x, vector.y);
+            read_word(vector.y, vector.z);
+            read_word(vector.z, vector.w);
+            read_word(vector.w, vectors[index + 1].x);
+        }
+    }
+
+    INLINE void read_ragged(const u8* at, const u8* end) {
+#pragma unroll 1
+        for (; at < end; ++at) {
+            line_ends += *at == '\n';
+            if (skipped == 0) read(DECODES ? decode_at(at) : Decoded{*at, 1});
+            --skipped;
+        }
+    }
+
+    // Walks from `from` to `to` in order to learn the state there; nothing is counted.
+    INLINE void lead_in(u32 first_state, const u8* from, const u8* to) {
+        state = first_state;
+        for (u32 back = 1; DECODES && back < 4; ++back) {
+            const u32 len = decode_at(from - back).len;
+            if (len > back) skipped = len - back;
+        }
+#pragma unroll 1
+        for (; from < to; from += VECTOR) read_vectors<1>(from);
+        selected = line_ends = 0;
+    }
+};
+
+// The last vector with a line feed in the chunk before `begin`, or null.
+INLINE const u8* last_line_end(const u8* begin) {
+    for (u32 back = VECTOR; back <= CHUNK; back += VECTOR) {
+        if (count_line_feeds(load_vector(begin - back)) > 0) return begin - back;
+    }
+    return nullptr;
+}
+
+template <typename State, bool DECODES>
+INLINE void scan_chunks(const Scan& scan) {
+    constexpr u32 SYMBOLS = DECODES ? SHARED_SYMBOLS : 256;
+    __shared__ u8 classes[SYMBOLS];
+    extern __shared__ u32 table[];
+    for (u32 index = threadIdx.x; index < SYMBOLS; index += blockDim.x) {
+        classes[index] = scan.classes[index];
+    }
+    const u32 table_words = scan.shared_rows * scan.row_len * sizeof(State) / sizeof(u32);
+    for (u32 index = threadIdx.x; index < table_words; index += blockDim.x) {
+        table[index] = static_cast<const u32*>(scan.table)[index];
+    }
+    __syncthreads();
+
+    const u64 chunk = thread_index();
+    if (chunk * CHUNK >= scan.end || (scan.seeds && scan.seeds[chunk] == NONE)) return;
+    const u8* at = scan.text + max(chunk * CHUNK, scan.start);
+    const u8* end = scan.text + min((chunk + 1) * CHUNK, scan.end);
+
+    u32 seed = scan.seeds ? scan.seeds[chunk] : LINE_START;
+    const u8* lead_from = seed & SEED_IS_EXACT ? at : at - GUESS_LEN;
+    bool is_guess = true;
+    if (chunk == 0) {
+        seed = scan.entry_state, lead_from = at, is_guess = false;
+    } else if (const u8* line_end = scan.seeds ? nullptr : last_line_end(at)) {
+        // REJECTED ignores the rest of the line before.
+        seed = REJECTED, lead_from = line_end, is_guess = false;
+    }
+    Walker<State, DECODES> walker{scan, classes, reinterpret_cast<const State*>(table)};
+    walker.lead_in(seed & ~SEED_IS_EXACT, lead_from, at);
+    const u16 guessed_entry = is_guess ? walker.state : NOT_GUESSED;
+
+    const u8* aligned = at + min(-reinterpret_cast<u64>(at) % STEP, u64(end - at));
+    walker.read_ragged(at, aligned);
+    at = aligned;
+#pragma unroll 1
+    for (u32 steps = (end - at) / STEP; steps > 0; --steps, at += STEP) {
+        walker.template read_vectors<STEP / VECTOR>(at);
+    }
+    walker.read_ragged(at, end);
+
+    scan.counts[chunk] = {u16(walker.line_ends), u16(walker.selected)};
+    scan.states[chunk] = {guessed_entry, u16(walker.state)};
+}
+
+#define SCAN_KERNEL(name, State, DECODES)                                                         \
+    KERNEL void __launch_bounds__(1024) name(                                                     \
+        const u8* text, u64 start, u64 end, u32 entry_state, const u32* seeds, const u8* classes, \
+        const void* table, u32 row_len, u32 shared_rows, Counts* counts, States* states) {        \
+        scan_chunks<State, DECODES>({text, start, end, entry_state, seeds, classes, table,        \
+                                     row_len, shared_rows, counts, states});                      \
+    }
+
+SCAN_KERNEL(scan_bytes_small, u8, false)
+SCAN_KERNEL(scan_bytes_large, u16, false)
+SCAN_KERNEL(scan_characters_small, u8, true)
+SCAN_KERNEL(scan_characters_large, u16, true)
+
+// Adds up the chunks of each result block, and raises a flag if any chunk guessed wrong.
+KERNEL void sum_chunks(const Counts* counts, const States* states, u64 chunks, Counts* blocks,
+                       u32* guessed_wrong) {
+    const u64 first = thread_index() * CHUNKS_PER_BLOCK;
+    if (first >= chunks) return;
+    Counts sum{0, 0};
+    bool is_unsure = false;
+    for (u64 chunk = first; chunk < min(first + CHUNKS_PER_BLOCK, chunks); ++chunk) {
+        const States own = states[chunk];
+        sum.line_ends += counts[chunk].line_ends;
+        sum.selected += counts[chunk].selected;
+        is_unsure |= own.exit == UNSURE;
+        if (own.guessed_entry != NOT_GUESSED && own.guessed_entry != states[chunk - 1].exit) {
+            *guessed_wrong = 1;
+        }
+    }
+    if (is_unsure) sum.selected = COUNT_IS_UNSURE;
+    blocks[thread_index()] = sum;
+}

@@ -1,0 +1,104 @@
+//! `warpdesk hamming`
+
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Status;
+use super::common::{Common, Outcome, loaded, write_to};
+use crate::error::About;
+use crate::error::Result;
+use crate::input::Text;
+use crate::output::OUTPUT;
+use crate::workloads::hamming::{self, Notation, Query, ReadOptions};
+
+/// What the window lists at once, and so what a timed run includes.
+const FIRST_PAGE: usize = 100;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  warpdesk hamming --within 10 --column phash photos.csv
+  warpdesk hamming --within 1 --groups barcodes.fasta
+  warpdesk hamming --within 31 --against needles.txt -c haystack.txt")]
+pub struct Arguments {
+    /// The file, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Pairs at exactly this distance
+    #[arg(long, value_name = "D", default_value_t = 1)]
+    distance: u32,
+    /// Pairs at any distance from 0 to D
+    #[arg(long, value_name = "D", conflicts_with = "distance")]
+    within: Option<u32>,
+    /// Print the count alone
+    #[arg(short, long)]
+    count: bool,
+    /// Only pairs with a from the first file and b from this one
+    #[arg(long, value_name = "FILE")]
+    against: Option<PathBuf>,
+    /// Connected groups in place of pairs
+    #[arg(long)]
+    groups: bool,
+    /// How the codes are written, if the file does not show it
+    #[arg(long, value_enum)]
+    codes: Option<Notation>,
+    /// The column of the codes, by header or counted from 1
+    #[arg(long, value_name = "NAME|NUMBER")]
+    column: Option<String>,
+    /// Read one stream of 0 and 1, N to a record
+    #[arg(long, value_name = "N", conflicts_with = "column")]
+    bits: Option<usize>,
+    /// Write to FILE in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    common: Common,
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let options = ReadOptions {
+        notation: arguments.codes,
+        column: arguments.column.clone(),
+        bits: arguments.bits,
+    };
+    let distance = arguments.within.unwrap_or(arguments.distance);
+    let query = Query {
+        distance,
+        exactly: arguments.within.is_none(),
+        groups: arguments.groups,
+        ..Query::default()
+    };
+    let mut input = None;
+    arguments.common.execute("hamming", |run| {
+        let (engine, job) = (run.engine, run.job);
+        let (first, second, input_bytes) = loaded(&mut input, || {
+            let text = Text::open(&arguments.file, job)?;
+            let first = hamming::read(&text, &options, job)?;
+            let read_second = |path: &PathBuf| hamming::read_to_match(&Text::open(path, job)?, &first, &options, job);
+            let second = arguments.against.as_ref().map(read_second).transpose()?;
+            std::iter::once(&first).chain(&second).for_each(|codes| job.note(format!("{}: {}", codes.name, codes.description)));
+            Ok((first, second, text.range.len()))
+        })?;
+        let pairs = hamming::run(engine, first, second.as_ref(), query, job)?;
+        let group_count = pairs.groups.as_ref().map(|groups| groups.len() as u64);
+        if run.is_last && (!arguments.common.json || arguments.output.is_some()) {
+            write_to(arguments.output.as_deref(), |out| match (arguments.count, arguments.groups) {
+                (true, _) => writeln!(out, "{}", group_count.unwrap_or(pairs.count())).about(OUTPUT),
+                (false, true) => pairs.write_groups_csv(out, job),
+                (false, false) => pairs.write_csv(engine, out, job),
+            })?;
+        } else if !arguments.count {
+            pairs.page(engine, None, FIRST_PAGE, job)?;
+        }
+        let mut result = json!({ "records": first.len(), "width": first.width(), "pairs": pairs.count(), "by_distance": pairs.by_distance });
+        if let Some(groups) = group_count {
+            result["groups"] = groups.into();
+        }
+        if let Some(second) = second {
+            result["against_records"] = second.len().into();
+        }
+        Ok(Outcome { result, input_bytes: *input_bytes })
+    })?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,145 @@
+//! `warpdesk histogram`
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use serde_json::json;
+
+use super::Status;
+use super::common::{Common, Outcome, Run, loaded, parse_size, write_to};
+use crate::error::{Error, Result};
+use crate::input::{Source, Stream, Text};
+use crate::workloads::histogram::{self, Histogram, Unit};
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// With bars
+    Table,
+    /// value,symbol,count,share
+    Csv,
+    /// "c: count" for each of the 69 printable bins
+    Classic,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  warpdesk histogram firmware.bin
+  warpdesk histogram --by char --format csv -o letters.csv novel.txt
+  warpdesk histogram --range 4K..1M --json disk.img")]
+pub struct Arguments {
+    /// The file, or - for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// What to count [default: byte]
+    #[arg(long, value_enum)]
+    by: Option<Unit>,
+    /// Count only these bytes; END is excluded, and either may be left out
+    #[arg(long, value_name = "START..END", value_parser = parse_range)]
+    range: Option<Range<usize>>,
+    #[arg(long, value_enum, default_value = "table")]
+    format: Format,
+    /// Write to FILE in place of standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Add the entropy of up to N equal slices of the file to the JSON summary
+    #[arg(long, value_name = "N", requires = "json", value_parser = clap::value_parser!(u16).range(1..))]
+    profile: Option<u16>,
+    /// Add the counts of neighbouring bytes to the JSON summary
+    #[arg(long, requires = "json")]
+    pairs: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+fn parse_range(text: &str) -> Result<Range<usize>, String> {
+    let bound = |text: &str, default| match text.strip_prefix("0x") {
+        _ if text.is_empty() => Some(default),
+        Some(hex) => usize::from_str_radix(hex, 16).ok(),
+        None => parse_size(text).ok(),
+    };
+    let range = text
+        .split_once("..")
+        .and_then(|(start, end)| Some(bound(start, 0)?..bound(end, usize::MAX)?));
+    range.ok_or_else(|| "expected START..END in bytes, as in 0..4096".to_owned())
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
+    let unit = match (arguments.format, arguments.by) {
+        (Format::Classic, None | Some(Unit::Printable)) => Unit::Printable,
+        (Format::Classic, _) => {
+            return Err(Error::invalid("the classic format needs --by printable"));
+        }
+        (_, unit) => unit.unwrap_or_default(),
+    };
+    let mut text = None;
+    arguments.common.execute("histogram", |run| {
+        let needs_whole_input = run.is_repeated || arguments.profile.is_some() || arguments.pairs;
+        let (histogram, input_bytes) =
+            if Stream::is_needed_for(&arguments.file) && !needs_whole_input {
+                count_stream(arguments, unit, run)?
+            } else {
+                let text = loaded(&mut text, || match unit {
+                    Unit::Byte => Source::open(&arguments.file, run.job).map(Text::verbatim),
+                    _ => Text::open(&arguments.file, run.job),
+                })?;
+                (
+                    histogram::run(run.engine, text, unit, arguments.range.clone(), run.job)?,
+                    text.range.len(),
+                )
+            };
+        histogram.note().into_iter().for_each(|note| run.job.note(note));
+        let statistics = histogram.statistics();
+        let mut result = json!({
+            "total": histogram.total(),
+            "entropy": statistics.map(|statistics| statistics.entropy),
+            "chi_square": statistics.map(|statistics| statistics.chi_square),
+            "uncounted_bytes": histogram.uncounted_bytes,
+            "counts": histogram.counts,
+        });
+        if let (Some(text), Some(slices)) = (&text, arguments.profile) {
+            let profile =
+                histogram::entropy_profile(run.engine, &text.source, slices.into(), run.job)?;
+            result["profile"] = profile
+                .into_iter()
+                .map(|(slice, entropy)| json!({ "start": slice.start, "entropy": entropy }))
+                .collect();
+        }
+        if let (Some(text), true) = (&text, arguments.pairs) {
+            let range = arguments.range.clone().unwrap_or(0..usize::MAX);
+            let pairs = histogram::byte_pairs(run.engine, &text.source, range, run.job)?;
+            let occurring = pairs.into_iter().enumerate().filter(|&(_, count)| count > 0);
+            result["pairs"] = occurring
+                .map(|(bin, count)| (format!("{},{}", bin % 256, bin / 256), count))
+                .collect();
+        }
+        if run.is_last && (!arguments.common.json || arguments.output.is_some()) {
+            write_to(arguments.output.as_deref(), |out| match arguments.format {
+                Format::Table => histogram::write_table(&histogram, out),
+                Format::Csv => histogram::write_csv(&histogram, out),
+                Format::Classic => histogram::write_classic(&histogram, out),
+            })?;
+        }
+        Ok(Outcome { result, input_bytes })
+    })?;
+    Ok(Status::Done)
+}
+
+fn count_stream(arguments: &Arguments, unit: Unit, run: &Run) -> Result<(Histogram, usize)> {
+    let stream = Stream::open(&arguments.file)?;
+    let stream = if unit == Unit::Byte { stream } else { stream.decoded(None)? };
+    let (name, range) =
+        (stream.name().to_owned(), arguments.range.clone().unwrap_or(0..usize::MAX));
+    let (mut total, mut len) = (Histogram::empty(unit), 0);
+    let whole_len = |bytes: &[u8]| {
+        if unit == Unit::Char { histogram::whole_characters_len(bytes) } else { bytes.len() }
+    };
+    stream.for_each_batch(run.job, whole_len, |batch| {
+        let within = |at: usize| at.saturating_sub(len).min(batch.len());
+        let own = within(range.start)..within(range.end);
+        len += batch.len();
+        total.add(&histogram::run(run.engine, &Text::verbatim(batch), unit, Some(own), run.job)?);
+        Ok(len < range.end)
+    })?;
+    histogram::check_range(&range, &name, len).map(|()| (total, len))
+}

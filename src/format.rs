@@ -1,0 +1,61 @@
+//! Numbers and fragments of input as people read them.
+
+/// `1234567` as `1,234,567`.
+pub fn count(value: impl TryInto<u64>) -> String {
+    let digits = value.try_into().unwrap_or(u64::MAX).to_string();
+    let mut text = String::new();
+    for (position, digit) in digits.char_indices() {
+        if position > 0 && (digits.len() - position).is_multiple_of(3) {
+            text.push(',');
+        }
+        text.push(digit);
+    }
+    text
+}
+
+/// `1 line`, `2,000 lines`.
+pub fn counted(value: impl TryInto<u64>, noun: &str) -> String {
+    let value = count(value);
+    match noun {
+        _ if value == "1" => format!("1 {noun}"),
+        "vertex" => format!("{value} vertices"),
+        _ => match noun.strip_suffix("ry") {
+            Some(stem) => format!("{value} {stem}ries"),
+            None => format!("{value} {noun}s"),
+        },
+    }
+}
+
+pub fn bytes(len: usize) -> String {
+    const UNITS: [&str; 5] = ["B", "KiB", "MiB", "GiB", "TiB"];
+    match (len.max(1).ilog2() as usize / 10).min(UNITS.len() - 1) {
+        0 => format!("{len} B"),
+        unit => format!("{:.1} {}", len as f64 / (1u64 << (10 * unit)) as f64, UNITS[unit]),
+    }
+}
+
+pub fn milliseconds(ms: f64) -> String {
+    match ms {
+        ..10.0 => format!("{ms:.2} ms"),
+        ..1000.0 => format!("{ms:.0} ms"),
+        _ => format!("{:.2} s", ms / 1e3),
+    }
+}
+
+pub fn throughput(len: usize, ms: f64) -> String {
+    match len as f64 / ms.max(1e-6) / 1e3 {
+        megabytes @ ..1000.0 => format!("{megabytes:.0} MB/s"),
+        megabytes => format!("{:.1} GB/s", megabytes / 1e3),
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    if share > 0.0 && share < 1e-4 { "<0.01%".to_owned() } else { format!("{:.2}%", share * 100.0) }
+}
+
+/// The start of `text` in quotes, safe to put in a message.
+pub fn quoted(text: &[u8]) -> String {
+    const SHOWN: usize = 40;
+    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    format!("\"{}{}\"", start.escape_debug(), if text.len() > SHOWN { "…" } else { "" })
+}

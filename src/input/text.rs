@@ -1,0 +1,154 @@
+//! The UTF-8 text of an input, and reading it in whole lines on all cores.
+
+use std::io::{self, Read};
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::decode::{self, UTF8_MARK};
+use super::{Encoding, Source};
+use crate::error::{About, Error, Result};
+use crate::job::{Job, Stage};
+
+const CHUNK_LEN: usize = 512 << 10;
+
+/// What is wrong at a byte of a chunk. The line number is worked out only if it is reported.
+pub struct LineError {
+    pub offset: usize,
+    pub cause: String,
+}
+
+#[derive(Clone)]
+pub struct Text {
+    pub source: Arc<Source>,
+    /// Where the text lies in the source: after a byte order mark, or inside an archive.
+    pub range: Range<usize>,
+}
+
+impl Text {
+    pub fn open(path: &Path, job: &Job) -> Result<Self> {
+        Self::decode(&Source::open(path, job)?, None, job)
+    }
+
+    /// Plain UTF-8 shares `source`; anything else is decoded into a spool.
+    pub fn decode(source: &Arc<Source>, encoding: Option<Encoding>, job: &Job) -> Result<Self> {
+        if Self::is_stored_plainly(source, encoding) {
+            let start = if source.bytes().starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 };
+            return Ok(Self { source: source.clone(), range: start..source.len() });
+        }
+        let _phase = job.phase(Stage::Load, "decode");
+        job.expect(source.len());
+        let stored = Box::new(Progress(source.bytes(), job));
+        let reader = decode::decode(stored, encoding).about(source.name())?;
+        let decoded = Source::spool(source.name(), source.origin().cloned(), reader, job);
+        source.if_intact(decoded, job).map(Self::verbatim)
+    }
+
+    pub fn is_stored_plainly(source: &Source, encoding: Option<Encoding>) -> bool {
+        !decode::needs_decoding(source.bytes(), encoding)
+    }
+
+    /// All of `source`, which has been decoded already.
+    pub fn verbatim(source: Arc<Source>) -> Self {
+        Self { range: 0..source.len(), source }
+    }
+
+    /// One text that holds the lines of all `texts`, and the offset at which each starts.
+    pub fn join(name: &str, texts: &[Self], job: &Job) -> Result<(Self, Vec<usize>)> {
+        let mut starts = Vec::new();
+        let mut parts = Vec::new();
+        let mut len = 0;
+        for bytes in texts.iter().map(Self::bytes) {
+            let line_end: &[u8] =
+                if bytes.last().is_none_or(|&b| b == b'\n') { b"" } else { b"\n" };
+            starts.push(len);
+            len += bytes.len() + line_end.len();
+            parts.extend([bytes, line_end]);
+        }
+        job.expect(len);
+        parts.reverse();
+        let joined = Source::spool(name, None, Progress(Parts(parts), job), job);
+        let joined =
+            texts.iter().fold(joined, |joined, text| text.source.if_intact(joined, job))?;
+        Ok((Self::verbatim(joined), starts))
+    }
+
+    pub fn name(&self) -> &str {
+        self.source.name()
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.source.bytes()[self.range.clone()]
+    }
+
+    /// This text, or a copy of it with LF line ends if it has only the CRs of old Mac programs.
+    pub fn with_lf_line_ends(self) -> Self {
+        let head = &self.bytes()[..self.range.len().min(1 << 20)];
+        if head.contains(&b'\n') || !head.contains(&b'\r') {
+            return self;
+        }
+        let as_lf = |&byte: &u8| if byte == b'\r' { b'\n' } else { byte };
+        let bytes: Vec<u8> = self.bytes().iter().map(as_lf).collect();
+        Self::verbatim(Source::from_bytes(self.name(), bytes))
+    }
+
+    /// An error at `offset` in [`Self::bytes`] that names the file and the line.
+    pub fn error_at(&self, LineError { offset, cause }: LineError) -> Error {
+        let line = 1 + memchr::memchr_iter(b'\n', &self.bytes()[..offset]).count();
+        Error::invalid(format!("{}, line {line}: {cause}", self.name()))
+    }
+
+    /// Parses the text from offset `from` in chunks of whole lines, and reports the first error.
+    /// Unless `divisible`, which a line break inside quotes rules out, there is one chunk.
+    pub fn parse_chunks<T: Send>(
+        &self,
+        from: usize,
+        divisible: bool,
+        job: &Job,
+        parse: impl Fn(&[u8]) -> Result<T, LineError> + Sync,
+    ) -> Result<Vec<T>> {
+        let bytes = self.bytes();
+        let step = if divisible { CHUNK_LEN } else { bytes.len().max(1) };
+        // Each thread finds its own line ends, so the page faults for that are spread too.
+        let cut_after = |nominal: usize| {
+            let searched = &bytes[nominal..bytes.len().min(nominal + step)];
+            memchr::memchr(b'\n', searched).map(|at| nominal + at + 1)
+        };
+        let mut cuts = vec![from];
+        cuts.par_extend(
+            (from + step..bytes.len()).into_par_iter().step_by(step).filter_map(cut_after),
+        );
+        cuts.push(bytes.len());
+
+        job.expect(bytes.len() - from);
+        let parse_chunk = |cut: &[usize]| {
+            job.advance(cut[1] - cut[0])?;
+            let range = self.range.start + cut[0]..self.range.start + cut[1];
+            let parsed = self.source.with_range(range, &parse)?;
+            Ok(parsed.map_err(|error| LineError { offset: cut[0] + error.offset, ..error }))
+        };
+        let chunks: Vec<_> = cuts.par_windows(2).map(parse_chunk).collect::<Result<_>>()?;
+        chunks.into_iter().collect::<Result<_, _>>().map_err(|error| self.error_at(error))
+    }
+}
+
+struct Progress<'a, R>(R, &'a Job);
+
+impl<R: Read> Read for Progress<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        // The spool notices a cancellation; here it would pass for damaged data.
+        self.0.read(buffer).inspect(|&len| _ = self.1.advance(len))
+    }
+}
+
+/// Reads the slices from last to first.
+struct Parts<'a>(Vec<&'a [u8]>);
+
+impl Read for Parts<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.0.pop_if(|part| part.is_empty()).is_some() {}
+        self.0.last_mut().map_or(Ok(0), |part| part.read(buffer))
+    }
+}

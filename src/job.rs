@@ -1,0 +1,165 @@
+//! A [`Job`] is what running work shares with whoever waits for it: progress, cancellation, and a
+//! [`Report`] of phases, kernels and notes.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Instant;
+
+use parking_lot::Mutex;
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Stage {
+    /// Driver, modules and pinned buffers.
+    Setup,
+    /// Reading, parsing and uploading.
+    Load,
+    /// From there until the answer is in host memory.
+    Compute,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Phase {
+    pub name: &'static str,
+    pub stage: Stage,
+    /// Wall clock, less the phases nested in this one.
+    pub ms: f64,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct KernelTime {
+    pub name: &'static str,
+    pub launches: u32,
+    /// The shape of the last launch.
+    pub blocks: u32,
+    pub threads: u32,
+    /// By device events, over all launches.
+    pub ms: f64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Report {
+    /// The GPU that computed the answer; `None` for the CPU.
+    pub gpu: Option<String>,
+    pub phases: Vec<Phase>,
+    pub kernels: Vec<KernelTime>,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    pub fn stage_ms(&self, stage: Stage) -> f64 {
+        self.phases.iter().filter(|phase| phase.stage == stage).fold(0.0, |ms, phase| ms + phase.ms)
+    }
+
+    pub fn total_ms(&self) -> f64 {
+        self.phases.iter().fold(0.0, |ms, phase| ms + phase.ms)
+    }
+}
+
+#[derive(Default)]
+struct Log {
+    report: Report,
+    /// Indices of the open phases, innermost last.
+    open: Vec<usize>,
+    charged_until: Option<Instant>,
+}
+
+impl Log {
+    fn charge_open_phase(&mut self) {
+        let now = Instant::now();
+        if let (Some(since), Some(&phase)) = (self.charged_until.replace(now), self.open.last()) {
+            self.report.phases[phase].ms += (now - since).as_secs_f64() * 1e3;
+        }
+    }
+}
+
+#[derive(Default)]
+pub struct Job {
+    cancelled: AtomicBool,
+    done: AtomicUsize,
+    expected: AtomicUsize,
+    log: Mutex<Log>,
+}
+
+impl Job {
+    pub fn cancel(&self) {
+        self.cancelled.store(true, Relaxed);
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Starts the progress anew; 0 means that the amount of work is unknown.
+    pub fn expect(&self, work: usize) {
+        self.done.store(0, Relaxed);
+        self.expected.store(work, Relaxed);
+    }
+
+    /// Reports progress and checks for cancellation.
+    pub fn advance(&self, work: usize) -> Result<()> {
+        self.done.fetch_add(work, Relaxed);
+        self.check()
+    }
+
+    pub fn fraction_done(&self) -> Option<f32> {
+        let expected = self.expected.load(Relaxed);
+        (expected > 0).then(|| (self.done.load(Relaxed) as f32 / expected as f32).min(1.0))
+    }
+
+    pub fn current_phase(&self) -> Option<&'static str> {
+        let log = self.log.lock();
+        log.open.last().map(|&phase| log.report.phases[phase].name)
+    }
+
+    /// Times a phase until the guard is dropped. Phases nest, so one thread opens them all.
+    pub fn phase(&self, stage: Stage, name: &'static str) -> PhaseGuard<'_> {
+        let mut log = self.log.lock();
+        log.charge_open_phase();
+        let phases = &mut log.report.phases;
+        let index = phases.iter().position(|phase| phase.name == name).unwrap_or_else(|| {
+            phases.push(Phase { name, stage, ms: 0.0 });
+            phases.len() - 1
+        });
+        log.open.push(index);
+        PhaseGuard(self)
+    }
+
+    pub fn note(&self, note: impl Into<String>) {
+        let (note, notes) = (note.into(), &mut self.log.lock().report.notes);
+        if !notes.contains(&note) {
+            notes.push(note);
+        }
+    }
+
+    pub fn set_gpu(&self, name: Option<&str>) {
+        self.log.lock().report.gpu = name.map(str::to_owned);
+    }
+
+    pub fn add_kernel_time(&self, time: KernelTime) {
+        let kernels = &mut self.log.lock().report.kernels;
+        match kernels.iter_mut().find(|kernel| kernel.name == time.name) {
+            Some(sum) => {
+                *sum = KernelTime { launches: sum.launches + 1, ms: sum.ms + time.ms, ..time }
+            }
+            None => kernels.push(time),
+        }
+    }
+
+    pub fn report(&self) -> Report {
+        self.log.lock().report.clone()
+    }
+}
+
+#[must_use = "the phase ends when this is dropped"]
+pub struct PhaseGuard<'a>(&'a Job);
+
+impl Drop for PhaseGuard<'_> {
+    fn drop(&mut self) {
+        let mut log = self.0.log.lock();
+        log.charge_open_phase();
+        log.open.pop();
+    }
+}

@@ -1,0 +1,179 @@
+//! Hamming: all pairs of codes within a distance.
+//!
+//! [`Codes`] are the packed records of a file. A search first collapses equal codes into the first
+//! record that holds them, then finds *links* between distinct codes, by the index or the scan
+//! that [`plan`] expects to be faster. [`Pairs`] has the exact counts, and expands links into
+//! pairs of records when they are listed.
+
+mod codes;
+mod cpu;
+mod gpu;
+mod groups;
+mod pairs;
+mod plan;
+mod read;
+
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
+
+pub use codes::{Codes, Notation};
+pub use groups::Groups;
+pub use pairs::{Pair, Pairs};
+pub use plan::Method;
+pub use read::{ReadOptions, read, read_to_match};
+
+use crate::engine::Engine;
+use crate::error::{Error, Result};
+use crate::job::{Job, Stage};
+
+const MAX_DISTANCE: u32 = codes::MAX_WIDTH as u32;
+/// Links are kept for listing up to this many; more are found again a batch at a time.
+const MAX_LINKS: usize = 1 << 24;
+/// A root in a union-find forest.
+const NO_PARENT: u32 = u32::MAX;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Query {
+    pub distance: u32,
+    /// Pairs at `distance` only, not from 0 up to it.
+    pub exactly: bool,
+    pub groups: bool,
+    pub tuning: Tuning,
+}
+
+/// Overrides that cannot change the answer. Tests use them to reach every route.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuning {
+    pub method: Option<Method>,
+    pub max_links: Option<usize>,
+}
+
+impl Query {
+    fn least_distance(&self) -> u32 {
+        if self.exactly { self.distance } else { 0 }
+    }
+}
+
+/// Two distinct codes, each named by its first record. The kernels write this layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(C)]
+struct Link {
+    row: u32,
+    column: u32,
+    distance: u32,
+}
+
+struct Search<'a> {
+    rows: &'a Codes,
+    /// `None` searches the rows against themselves.
+    columns: Option<&'a Codes>,
+    query: Query,
+    max_links: usize,
+}
+
+struct Found {
+    /// Pairs of records, without those between copies of one code in one file.
+    by_distance: Vec<u64>,
+    /// `None` if there were more than `max_links`.
+    links: Option<Vec<Link>>,
+    /// `first << 32 | record` for each record that repeats a code, in any order.
+    row_copies: Vec<u64>,
+    column_copies: Vec<u64>,
+    /// Over the rows' records and then the columns', if groups were asked for.
+    parents: Option<Vec<u32>>,
+}
+
+impl Search<'_> {
+    fn radius_bits(&self) -> u32 {
+        self.query.distance * self.rows.bits_per_difference()
+    }
+
+    fn node_count(&self) -> usize {
+        self.rows.len() + self.columns.map_or(0, Codes::len)
+    }
+
+    fn first_column_node(&self) -> u32 {
+        self.columns.map_or(0, |_| self.rows.len() as u32)
+    }
+
+    fn run(&self, engine: &Engine, job: &Job) -> Result<Found> {
+        engine.run(
+            job,
+            || cpu::estimate(self),
+            |queue| gpu::search(queue, self),
+            || cpu::search(self, job),
+        )
+    }
+}
+
+/// The pairs within `first`, or between `first` and `second`.
+pub fn run(
+    engine: &Engine,
+    first: &Arc<Codes>,
+    second: Option<&Arc<Codes>>,
+    query: Query,
+    job: &Job,
+) -> Result<Pairs> {
+    if query.distance > MAX_DISTANCE {
+        return Err(Error::invalid(format!("the distance can be at most {MAX_DISTANCE}")));
+    }
+    let (first, second) = match second {
+        Some(second) => {
+            Codes::comparable(first, second).map(|[first, second]| (first, Some(second)))?
+        }
+        None => (first.clone(), None),
+    };
+    let _phase = job.phase(Stage::Compute, "collect");
+    let records = first.len() + second.as_deref().map_or(0, Codes::len);
+    let max_links = query.tuning.max_links.unwrap_or((4 * records).clamp(1 << 20, MAX_LINKS));
+    let found =
+        Search { rows: &first, columns: second.as_deref(), query, max_links }.run(engine, job)?;
+    Ok(Pairs::new(first, second, query, found))
+}
+
+/// The smallest distance of any pair, given that none is within `beyond`, and the pairs at it.
+pub fn smallest_distance(
+    engine: &Engine,
+    first: &Arc<Codes>,
+    second: Option<&Arc<Codes>>,
+    mut beyond: u32,
+    job: &Job,
+) -> Result<Option<(u32, u64)>> {
+    while (beyond as usize) < first.width() {
+        beyond = (beyond + 1 + beyond / 4).min(first.width() as u32);
+        let tuning = Tuning { max_links: Some(0), ..Tuning::default() };
+        let pairs = run(
+            engine,
+            first,
+            second,
+            Query { distance: beyond, tuning, ..Query::default() },
+            job,
+        )?;
+        if let Some(smallest) = (0..).zip(pairs.by_distance).find(|&(_, count)| count > 0) {
+            return Ok(Some(smallest));
+        }
+    }
+    Ok(None)
+}
+
+/// The records of `among` within `distance` of `code`, as (distance, record), nearest first.
+pub fn neighbours(code: &[u64], among: &Codes, distance: u32) -> Vec<(u32, u32)> {
+    let measured = (0..among.len() as u32)
+        .into_par_iter()
+        .map(|record| (among.distance(code, record), record));
+    let mut near: Vec<_> = measured.filter(|&(found, _)| found <= distance).collect();
+    near.par_sort_unstable();
+    near
+}
+
+fn hash_code(code: &[u64], mask: Option<&[u64]>) -> u64 {
+    let scramble = |value: u64| {
+        let value = (value ^ (value >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        (value ^ (value >> 29)).wrapping_mul(0xBF58_476D_1CE4_E5B9)
+    };
+    let masked =
+        code.iter().enumerate().map(|(index, word)| mask.map_or(*word, |mask| word & mask[index]));
+    masked.fold(0, |hash, word| scramble(hash.wrapping_add(word)))
+}

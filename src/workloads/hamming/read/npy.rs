@@ -1,0 +1,82 @@
+//! NumPy's .npy files of packed codes: one row a code, of bytes or of 64-bit words.
+
+use rayon::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::input::Text;
+use crate::workloads::hamming::codes::{Codes, Labels, Layout, Notation};
+
+pub const MAGIC: &[u8] = b"\x93NUMPY";
+
+pub fn read(text: &Text) -> Result<Codes> {
+    let refuse = |cause: &str| Error::invalid(format!("{}: {cause}", text.name()));
+    let (header, data) =
+        split_header(text.bytes()).ok_or_else(|| refuse("the .npy header is cut short"))?;
+    let fields = field(header, "descr").zip(field(header, "fortran_order")).zip(shape(header));
+    let ((kind, order), shape) =
+        fields.ok_or_else(|| refuse("the .npy header cannot be understood"))?;
+    let kind = kind.split(['\'', '"']).nth(1).unwrap_or(kind);
+    let item_len = match kind.trim_start_matches(['|', '<', '>', '=']) {
+        "u1" | "i1" => 1,
+        "u8" | "i8" => 8,
+        _ => {
+            return Err(refuse(&format!(
+                "the array holds {kind}; pack its bits into uint8 or uint64"
+            )));
+        }
+    };
+    let (rows, columns) = match shape[..] {
+        [rows] => (rows, 1),
+        [rows, columns] if columns > 0 => (rows, columns),
+        _ => {
+            return Err(refuse(
+                "the array must have one row for each code, and at least one column",
+            ));
+        }
+    };
+    if rows.checked_mul(columns).and_then(|items| items.checked_mul(item_len)) != Some(data.len()) {
+        let len = data.len();
+        return Err(refuse(&format!(
+            "the header promises {rows} x {columns} values of {kind}, but {len} bytes follow"
+        )));
+    }
+    let layout =
+        Layout { notation: Notation::Hex, ..Layout::bits(columns.saturating_mul(8 * item_len)) };
+    let layout = layout.checked(text.name())?;
+    let (is_by_column, is_big_endian) = (order.starts_with("True"), kind.starts_with('>'));
+    let mut words = vec![0u64; rows * layout.words()];
+    words.par_chunks_mut(layout.words()).enumerate().for_each(|(row, code)| {
+        for column in 0..columns {
+            let item = if is_by_column { column * rows + row } else { row * columns + column };
+            match data[item * item_len..].first_chunk().filter(|_| item_len == 8) {
+                Some(&word) if is_big_endian => code[column] = u64::from_be_bytes(word),
+                Some(&word) => code[column] = u64::from_le_bytes(word),
+                None => code[column / 8] |= u64::from(data[item]) << (56 - column % 8 * 8),
+            }
+        }
+    });
+    Codes::new(text.name(), layout, words, Labels::default(), ", from a NumPy array")
+}
+
+/// Version 1 gives the header's length in two bytes, later versions in four.
+fn split_header(file: &[u8]) -> Option<(&str, &[u8])> {
+    let (len, rest) = match file.strip_prefix(MAGIC)? {
+        [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        _ => return None,
+    };
+    let (header, data) = rest.split_at_checked(len as usize)?;
+    Some((str::from_utf8(header).ok()?, data))
+}
+
+/// The header from the value of `key` on.
+fn field<'a>(header: &'a str, key: &str) -> Option<&'a str> {
+    Some(header.split_once(key)?.1.split_once(':')?.1.trim_start())
+}
+
+fn shape(header: &str) -> Option<Vec<usize>> {
+    let sizes = field(header, "shape")?.strip_prefix('(')?.split_once(')')?.0.split(',');
+    // Python 2 wrote long integers with an `L`.
+    let sizes = sizes.map(|size| size.trim().trim_end_matches('L')).filter(|size| !size.is_empty());
+    sizes.map(|size| size.parse().ok()).collect()
+}

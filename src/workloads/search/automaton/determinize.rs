@@ -1,0 +1,251 @@
+//! The subset construction, breadth first and within a budget.
+//!
+//! A state is what came before it and the nodes that are under way; the start node is implied in
+//! every state. A row is copied from the state that lacks the deepest node, and only the columns
+//! which that node reads are worked out. For a list of words this is as quick as Aho-Corasick.
+
+use std::rc::Rc;
+
+use regex_syntax::hir::Look;
+use rustc_hash::FxHashMap;
+
+use super::alphabet::{Alphabet, Neighbour};
+use super::nfa::{Nfa, Node, Reading, Verdict};
+use super::{AFTER_MATCH, Automaton, LINE_START, MATCHED, REJECTED, UNSURE};
+use crate::workloads::search::pattern::ascii_twin;
+
+const MAX_STATES: usize = 65_000;
+/// The budget is this many states, plus two for each node.
+const BASE_STATES: usize = 2_000;
+/// Bounds the time that large subsets can take.
+const MAX_STORED_NODES: usize = 1 << 20;
+
+/// The first item of a state's key is an index into these, or one of the two codes below.
+const NEIGHBOURS: [Neighbour; 4] =
+    [Neighbour::LineEdge, Neighbour::AsciiWord, Neighbour::OtherWord, Neighbour::NotWord];
+/// After a CR, which is no part of the line if an LF follows: with the verdict for that case.
+const AFTER_CR: u32 = 4;
+const AFTER_MATCH_AND_CR: u32 = 5;
+
+struct Builder<'a> {
+    nfa: &'a Nfa,
+    alphabet: &'a Alphabet,
+    /// The kinds of symbol that the alphabet has.
+    neighbours: Vec<Neighbour>,
+    ranks: Vec<u32>,
+    max_states: usize,
+    stored_nodes: usize,
+    is_complete: bool,
+    keys: Vec<Rc<[u32]>>,
+    ids: FxHashMap<Rc<[u32]>, u16>,
+    table: Vec<u16>,
+    /// The verdict if the line ends in each state.
+    endings: Vec<Verdict>,
+    // Scratch.
+    key: Vec<u32>,
+    stack: Vec<u32>,
+    moves: Vec<(u8, u32)>,
+    visits: Vec<u32>,
+    visit: u32,
+}
+
+pub fn determinize(nfa: &Nfa, alphabet: Alphabet) -> Automaton {
+    let row_len = alphabet.neighbours.len();
+    let mut builder = Builder {
+        nfa,
+        alphabet: &alphabet,
+        neighbours: NEIGHBOURS
+            .into_iter()
+            .filter(|&n| alphabet.neighbours.contains(&Some(n)))
+            .collect(),
+        ranks: nfa.breadth_first_ranks(),
+        max_states: MAX_STATES.min(BASE_STATES + 2 * nfa.nodes.len()),
+        stored_nodes: 0,
+        is_complete: true,
+        keys: vec![Rc::from([Neighbour::LineEdge as u32]); usize::from(UNSURE) + 1],
+        ids: FxHashMap::with_capacity_and_hasher(nfa.nodes.len(), Default::default()),
+        table: Vec::with_capacity(row_len * nfa.nodes.len().min(MAX_STATES)),
+        endings: Vec::new(),
+        key: Vec::new(),
+        stack: Vec::new(),
+        moves: Vec::new(),
+        visits: vec![0; nfa.nodes.len()],
+        visit: 0,
+    };
+    builder.ids.insert(builder.keys[0].clone(), LINE_START);
+    for neighbour in builder.neighbours.clone() {
+        builder.key = vec![neighbour as u32];
+        builder.intern();
+    }
+    while builder.endings.len() < builder.keys.len() {
+        builder.add_row();
+    }
+    let Builder { mut table, endings, is_complete, .. } = builder;
+    table.resize(endings.len().next_multiple_of(4) * row_len, UNSURE);
+    let mut at_end: Vec<_> = endings.iter().map(|&ending| Some(ending == Verdict::Match)).collect();
+    at_end[usize::from(UNSURE)] = None;
+    Automaton {
+        classes: alphabet.class_of,
+        table,
+        row_len,
+        reads_characters: nfa.reading == Reading::Characters,
+        knows_only_ascii: nfa.reading == Reading::Ascii,
+        at_end,
+        is_complete,
+    }
+}
+
+fn is_sink(state: u16) -> bool {
+    (MATCHED..=UNSURE).contains(&state)
+}
+
+impl Builder<'_> {
+    /// The state for `self.key`.
+    fn intern(&mut self) -> u16 {
+        if let Some(&id) = self.ids.get(&self.key[..]) {
+            return id;
+        }
+        if self.keys.len() >= self.max_states || self.stored_nodes >= MAX_STORED_NODES {
+            self.is_complete = false;
+            return UNSURE;
+        }
+        let (id, key) = (self.keys.len() as u16, Rc::<[u32]>::from(&self.key[..]));
+        self.stored_nodes += key.len();
+        self.ids.insert(key.clone(), id);
+        self.keys.push(key);
+        id
+    }
+
+    fn load_key(&mut self, state: u16) {
+        self.key.clear();
+        self.key.extend_from_slice(&self.keys[usize::from(state)]);
+    }
+
+    fn add_row(&mut self) {
+        let (state, row) = (self.endings.len() as u16, self.table.len());
+        let column = |byte: u8| row + usize::from(self.alphabet.class_of[usize::from(byte)]);
+        let (line_feed, carriage_return) = (column(b'\n'), column(b'\r'));
+        let context = self.keys[usize::from(state)][0];
+        let ending = if is_sink(state) {
+            self.table.resize(row + self.alphabet.neighbours.len(), state);
+            if state == MATCHED { Verdict::Match } else { Verdict::Open }
+        } else {
+            self.fill_row(state)
+        };
+        if !is_sink(self.table[carriage_return]) {
+            self.load_key(self.table[carriage_return]);
+            self.key[0] = if ending == Verdict::Match { AFTER_MATCH_AND_CR } else { AFTER_CR };
+            self.table[carriage_return] = self.intern();
+        }
+        self.table[line_feed] = match context {
+            _ if state == UNSURE => UNSURE,
+            AFTER_MATCH_AND_CR => AFTER_MATCH,
+            AFTER_CR => LINE_START,
+            _ if ending == Verdict::Match => AFTER_MATCH,
+            _ => LINE_START,
+        };
+        self.endings.push(ending);
+    }
+
+    /// Appends the state's row, but for the line ends, and returns its verdict at a line end.
+    fn fill_row(&mut self, state: u16) -> Verdict {
+        let (alphabet, row) = (self.alphabet, self.table.len());
+        let key = self.keys[usize::from(state)].clone();
+        let before = NEIGHBOURS.get(key[0] as usize).copied().unwrap_or(Neighbour::NotWord);
+        self.load_key(state);
+        self.key[0] = before as u32;
+        let built = |len: usize| {
+            self.ids.get(&self.key[..len]).filter(|&&id| id < state).map(|&id| (id, len))
+        };
+        let (mut ending, nodes) = match built(key.len() - 1).or_else(|| built(1)) {
+            Some((base, len)) => {
+                let (base, row_len) = (usize::from(base), alphabet.neighbours.len());
+                self.table.extend_from_within(base * row_len..(base + 1) * row_len);
+                (self.endings[base], &key[len..])
+            }
+            None => {
+                let idle = |next: &Option<Neighbour>| {
+                    next.map_or(UNSURE, |next| self.ids[&[next as u32][..]])
+                };
+                self.table.extend(alphabet.neighbours.iter().map(idle));
+                (Verdict::Open, std::slice::from_ref(&self.nfa.start))
+            }
+        };
+
+        self.moves.clear();
+        ending = ending.max(self.follow(nodes, before, Neighbour::LineEdge));
+        for index in 0..self.neighbours.len() {
+            let after = self.neighbours[index];
+            let sink = match self.follow(nodes, before, after) {
+                Verdict::Open => continue,
+                Verdict::Match => MATCHED,
+                Verdict::Reject => REJECTED,
+            };
+            let cells = self.table[row..].iter_mut().zip(&alphabet.neighbours);
+            cells.filter(|&(_, &kind)| kind == Some(after)).for_each(|(cell, _)| *cell = sink);
+        }
+
+        let mut moves = std::mem::take(&mut self.moves);
+        moves.sort_unstable();
+        for moves in moves.chunk_by(|a, b| a.0 == b.0) {
+            let cell = row + usize::from(moves[0].0);
+            // The fixed states need no nodes: their verdict is settled, or the line has ended.
+            if self.table[cell] > UNSURE {
+                self.load_key(self.table[cell]);
+                for &(_, node) in moves {
+                    let rank = |&node: &u32| self.ranks[node as usize];
+                    if let Err(at) = self.key[1..].binary_search_by_key(&rank(&node), rank) {
+                        self.key.insert(1 + at, node);
+                    }
+                }
+                self.table[cell] = self.intern();
+            }
+        }
+        self.moves = moves;
+        ending
+    }
+
+    /// Follows `nodes` as far as they go without reading, and notes where each class leads next.
+    fn follow(&mut self, nodes: &[u32], before: Neighbour, after: Neighbour) -> Verdict {
+        let mut verdict = Verdict::Open;
+        self.visit += 1;
+        self.stack.extend_from_slice(nodes);
+        while let Some(node) = self.stack.pop() {
+            if std::mem::replace(&mut self.visits[node as usize], self.visit) == self.visit {
+                continue;
+            }
+            match &self.nfa.nodes[node as usize] {
+                Node::Split(targets) => self.stack.extend_from_slice(targets),
+                Node::Look { look, next } => {
+                    self.stack.extend(holds(*look, before, after).then_some(next))
+                }
+                Node::Finish(finish) => verdict = verdict.max(*finish),
+                Node::Read { set, next } => {
+                    let Alphabet { classes_in_set, neighbours, .. } = self.alphabet;
+                    let classes = classes_in_set[*set as usize].iter();
+                    let classes =
+                        classes.filter(|&&class| neighbours[usize::from(class)] == Some(after));
+                    self.moves.extend(classes.map(|&class| (class, *next)));
+                }
+            }
+        }
+        verdict
+    }
+}
+
+fn holds(look: Look, before: Neighbour, after: Neighbour) -> bool {
+    let twin = ascii_twin(look);
+    let is_word =
+        |side| side == Neighbour::AsciiWord || (side == Neighbour::OtherWord && twin.is_some());
+    match twin.unwrap_or(look) {
+        Look::StartLF => before == Neighbour::LineEdge,
+        Look::EndLF => after == Neighbour::LineEdge,
+        Look::WordAscii => is_word(before) != is_word(after),
+        Look::WordAsciiNegate => is_word(before) == is_word(after),
+        Look::WordStartAscii => !is_word(before) && is_word(after),
+        Look::WordEndAscii => is_word(before) && !is_word(after),
+        Look::WordStartHalfAscii => !is_word(before),
+        Look::WordEndHalfAscii => !is_word(after),
+        _ => unreachable!("the line rules leave no other anchors"),
+    }
+}

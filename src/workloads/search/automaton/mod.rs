@@ -1,0 +1,98 @@
+//! The pattern as a table that the GPU walks, one lookup a symbol.
+//!
+//! The tree becomes an [`nfa`] over sets of symbols, the [`alphabet`] merges symbols that no set
+//! tells apart, and [`determinize`] builds the table. Whatever the table cannot decide (text it was
+//! not built for, a state beyond its budget, a match of a loosened pattern) leads to [`UNSURE`],
+//! and the CPU counts that block instead.
+
+mod alphabet;
+mod determinize;
+mod nfa;
+#[cfg(test)]
+mod tests;
+
+use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
+
+use super::pattern::{Pattern, needs_characters, rewrite};
+use alphabet::Alphabet;
+use nfa::{Nfa, Reading};
+
+// The fixed states, as in the kernels.
+/// The start of a line, just after a matching one.
+const AFTER_MATCH: u16 = 0;
+pub const LINE_START: u16 = 1;
+/// This line matches, whatever follows.
+const MATCHED: u16 = 2;
+/// This line does not match, whatever follows.
+const REJECTED: u16 = 3;
+/// Never left, not even at a line end.
+pub const UNSURE: u16 = 4;
+
+/// Counted repeats above this are what makes tables explode.
+const LOOSENED_REPEATS: u32 = 4;
+
+pub struct Automaton {
+    /// The class of each byte, or of each code point and then of an invalid byte.
+    pub classes: Vec<u8>,
+    /// The next state for each state and class. The number of rows is a multiple of 4.
+    pub table: Vec<u16>,
+    pub row_len: usize,
+    pub reads_characters: bool,
+    /// Every byte outside ASCII leads to [`UNSURE`].
+    pub knows_only_ascii: bool,
+    /// For each state, whether a last line that ends there without a line feed matches.
+    at_end: Vec<Option<bool>>,
+    is_complete: bool,
+}
+
+impl Automaton {
+    /// The best table for text that is, or is not, all ASCII; `None` if there is none.
+    pub fn compile(pattern: &Pattern, beyond_ascii: bool) -> Option<Self> {
+        let exact = Self::build(&pattern.include, pattern.exclude.as_ref(), beyond_ascii);
+        if exact.as_ref().is_some_and(|exact| exact.is_complete) {
+            return exact;
+        }
+        let loose_tree = loosen(&pattern.include, exact.is_none());
+        let is_looser = loose_tree != pattern.include || pattern.exclude.is_some();
+        let loose = is_looser.then(|| Self::build(&loose_tree, None, beyond_ascii)).flatten();
+        loose.filter(|loose| loose.is_complete || exact.is_none()).map(Self::doubting).or(exact)
+    }
+
+    fn build(include: &Hir, exclude: Option<&Hir>, beyond_ascii: bool) -> Option<Self> {
+        let reading = match needs_characters(include) || exclude.is_some_and(needs_characters) {
+            false => Reading::Bytes,
+            true if beyond_ascii => Reading::Characters,
+            true => Reading::Ascii,
+        };
+        let nfa = Nfa::new(include, exclude, reading)?;
+        Some(determinize::determinize(&nfa, Alphabet::new(&nfa)?))
+    }
+
+    /// The same automaton, whose matches are only candidates.
+    fn doubting(mut self) -> Self {
+        for state in self.table.iter_mut().filter(|state| matches!(**state, AFTER_MATCH | MATCHED))
+        {
+            *state = UNSURE;
+        }
+        self.at_end.iter_mut().for_each(|verdict| _ = verdict.take_if(|matches| *matches));
+        self
+    }
+
+    /// `None` if unsure.
+    pub fn matches_at_end(&self, state: u16) -> Option<bool> {
+        self.at_end[usize::from(state)]
+    }
+}
+
+/// A simpler pattern that matches all that `tree` does.
+fn loosen(tree: &Hir, drop_word_boundaries: bool) -> Hir {
+    rewrite(tree, &|node| match node.kind() {
+        HirKind::Repetition(repeat) if repeat.max.unwrap_or(repeat.min) > LOOSENED_REPEATS => {
+            let min = repeat.min.min(LOOSENED_REPEATS);
+            Some(Hir::repetition(Repetition { min, max: None, ..repeat.clone() }))
+        }
+        HirKind::Look(Look::StartLF | Look::EndLF) => None,
+        HirKind::Look(_) if drop_word_boundaries => Some(Hir::empty()),
+        _ => None,
+    })
+}

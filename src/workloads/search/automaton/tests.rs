@@ -1,0 +1,102 @@
+//! Walks the tables on the host, so that they are checked where there is no GPU.
+
+use super::*;
+use crate::workloads::search::{Case, Query, Searcher};
+
+#[expect(dead_code, reason = "shared with the integration tests, which use the rest")]
+#[path = "../../../../tests/support/random_text.rs"]
+mod random_text;
+
+/// The verdict on one stored line; `None` if unsure.
+fn walk(automaton: &Automaton, line: &[u8]) -> Option<bool> {
+    let mut symbols: Vec<u32> = Vec::new();
+    for chunk in line.utf8_chunks() {
+        if automaton.reads_characters {
+            symbols.extend(chunk.valid().chars().map(u32::from));
+            symbols.extend(chunk.invalid().iter().map(|_| nfa::INVALID_SYMBOL));
+        } else {
+            symbols.extend(
+                chunk.valid().bytes().chain(chunk.invalid().iter().copied()).map(u32::from),
+            );
+        }
+    }
+    let step = |state: u16, &symbol: &u32| {
+        automaton.table[usize::from(state) * automaton.row_len
+            + usize::from(automaton.classes[symbol as usize])]
+    };
+    match symbols.iter().fold(LINE_START, step) {
+        UNSURE => None,
+        state if line.ends_with(b"\n") => Some(state == AFTER_MATCH),
+        state => automaton.matches_at_end(state),
+    }
+}
+
+fn compile(query: &Query, beyond_ascii: bool) -> Automaton {
+    Automaton::compile(&Pattern::parse(query).unwrap(), beyond_ascii).unwrap()
+}
+
+fn query_of(pattern: &str) -> Query {
+    Query { patterns: vec![pattern.to_owned()], ..Query::default() }
+}
+
+#[test]
+fn tables_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
+    let (mut sure, mut all) = (0, 0);
+    for seed in random_text::seeds(1500) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let query = Query {
+            exclude: (random.u8(..5) == 0).then(|| random_text::pattern(random).typed),
+            case: if random.u8(..4) == 0 { Case::Insensitive } else { Case::Sensitive },
+            whole_word: random.u8(..6) == 0,
+            ..query_of(&random_text::pattern(random).typed)
+        };
+        let searcher = Searcher::new(Pattern::parse(&query).unwrap());
+        let Some(automaton) = Automaton::compile(&searcher.pattern, random.bool()) else {
+            continue;
+        };
+        for line in random_text::text(random, 400).split_inclusive(|&byte| byte == b'\n') {
+            let mut expected = false;
+            searcher.for_each_matching_line(line, |_| expected = true);
+            let verdict = walk(&automaton, line);
+            assert!(
+                verdict.is_none_or(|verdict| verdict == expected),
+                "seed {seed}: {query:?} on {}",
+                line.escape_ascii()
+            );
+            sure += usize::from(verdict.is_some());
+            all += 1;
+        }
+    }
+    assert!(sure * 10 > all * 7, "only {sure} of {all} lines were decided");
+}
+
+#[test]
+fn an_ascii_log_needs_no_unicode_table() {
+    let automaton = compile(&query_of(r"\w{12,}"), false);
+    assert_eq!(automaton.classes.len(), 256);
+    assert!(automaton.table.len() < 200);
+    assert_eq!(walk(&automaton, b"a_long_identifier\n"), Some(true));
+    assert_eq!(walk(&automaton, "достопримечательность\n".as_bytes()), None);
+    assert_eq!(
+        walk(&compile(&query_of(r"\w{12,}"), true), "достопримечательность\n".as_bytes()),
+        Some(true)
+    );
+}
+
+#[test]
+fn thousands_of_whole_words_get_an_exact_table() {
+    let patterns: Vec<String> = (0..5000).map(|index| format!("id{:x}", index * 7919)).collect();
+    let query = Query { patterns, whole_word: true, case: Case::Insensitive, ..Query::default() };
+    let automaton = compile(&query, false);
+    assert!(automaton.is_complete);
+    assert_eq!(walk(&automaton, b"user ID1eef left\n"), Some(true));
+    assert_eq!(walk(&automaton, b"user id1eef7 left\n"), Some(false));
+}
+
+#[test]
+fn an_exploding_pattern_is_loosened_and_still_rules_lines_out() {
+    let automaton = compile(&query_of("[ab]*a[ab]{30}"), false);
+    assert!(automaton.table.len() < 1000);
+    assert_eq!(walk(&automaton, b"a cab and a lab\n"), Some(false));
+    assert_eq!(walk(&automaton, b"abababab\n"), None);
+}

@@ -1,0 +1,229 @@
+//! The result of a scan, and finding any of its lines again.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::{Pod, Zeroable};
+use memchr::{memchr_iter, memrchr};
+use rayon::prelude::*;
+
+use super::Searcher;
+use crate::input::Text;
+
+/// Running totals are kept once for this many blocks.
+const BLOCKS_PER_TOTAL: usize = 64;
+
+/// The lines whose last byte is in one block of the source. The kernels write this layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Block {
+    pub lines: u16,
+    /// Before inversion.
+    pub matching: u16,
+}
+
+impl Block {
+    pub const LEN: usize = 16 << 10;
+    pub const UNSURE: u16 = u16::MAX;
+    pub const UNCOUNTED: Self = Self { lines: u16::MAX, matching: Self::UNSURE };
+
+    pub fn is_unsure(&self) -> bool {
+        self.matching == Self::UNSURE
+    }
+
+    pub fn selected(&self, invert: bool) -> u64 {
+        u64::from(if invert { self.lines - self.matching } else { self.matching })
+    }
+
+    /// The bytes of `text` in a run of blocks.
+    pub fn bytes_of(text: &Text, blocks: Range<usize>) -> Range<usize> {
+        text.range.start.max(blocks.start * Self::LEN)..text.range.end.min(blocks.end * Self::LEN)
+    }
+
+    /// Where the first line that ends in block `index` starts.
+    pub fn first_line_start(text: &Text, blocks: &[Self], index: usize) -> usize {
+        let Some(earlier) = blocks[..index].iter().rposition(|block| block.lines > 0) else {
+            return text.range.start;
+        };
+        let range = Self::bytes_of(text, earlier..earlier + 1);
+        memrchr(b'\n', &text.source.bytes()[range.clone()])
+            .map_or(range.end, |at| range.start + at + 1)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// From 1.
+    pub number: u64,
+    /// In the source, with the line end.
+    pub range: Range<usize>,
+    pub is_selected: bool,
+}
+
+pub fn without_line_end(line: &[u8]) -> &[u8] {
+    line.strip_suffix(b"\n").map_or(line, |line| line.strip_suffix(b"\r").unwrap_or(line))
+}
+
+#[derive(Clone, Copy, Default)]
+struct Totals {
+    lines: u64,
+    selected: u64,
+}
+
+pub struct Matches {
+    pub text: Text,
+    pub searcher: Arc<Searcher>,
+    blocks: Vec<Block>,
+    /// What comes before each group of blocks, and the whole at the end.
+    totals: Vec<Totals>,
+}
+
+impl Matches {
+    pub(super) fn new(text: Text, searcher: Arc<Searcher>, blocks: Vec<Block>) -> Self {
+        let mut totals = vec![Totals::default()];
+        for group in blocks.chunks(BLOCKS_PER_TOTAL) {
+            totals.push(Self::add(totals[totals.len() - 1], group, searcher.is_inverted()));
+        }
+        Self { text, searcher, blocks, totals }
+    }
+
+    fn add(totals: Totals, blocks: &[Block], invert: bool) -> Totals {
+        let lines: u32 = blocks.iter().map(|block| u32::from(block.lines)).sum();
+        let matching: u32 = blocks.iter().map(|block| u32::from(block.matching)).sum();
+        let selected = if invert { lines - matching } else { matching };
+        Totals {
+            lines: totals.lines + u64::from(lines),
+            selected: totals.selected + u64::from(selected),
+        }
+    }
+
+    fn before(&self, block: usize) -> Totals {
+        let group = block / BLOCKS_PER_TOTAL;
+        let rest = &self.blocks[group * BLOCKS_PER_TOTAL..block];
+        Self::add(self.totals[group], rest, self.searcher.is_inverted())
+    }
+
+    pub fn selected_count(&self) -> u64 {
+        self.totals[self.totals.len() - 1].selected
+    }
+
+    pub fn line_count(&self) -> u64 {
+        self.totals[self.totals.len() - 1].lines
+    }
+
+    /// The line as stored, with its line end.
+    pub fn stored(&self, line: &Line) -> &[u8] {
+        &self.text.source.bytes()[line.range.clone()]
+    }
+
+    /// The block that holds item `index` of those that `count` counts.
+    fn block_of(&self, index: u64, count: impl Fn(Totals) -> u64) -> usize {
+        let group = self.totals.partition_point(|&totals| count(totals) <= index) - 1;
+        let mut totals = self.totals[group];
+        let mut blocks = group * BLOCKS_PER_TOTAL..self.blocks.len();
+        let passes_index = |&block: &usize| {
+            totals = Self::add(totals, &self.blocks[block..=block], self.searcher.is_inverted());
+            count(totals) > index
+        };
+        blocks.find(passes_index).unwrap_or(self.blocks.len())
+    }
+
+    fn lines_of_block(&self, index: usize) -> Vec<Line> {
+        let (block, invert) = (self.blocks[index], self.searcher.is_inverted());
+        if block.lines == 0 {
+            return Vec::new();
+        }
+        let (bytes, range) =
+            (self.text.source.bytes(), Block::bytes_of(&self.text, index..index + 1));
+        let ends = memchr_iter(b'\n', &bytes[range.clone()]).map(|at| range.start + at + 1);
+        let mut start = Block::first_line_start(&self.text, &self.blocks, index);
+        let is_selected = (block.matching == block.lines) != invert;
+        let line = |(end, number)| Line {
+            number,
+            range: std::mem::replace(&mut start, end)..end,
+            is_selected,
+        };
+        let ends = ends.chain([range.end]).take(block.lines.into());
+        let mut lines: Vec<Line> = ends.zip(self.before(index).lines + 1..).map(line).collect();
+        if (1..block.lines).contains(&block.matching) {
+            // The first line can be huge. It need not be searched: the count tells its verdict.
+            let rest = lines[0].range.end..lines[lines.len() - 1].range.end;
+            let (mut next, mut found) = (0, 0);
+            self.searcher.for_each_matching_line(&bytes[rest.clone()], |last| {
+                next += lines[next..].partition_point(|line| line.range.end <= rest.start + last);
+                lines[next].is_selected = !invert;
+                found += 1;
+            });
+            lines[0].is_selected = (found < block.matching) != invert;
+        }
+        lines
+    }
+
+    /// The selected lines of the given ranks, counted from 0.
+    pub fn selected(&self, ranks: Range<u64>) -> Vec<Line> {
+        let ranks = ranks.start..ranks.end.min(self.selected_count());
+        let mut blocks = Vec::new();
+        let mut rank = ranks.start;
+        while rank < ranks.end {
+            let block = self.block_of(rank, |totals| totals.selected);
+            rank = self.before(block + 1).selected;
+            blocks.push(block);
+        }
+        let skipped = blocks.first().map_or(0, |&first| ranks.start - self.before(first).selected);
+        let selected_in =
+            |block| self.lines_of_block(block).into_iter().filter(|line| line.is_selected);
+        // A screenful is quicker to find than to hand to other threads.
+        let lines: Vec<Line> = if rayon::current_thread_index().is_some() {
+            blocks.into_par_iter().flat_map_iter(selected_in).collect()
+        } else {
+            blocks.into_iter().flat_map(selected_in).collect()
+        };
+        lines.into_iter().skip(skipped as usize).take(ranks.count()).collect()
+    }
+
+    /// The lines with the given numbers, selected or not.
+    pub fn lines(&self, numbers: Range<u64>) -> Vec<Line> {
+        let first = self.block_of(numbers.start.saturating_sub(1), |totals| totals.lines);
+        let lines = (first..self.blocks.len()).flat_map(|block| self.lines_of_block(block));
+        lines.skip_while(|line| line.number < numbers.start).take(numbers.clone().count()).collect()
+    }
+
+    /// How many selected lines come before line `number`.
+    pub fn rank_of_line(&self, number: u64) -> u64 {
+        let block = self.block_of(number.saturating_sub(1), |totals| totals.lines);
+        if block == self.blocks.len() {
+            return self.selected_count();
+        }
+        let is_earlier = |line: &Line| line.is_selected && line.number < number;
+        self.before(block).selected
+            + self.lines_of_block(block).into_iter().filter(is_earlier).count() as u64
+    }
+
+    /// The number of the line that holds byte `offset` of the source.
+    pub fn line_at(&self, offset: usize) -> u64 {
+        let block = offset / Block::LEN;
+        let start = Block::bytes_of(&self.text, block..block + 1).start.min(offset);
+        let within = memchr_iter(b'\n', &self.text.source.bytes()[start..offset]).count();
+        self.before(block).lines + within as u64 + 1
+    }
+
+    /// The selected lines in each of at most `bins` nearly equal runs of lines.
+    pub fn density(&self, bins: u64) -> Vec<(Range<u64>, u64)> {
+        let lines = self.line_count();
+        let bins = bins.min(lines);
+        // With many blocks to a bin, a cut between blocks is near enough and needs no search.
+        let is_coarse = self.blocks.len() as u64 >= 16 * bins;
+        let cut = |bin: u64| {
+            let line = (u128::from(lines) * u128::from(bin) / u128::from(bins.max(1))) as u64;
+            match is_coarse {
+                true => self.before(self.block_of(line, |totals| totals.lines)),
+                false => Totals { lines: line, selected: self.rank_of_line(line + 1) },
+            }
+        };
+        let cuts: Vec<Totals> = (0..=bins).into_par_iter().map(cut).collect();
+        let bin = |cut: &[Totals]| {
+            (cut[0].lines + 1..cut[1].lines + 1, cut[1].selected - cut[0].selected)
+        };
+        cuts.windows(2).map(bin).collect()
+    }
+}

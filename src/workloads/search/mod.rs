@@ -1,0 +1,114 @@
+//! Search: which lines of a text a pattern selects.
+//!
+//! A [`Query`] is what the user asked, and a [`Searcher`] is its compiled form. A scan on either
+//! device only counts, block by block; [`Matches`] holds the counts and finds the lines of a block
+//! again when they are asked for, so 200 million matches take no more memory than none.
+
+mod automaton;
+mod cpu;
+mod gpu;
+mod matcher;
+mod matches;
+mod pattern;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+pub use matcher::Searcher;
+pub use matches::{Line, Matches, without_line_end};
+
+use crate::engine::{Engine, Estimate};
+use crate::error::Result;
+use crate::input::Text;
+use crate::job::{Job, Stage};
+use matches::Block;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Syntax {
+    #[default]
+    Regex,
+    Fixed,
+    Wildcard,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Case {
+    #[default]
+    Sensitive,
+    Insensitive,
+    /// Insensitive unless the pattern has an upper-case letter.
+    Smart,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Query {
+    /// A line matches if any of them does.
+    pub patterns: Vec<String>,
+    /// Lines that this matches are never selected. It has the same syntax and case rule.
+    pub exclude: Option<String>,
+    pub syntax: Syntax,
+    pub case: Case,
+    pub whole_word: bool,
+    pub whole_line: bool,
+    pub invert: bool,
+}
+
+pub fn compile(query: &Query, job: &Job) -> Result<Arc<Searcher>> {
+    let _phase = job.phase(Stage::Compute, "compile");
+    Ok(Arc::new(Searcher::new(pattern::Pattern::parse(query)?)))
+}
+
+/// Scans `text`. With `enough`, the scan may stop once that many lines are selected.
+pub fn run(
+    engine: &Engine,
+    text: &Text,
+    searcher: &Arc<Searcher>,
+    enough: Option<u64>,
+    job: &Job,
+) -> Result<Matches> {
+    let _phase = job.phase(Stage::Compute, "scan");
+    let on_cpu = || cpu::scan(text, searcher, enough, job);
+    let blocks = engine.run(
+        job,
+        || if enough.is_some() { Estimate::default() } else { estimate(text, searcher) },
+        |queue| match gpu::scan(queue, text, searcher)? {
+            Some(blocks) => Ok(blocks),
+            None => {
+                job.note("ran on the CPU, since this pattern mixes raw bytes and characters");
+                job.set_gpu(None);
+                on_cpu()
+            }
+        },
+        on_cpu,
+    );
+    let blocks = text.source.if_intact(blocks, job)?;
+    Ok(Matches::new(text.clone(), searcher.clone(), blocks))
+}
+
+/// Times the CPU on a sample, since its speed varies a hundredfold with the pattern.
+fn estimate(text: &Text, searcher: &Searcher) -> Estimate {
+    const SAMPLE_LEN: usize = 128 << 10;
+    const READ_RATE: f64 = 5e9;
+    let bytes = text.bytes();
+    if bytes.len() < 512 * SAMPLE_LEN {
+        return Estimate::default();
+    }
+    let sample = &bytes[bytes.len() / 2..][..SAMPLE_LEN];
+    let time_sample = |_| {
+        let started = Instant::now();
+        searcher.for_each_matching_line(sample, |_| ());
+        started.elapsed().as_secs_f64()
+    };
+    // The first pass also compiles and pages in.
+    let seconds = (0..2).map(time_sample).fold(f64::MAX, f64::min);
+    let core_seconds = bytes.len() as f64 * (seconds / SAMPLE_LEN as f64 + 1.0 / READ_RATE);
+    Estimate { core_seconds, upload_bytes: bytes.len() }
+}
+
+/// Blocks for all of `text`, none of them counted yet.
+fn uncounted_blocks(text: &Text) -> Vec<Block> {
+    let len = if text.range.is_empty() { 0 } else { text.range.end.div_ceil(Block::LEN) };
+    vec![Block::UNCOUNTED; len]
+}

@@ -1,0 +1,242 @@
+//! Shift: adding a key to every symbol, and finding the key that was added.
+
+mod cpu;
+mod crack;
+mod gpu;
+
+use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
+use std::time::Instant;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+pub use crack::{Candidate, Cracked, crack};
+
+use crate::engine::{Device, Engine, Estimate};
+use crate::error::{About, Error, Result};
+use crate::format;
+use crate::input::{Source, has_utf16_mark};
+use crate::job::{Job, Stage};
+use crate::output::{OUTPUT, Out};
+use crate::parallel::pieces;
+
+pub const DEFAULT_MAX: u32 = 45_647;
+const MAX_RANDOM_VALUES: usize = 1 << 30;
+/// The CPU's batches stay in cache until they are written; the GPU's are large enough to fill it.
+const CPU_BATCH: usize = 8 << 20;
+const GPU_BATCH: usize = 128 << 20;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
+pub enum Alphabet {
+    /// A-Z and a-z, each within its case
+    #[default]
+    Letters,
+    /// ASCII 33-126
+    Printable,
+    /// 0-255
+    Bytes,
+    /// Little-endian 32-bit values from 0 to the maximum
+    U32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cipher {
+    pub alphabet: Alphabet,
+    /// With letters, digits are shifted among themselves.
+    pub digits: bool,
+    /// The largest `u32` symbol.
+    pub max: u32,
+    /// Negative to decode.
+    pub key: i128,
+}
+
+impl Cipher {
+    /// The runs of bytes that rotate, each within itself.
+    fn rings(&self) -> Vec<RangeInclusive<u8>> {
+        match self.alphabet {
+            Alphabet::Letters if self.digits => vec![b'A'..=b'Z', b'a'..=b'z', b'0'..=b'9'],
+            Alphabet::Letters => vec![b'A'..=b'Z', b'a'..=b'z'],
+            Alphabet::Printable => vec![b'!'..=b'~'],
+            Alphabet::Bytes | Alphabet::U32 => vec![0..=255],
+        }
+    }
+
+    /// How many different keys there are.
+    pub fn period(&self) -> u64 {
+        match self.alphabet {
+            Alphabet::Letters if self.digits => 130,
+            Alphabet::U32 => u64::from(self.max) + 1,
+            _ => self.rings()[0].len() as u64,
+        }
+    }
+
+    /// The cipher that undoes this one.
+    pub fn reversed(self) -> Self {
+        Self { key: -i128::from(self.key_within(self.period())), ..self }
+    }
+
+    fn key_within(&self, size: u64) -> u64 {
+        self.key.rem_euclid(size.into()) as u64
+    }
+
+    /// The plain sequential loop that verification compares with. Previews use it too.
+    pub fn apply_plainly(&self, input: &[u8]) -> Vec<u8> {
+        if self.alphabet == Alphabet::U32 {
+            let (size, key) = (self.period(), self.key_within(self.period()));
+            let shift =
+                |value: &[u8; 4]| ((u64::from(u32::from_le_bytes(*value)) + key) % size) as u32;
+            return input
+                .as_chunks()
+                .0
+                .iter()
+                .flat_map(|value| shift(value).to_le_bytes())
+                .collect();
+        }
+        let with_key =
+            |ring: RangeInclusive<u8>| (self.key_within(ring.len() as u64) as usize, ring);
+        let rings: Vec<_> = self.rings().into_iter().map(with_key).collect();
+        let shift = |&byte: &u8| match rings.iter().find(|(_, ring)| ring.contains(&byte)) {
+            Some((key, ring)) => {
+                ring.start() + ((usize::from(byte - ring.start()) + key) % ring.len()) as u8
+            }
+            None => byte,
+        };
+        input.iter().map(shift).collect()
+    }
+
+    /// Refuses an input whose first bytes show that the shift would ruin it.
+    pub fn check_start(&self, source: &Source) -> Result<()> {
+        if matches!(self.alphabet, Alphabet::Letters | Alphabet::Printable)
+            && has_utf16_mark(source.bytes())
+        {
+            let name = source.name();
+            return Err(Error::invalid(format!(
+                "{name} is UTF-16; save it as UTF-8 to shift its letters"
+            )));
+        }
+        Ok(())
+    }
+
+    pub fn check_len(&self, name: &str, len: usize) -> Result<()> {
+        if self.alphabet == Alphabet::U32 && !len.is_multiple_of(4) {
+            let cause = format!("{name} is {len} bytes long, and u32 values need a multiple of 4");
+            return Err(Error::invalid(cause));
+        }
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Shifted {
+    /// Symbols of the alphabet; other bytes pass through and are not counted.
+    pub symbols: u64,
+    /// `u32` values that the shift cannot restore.
+    pub above_max: u64,
+    /// The time of the plain loop, if it ran. A difference from it is an error.
+    pub verified_in_ms: Option<f64>,
+}
+
+impl Shifted {
+    pub fn add(&mut self, other: Self) {
+        self.symbols += other.symbols;
+        self.above_max += other.above_max;
+        self.verified_in_ms =
+            other.verified_in_ms.map(|ms| ms + self.verified_in_ms.unwrap_or(0.0));
+    }
+
+    pub fn note(&self, cipher: &Cipher) -> Option<String> {
+        let values = format::counted(self.above_max, "value");
+        (self.above_max > 0)
+            .then(|| format!("{values} above the maximum {} cannot be recovered", cipher.max))
+    }
+}
+
+/// Shifts all of `source` into `out`, or without `out` only to count and verify.
+pub fn run(
+    engine: &Engine,
+    source: &Source,
+    cipher: &Cipher,
+    verify: bool,
+    mut out: Option<Out>,
+    job: &Job,
+) -> Result<Shifted> {
+    cipher.check_len(source.name(), source.len())?;
+    let _phase = job.phase(Stage::Compute, "shift");
+    let may_use_gpu = engine.device() == Device::Gpu || engine.started_gpu().is_some();
+    let batch_len = if may_use_gpu { GPU_BATCH } else { CPU_BATCH };
+    let mut total = Shifted { verified_in_ms: verify.then_some(0.0), ..Shifted::default() };
+    let mut write =
+        |bytes: &[u8]| out.as_mut().map_or(Ok(()), |out| out.write_all(bytes).about(OUTPUT));
+    let (mut filling, mut filled) = (Vec::new(), Vec::new());
+    for batch in pieces(0..source.len(), batch_len) {
+        if filling.len() != batch.len() {
+            filling = vec![0; batch.len()];
+            crate::parallel::prefer_huge_pages(&mut filling);
+        }
+        let shift =
+            || shift_batch(engine, source, batch.clone(), cipher, verify, &mut filling, job);
+        let (shifted, written) = rayon::join(shift, || write(&filled));
+        total.add(source.if_intact(written.and(shifted), job)?);
+        std::mem::swap(&mut filling, &mut filled);
+        job.expect(source.len());
+        job.advance(batch.end)?;
+    }
+    write(&filled).map(|()| total)
+}
+
+fn shift_batch(
+    engine: &Engine,
+    source: &Source,
+    batch: Range<usize>,
+    cipher: &Cipher,
+    verify: bool,
+    output: &mut [u8],
+    job: &Job,
+) -> Result<Shifted> {
+    let output = std::cell::RefCell::new(output);
+    // The bytes cross the link twice for a few additions, so starting the GPU never pays.
+    let counted = engine.run(
+        job,
+        Estimate::default,
+        |queue| gpu::shift(queue, source, batch.clone(), cipher, &mut output.borrow_mut()),
+        || cpu::shift(source, batch.clone(), cipher, &mut output.borrow_mut()),
+    )?;
+    let mut shifted = match cipher.alphabet {
+        Alphabet::U32 => {
+            Shifted { symbols: batch.len() as u64 / 4, above_max: counted, verified_in_ms: None }
+        }
+        _ => Shifted { symbols: counted, ..Shifted::default() },
+    };
+    if verify {
+        let _phase = job.phase(Stage::Compute, "verify");
+        let (started, output) = (Instant::now(), output.into_inner());
+        for piece in pieces(0..batch.len(), 1 << 20) {
+            job.check()?;
+            let input = batch.start + piece.start..batch.start + piece.end;
+            if source.with_range(input.clone(), |input| cipher.apply_plainly(input))?
+                != output[piece]
+            {
+                return Err(Error::invalid(format!("verification failed within bytes {input:?}")));
+            }
+        }
+        shifted.verified_in_ms = Some(started.elapsed().as_secs_f64() * 1e3);
+    }
+    Ok(shifted)
+}
+
+/// `count` values from 0 to `max`, the same on every run.
+pub fn random_values(count: usize, max: u32, job: &Job) -> Result<Arc<Source>> {
+    if count > MAX_RANDOM_VALUES {
+        let limit = format::count(MAX_RANDOM_VALUES);
+        return Err(Error::invalid(format!("at most {limit} random values can be made")));
+    }
+    let _phase = job.phase(Stage::Load, "generate");
+    let mut bytes = vec![0; 4 * count];
+    bytes.par_chunks_mut(1 << 20).enumerate().try_for_each(|(seed, chunk)| {
+        let mut random = fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed as u64).u64(..));
+        chunk.as_chunks_mut().0.fill_with(|| random.u32(..=max).to_le_bytes());
+        job.check()
+    })?;
+    Ok(Source::from_bytes(&format::counted(count, "random value"), bytes))
+}

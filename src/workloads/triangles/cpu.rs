@@ -1,0 +1,199 @@
+//! Cleaning, ranking, building and counting on all cores.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::{Counts, Edges, PerVertex};
+use crate::error::Result;
+use crate::job::{Job, Stage};
+use crate::parallel::{par_pieces, prefer_huge_pages, sort_by_bins};
+
+const BIN_BITS: u32 = 11;
+const PART_LEN: usize = 1 << 16;
+const VERTICES_PER_PIECE: usize = 64;
+
+/// Each vertex's neighbours of higher rank, sorted. Vertices go by their ranks.
+struct RankedGraph {
+    starts: Vec<u32>,
+    targets: Vec<u32>,
+}
+
+impl RankedGraph {
+    fn targets_of(&self, vertex: usize) -> &[u32] {
+        &self.targets[self.starts[vertex] as usize..self.starts[vertex + 1] as usize]
+    }
+}
+
+fn ends(edge: u64) -> [usize; 2] {
+    [(edge >> 32) as usize, edge as u32 as usize]
+}
+
+/// The edges that `produce` yields, as `lower << 32 | higher`, sorted.
+fn sorted_edges<I: Iterator<Item = [u32; 2]>>(
+    parts: usize,
+    vertices: usize,
+    produce: impl Fn(usize) -> I + Sync,
+) -> Vec<u64> {
+    let shift = 32 + (vertices.max(1).ilog2() + 1).saturating_sub(BIN_BITS);
+    let packed = |part| produce(part).map(|[a, b]| u64::from(a.min(b)) << 32 | u64::from(a.max(b)));
+    sort_by_bins(parts, packed, 1 << BIN_BITS, |edge| (edge >> shift) as usize)
+}
+
+pub fn count(edges: &Edges, per_vertex: bool, job: &Job) -> Result<Counts> {
+    let vertices = edges.vertex_slots();
+    job.expect(0);
+    let cleaning = job.phase(Stage::Compute, "clean");
+    let stored = sorted_edges(edges.parts.len(), vertices, |part| {
+        edges.parts[part].iter().copied().filter(|[a, b]| a != b)
+    });
+    let parts: Vec<_> = crate::parallel::pieces(0..stored.len(), PART_LEN).collect();
+    let distinct = |part: usize| {
+        parts[part]
+            .clone()
+            .filter(|&at| at == 0 || stored[at - 1] != stored[at])
+            .map(|at| ends(stored[at]))
+    };
+    job.check()?;
+    let degrees = count_degrees(vertices, parts.len(), distinct);
+    drop(cleaning);
+
+    let building = job.phase(Stage::Compute, "rank and build");
+    let ranks = rank_by_degree(&degrees);
+    job.check()?;
+    let ranked = sorted_edges(parts.len(), vertices, |part| {
+        distinct(part).map(|ends| ends.map(|end| ranks[end]))
+    });
+    let (self_loops, edge_count) = ((edges.len() - stored.len()) as u64, ranked.len() as u64);
+    drop(stored);
+    let graph = build(ranked, vertices);
+    drop(building);
+
+    let _phase = job.phase(Stage::Compute, "count");
+    let by_rank: Vec<AtomicU64> =
+        (0..if per_vertex { vertices } else { 0 }).map(|_| AtomicU64::new(0)).collect();
+    let triangles = count_triangles(&graph, &by_rank, job)?;
+    Ok(Counts {
+        triangles,
+        vertices: degrees.iter().filter(|&&degree| degree > 0).count() as u64,
+        edges: edge_count,
+        wedges: degrees
+            .iter()
+            .map(|&degree| u64::from(degree) * u64::from(degree.saturating_sub(1)) / 2)
+            .sum(),
+        self_loops,
+        per_vertex: per_vertex.then(|| {
+            let triangles =
+                ranks.par_iter().map(|&rank| by_rank[rank as usize].load(Relaxed)).collect();
+            PerVertex { degrees, triangles }
+        }),
+    })
+}
+
+/// Each part is sorted by its lower ends, whose runs take one atomic each.
+fn count_degrees<I: Iterator<Item = [usize; 2]>>(
+    vertices: usize,
+    parts: usize,
+    edges: impl Fn(usize) -> I + Sync,
+) -> Vec<u32> {
+    let degrees: Vec<AtomicU32> =
+        (0..vertices).into_par_iter().map(|_| AtomicU32::new(0)).collect();
+    (0..parts).into_par_iter().for_each(|part| {
+        let (mut current, mut run) = (0, 0);
+        for [lower, higher] in edges(part) {
+            degrees[higher].fetch_add(1, Relaxed);
+            if lower != current {
+                degrees[std::mem::replace(&mut current, lower)]
+                    .fetch_add(std::mem::take(&mut run), Relaxed);
+            }
+            run += 1;
+        }
+        degrees[current].fetch_add(run, Relaxed);
+    });
+    degrees.into_iter().map(AtomicU32::into_inner).collect()
+}
+
+fn rank_by_degree(degrees: &[u32]) -> Vec<u32> {
+    let mut next_rank = vec![0; degrees.iter().max().map_or(0, |&most| most as usize + 1)];
+    degrees.iter().for_each(|&degree| next_rank[degree as usize] += 1);
+    next_rank.iter_mut().fold(0, |below, count| below + std::mem::replace(count, below));
+    let take_rank = |&degree: &u32| {
+        next_rank[degree as usize] += 1;
+        next_rank[degree as usize] - 1
+    };
+    degrees.iter().map(take_rank).collect()
+}
+
+fn build(ranked: Vec<u64>, vertices: usize) -> RankedGraph {
+    let mut starts = vec![0; vertices + 1];
+    starts.par_chunks_mut(1 << 12).enumerate().for_each(|(chunk, starts)| {
+        let mut at = ranked.partition_point(|&edge| ends(edge)[0] < chunk << 12);
+        for (vertex, start) in (chunk << 12..).zip(starts) {
+            *start = at as u32;
+            at += ranked[at..].iter().take_while(|&&edge| ends(edge)[0] == vertex).count();
+        }
+    });
+    let mut targets = Vec::with_capacity(ranked.len());
+    prefer_huge_pages(targets.spare_capacity_mut());
+    ranked.par_iter().map(|&edge| edge as u32).collect_into_vec(&mut targets);
+    RankedGraph { starts, targets }
+}
+
+/// Also credits each triangle to its three vertices in `by_rank`, unless that is empty.
+fn count_triangles(graph: &RankedGraph, by_rank: &[AtomicU64], job: &Job) -> Result<u64> {
+    let vertices = graph.starts.len() - 1;
+    job.expect(graph.targets.len());
+    let marks_by_thread: Vec<Mutex<Vec<u32>>> =
+        (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
+    let count_piece = |piece: std::ops::Range<usize>| {
+        let marks = &mut *marks_by_thread[rayon::current_thread_index().unwrap_or(0)].lock();
+        marks.resize(vertices / 32 + 1, 0);
+        let mut sum = 0;
+        for lowest in piece.clone().filter(|&lowest| graph.targets_of(lowest).len() > 1) {
+            job.check()?;
+            let targets = graph.targets_of(lowest);
+            targets.iter().for_each(|&target| marks[target as usize / 32] |= 1 << (target % 32));
+            sum += match by_rank {
+                [] => count_at(graph, targets, marks),
+                _ => credit_at(graph, lowest, marks, by_rank),
+            };
+            targets.iter().for_each(|&target| marks[target as usize / 32] = 0);
+        }
+        job.advance((graph.starts[piece.end] - graph.starts[piece.start]) as usize).map(|()| sum)
+    };
+    par_pieces(0..vertices, VERTICES_PER_PIECE).with_max_len(1).map(count_piece).sum()
+}
+
+fn is_marked(marks: &[u32], vertex: u32) -> u32 {
+    marks[vertex as usize / 32] >> (vertex % 32) & 1
+}
+
+fn count_at(graph: &RankedGraph, targets: &[u32], marks: &[u32]) -> u64 {
+    let hits = |&middle: &u32| {
+        graph.targets_of(middle as usize).iter().map(|&top| is_marked(marks, top)).sum::<u32>()
+    };
+    targets.iter().map(hits).map(u64::from).sum()
+}
+
+fn credit_at(graph: &RankedGraph, lowest: usize, marks: &[u32], by_rank: &[AtomicU64]) -> u64 {
+    let targets = graph.targets_of(lowest);
+    let (mut credits, mut sum) = (vec![0; targets.len()], 0);
+    for (place, &middle) in targets.iter().enumerate() {
+        let mut top_place = place;
+        for &top in
+            graph.targets_of(middle as usize).iter().filter(|&&top| is_marked(marks, top) == 1)
+        {
+            top_place += targets[top_place..].partition_point(|&target| target < top);
+            credits[top_place] += 1;
+            credits[place] += 1;
+            sum += 1;
+        }
+    }
+    let credited =
+        targets.iter().map(|&target| target as usize).zip(credits).chain([(lowest, sum)]);
+    credited
+        .filter(|&(_, credit)| credit > 0)
+        .for_each(|(vertex, credit)| _ = by_rank[vertex].fetch_add(credit, Relaxed));
+    sum
+}

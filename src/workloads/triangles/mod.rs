@@ -1,0 +1,62 @@
+//! Triangles: how many a graph has, in all and at each vertex.
+//!
+//! [`Edges`] are the entries of a file as stored. Both devices drop self loops and repeats, rank
+//! the vertices by degree, point each edge at its higher end, and count each triangle once at its
+//! lowest vertex. Ranking bounds every vertex's targets by the square root of twice the edges.
+
+mod cpu;
+mod edges;
+mod gpu;
+mod read;
+mod vertices;
+
+pub use edges::Edges;
+pub use read::{ReadOptions, has_banner, read};
+pub use vertices::{Neighbourhood, PerVertex};
+
+use crate::engine::{Engine, Estimate};
+use crate::error::Result;
+use crate::format;
+use crate::job::Job;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Counts {
+    pub triangles: u64,
+    /// Those with an edge.
+    pub vertices: u64,
+    pub edges: u64,
+    /// Paths of two edges.
+    pub wedges: u64,
+    pub self_loops: u64,
+    pub per_vertex: Option<PerVertex>,
+}
+
+impl Counts {
+    /// The share of wedges that are closed; `None` if there are no wedges.
+    pub fn transitivity(&self) -> Option<f64> {
+        (self.wedges > 0).then(|| 3.0 * self.triangles as f64 / self.wedges as f64)
+    }
+}
+
+pub fn run(engine: &Engine, edges: &Edges, per_vertex: bool, job: &Job) -> Result<Counts> {
+    let counts = engine.run(
+        job,
+        || estimate(edges),
+        |queue| gpu::count(queue, edges, per_vertex),
+        || cpu::count(edges, per_vertex, job),
+    )?;
+    if counts.self_loops > 0 {
+        job.note(format!("{} ignored", format::counted(counts.self_loops, "self loop")));
+    }
+    if let repeats @ 1.. = edges.len() as u64 - counts.self_loops - counts.edges {
+        job.note(format!("{} ignored", format::counted(repeats, "repeated or reversed edge")));
+    }
+    Ok(counts)
+}
+
+/// Sorting costs the same for every graph; counting grows with the mean degree.
+fn estimate(edges: &Edges) -> Estimate {
+    let (entries, vertices) = (edges.len() as f64, edges.vertex_slots().max(1) as f64);
+    let seconds_per_entry = 2.5e-7 + 1e-9 * entries / vertices;
+    Estimate { core_seconds: entries * seconds_per_entry, upload_bytes: 8 * edges.len() }
+}

@@ -1,0 +1,17 @@
+//! One file for each topic. Tests that need a GPU or the corpus are ignored unless asked for.
+
+#[macro_use]
+mod support;
+
+mod cli;
+mod code_files;
+mod corpus;
+mod damaged_files;
+mod faults;
+mod graph_files;
+mod grep;
+mod hamming;
+mod histogram;
+mod search;
+mod shift;
+mod triangles;

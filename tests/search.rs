@@ -1,0 +1,183 @@
+//! Which lines are selected, and finding them again.
+
+use regex::bytes::{Regex, RegexBuilder};
+use warpdesk::unstable::search::{self, Case, Matches, Query, Syntax};
+use warpdesk::unstable::{Job, Text};
+
+use crate::support::{Rig, gzip, lines, random_text, reference, seeds, text, utf16, zstd};
+
+pub fn query(pattern: &str) -> Query {
+    Query { patterns: vec![pattern.to_owned()], ..Query::default() }
+}
+
+pub fn scan(rig: &Rig, text: &Text, query: &Query) -> Matches {
+    rig.run(|engine, job| search::run(engine, text, &search::compile(query, job)?, None, job))
+}
+
+fn numbers(matches: &Matches) -> Vec<u64> {
+    let numbers: Vec<u64> = matches.selected(0..u64::MAX).iter().map(|line| line.number).collect();
+    assert_eq!(numbers.len() as u64, matches.selected_count());
+    numbers
+}
+
+fn selected(rig: &Rig, input: impl AsRef<[u8]>, query: &Query) -> Vec<u64> {
+    numbers(&scan(rig, &text(input), query))
+}
+
+#[track_caller]
+fn assert_agrees(rig: &Rig, input: &[u8], pattern: &str) {
+    let regex = Regex::new(pattern).unwrap();
+    let expected = reference::line_numbers(input, |line| regex.is_match(line));
+    assert!(selected(rig, input, &query(pattern)) == expected, "{pattern}");
+}
+
+on_both_devices! {
+    fn line_rules_hold(rig) {
+        let cases: [(&[u8], &str, &[u64]); 17] = [
+            (b"aab", "ab", &[1]),
+            (b"a\n", "a.", &[]),
+            (b"a\r\n", "a.", &[]),
+            (b"a\r", "a.$", &[1]),
+            (b"job done\r\nnot done yet\r\n", "done$", &[1]),
+            (b"a\rb\n", "a$|^b", &[]),
+            (b"\xEF\xBB\xBFERR a\nERR b\n", "^ERR", &[1, 2]),
+            (b"\xEF\xBB\xBF", "", &[]),
+            (b"", "", &[]),
+            (b"\n\r\nx\n", "^$", &[1, 2]),
+            (b"user=Ren\xE9 denied\n", "user=.*denied", &[1]),
+            (b"user=Ren\xE9 denied\n", "user=.+denied", &[1]),
+            (b"Ren\xE9\nRen\xC3\xA9\n", "^Ren.$", &[2]),
+            (b"hit 1\n\0\0\nhit 2\n", "hit", &[1, 3]),
+            (b"a\nfatal", "fatal", &[2]),
+            (b"rc   7\n", "rc +7", &[1]),
+            (b"a\nb\n", r"a\sb|a[^x]b", &[]),
+        ];
+        for (input, pattern, expected) in cases {
+            assert_eq!(selected(rig, input, &query(pattern)), expected, "{pattern} in {}", input.escape_ascii());
+        }
+    }
+
+    fn modes_and_flags_select_the_right_lines(rig) {
+        let wildcard = |pattern| Query { syntax: Syntax::Wildcard, ..query(pattern) };
+        assert_eq!(selected(rig, lines("a12z / a 2z / az"), &wildcard("a*z")), [1, 3]);
+        assert_eq!(selected(rig, lines("a^(b$ / x$y / a^(b$c"), &wildcard("^a^(.$$")), [1]);
+        assert_eq!(selected(rig, lines("a.c / abc"), &Query { syntax: Syntax::Fixed, ..query("a.c") }), [1]);
+        assert_eq!(selected(rig, "k-z", &Query { case: Case::Insensitive, ..query("k.z|kz") }), [1]);
+        let patterns = vec!["(?i)zzz".to_owned(), "warn".to_owned()];
+        assert_eq!(selected(rig, "WARN", &Query { patterns, ..Query::default() }), [0; 0]);
+        assert_eq!(selected(rig, "WARN", &Query::default()), [0; 0]);
+        let smart = |pattern| Query { case: Case::Smart, ..query(pattern) };
+        assert_eq!(selected(rig, lines("WARN! / Warn!"), &smart(r"warn\W")), [1, 2]);
+        assert_eq!(selected(rig, lines("WARN! / Warn!"), &smart("Warn")), [2]);
+        let word = Query { whole_word: true, ..query("кот") };
+        assert_eq!(selected(rig, [lines("кот / котик / скот / (кот)").as_bytes(), b"\xFF", "кот".as_bytes()].concat(), &word), [1, 4, 5]);
+        let excluding = Query { exclude: Some("debug".to_owned()), ..query("error") };
+        let input = lines("error / debug error / error debug / fine / debug");
+        assert_eq!(selected(rig, &input, &excluding), [1]);
+        assert_eq!(selected(rig, &input, &Query { invert: true, ..excluding }), [4]);
+    }
+
+    fn archives_and_utf16_are_seen_through(rig) {
+        assert_eq!(selected(rig, utf16("上 ok\nERR\n"), &query(".")), [1, 2]);
+        assert_eq!(selected(rig, [gzip(b"hit 1\n"), gzip(b"hit 2\n")].concat(), &query("hit")), [1, 2]);
+        let skippable = b"\x50\x2A\x4D\x18\x02\0\0\0ab".to_vec();
+        assert_eq!(selected(rig, [skippable, zstd(b"hit 1\n"), zstd(b"hit 2\n")].concat(), &query("^hit")), [1, 2]);
+        assert_eq!(selected(rig, gzip(&utf16("a\r\nb\r\n")), &query("^[ab]$")), [1, 2]);
+    }
+
+    fn nothing_changes_at_any_boundary(rig) {
+        // A vector, a GPU thread's chunk, a result block, and a CPU thread's chunk.
+        for boundary in [64, 4096, 16 << 10, 256 << 10] {
+            for (slide, filler) in (0..12).flat_map(|slide| [(slide, "."), (slide, "\n"), (slide, "12345678\n")]) {
+                let mut input = filler.repeat(boundary).into_bytes();
+                input.truncate(boundary - slide);
+                input.extend("ab😀\r\nab😀\rx\n".bytes());
+                ["ab😀$", r"b\S$", r"\bab.\z"].iter().for_each(|pattern| assert_agrees(rig, &input, pattern));
+            }
+        }
+    }
+
+    fn long_lines_carry_their_state(rig) {
+        let long = |len| "x".repeat(len);
+        let input = format!("a{}END\n{}a{}b{}c\nshort\n{}\"{}\"{}", long(8 << 20), long(70_000), long(90_001), long(50_000), long(9000), long(30_000), long(4096));
+        for pattern in ["END", "END$", "^a", "a.*b.*c", "c.*a", "^(..)*$", "^(...)*c", "\"[^\"]*\"x", "^x+$", r"\w{20}E"] {
+            assert_agrees(rig, input.as_bytes(), pattern);
+        }
+    }
+
+    fn hard_patterns_give_exact_answers(rig) {
+        let random = &mut fastrand::Rng::with_seed(1);
+        let input: Vec<u8> = (0..300_000).map(|_| if random.u8(..40) == 0 { b'\n' } else { random.choice(*b"aaabbbc").unwrap() }).collect();
+        for pattern in ["(a*)*b", "[ab]*a[ab]{30}", "[ab]*a[ab]{14}c", "c.{25}c.{9}$", "^.{100,}$"] {
+            assert_agrees(rig, &input, pattern);
+        }
+    }
+
+    fn thousands_of_fixed_strings_are_found(rig) {
+        let random = &mut fastrand::Rng::with_seed(2);
+        for letters in ["abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшэюя", "的一是不了人我在有他这为之大来以个中上们"] {
+            let letters: Vec<char> = letters.chars().collect();
+            let mut word = || (0..random.u8(4..9)).map(|_| *random.choice(&letters).unwrap()).collect::<String>();
+            let patterns: Vec<String> = (0..3000).map(|_| word()).collect();
+            let line = |index: usize| format!("{} {}{} {}\n", word(), if index.is_multiple_of(7) { &patterns[index % 3000] } else { "" }, ["", "z"][index % 2], word());
+            let input: String = (0..5000).map(line).collect();
+            let anywhere = aho_corasick::AhoCorasick::new(&patterns).unwrap();
+            let words: std::collections::HashSet<&[u8]> = patterns.iter().map(|pattern| pattern.as_bytes()).collect();
+            let fixed = Query { patterns: patterns.clone(), syntax: Syntax::Fixed, ..Query::default() };
+            assert_eq!(selected(rig, &input, &fixed), reference::line_numbers(input.as_bytes(), |line| anywhere.is_match(line)));
+            let expected = reference::line_numbers(input.as_bytes(), |line| line.split(|&byte| byte == b' ').any(|word| words.contains(word)));
+            assert_eq!(selected(rig, input.to_uppercase(), &Query { whole_word: true, case: Case::Insensitive, ..fixed }), expected);
+        }
+    }
+
+    fn random_patterns_agree_with_the_regex_crate(rig) {
+        for seed in seeds(500) {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let (include, exclude) = (random_text::pattern(random), (random.u8(..5) == 0).then(|| random_text::pattern(random)));
+            let (ignore_case, invert, whole_line) = (random.u8(..4) == 0, random.u8(..5) == 0, random.u8(..8) == 0);
+            let len = random.choice([40, 500, 5000, 40_000]).unwrap();
+            // A lead of empty lines slides the text over every offset of a chunk's end.
+            let input = [vec![b'\n'; random.choice([0, 4096 - random.clone().usize(..40)]).unwrap()], random_text::text(random, len)].concat();
+            let compile = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(ignore_case).size_limit(1 << 30).build().unwrap();
+            let wanted = compile(&if whole_line { format!("^(?:{})$", include.for_reference) } else { include.for_reference.clone() });
+            let unwanted = exclude.as_ref().map(|exclude| compile(&exclude.for_reference));
+            let is_selected = |line: &[u8]| wanted.is_match(line) != invert && !unwanted.as_ref().is_some_and(|unwanted| unwanted.is_match(line));
+            let case = if ignore_case { Case::Insensitive } else { Case::Sensitive };
+            let query = Query { exclude: exclude.map(|exclude| exclude.typed), case, invert, whole_line, ..query(&include.typed) };
+            let matches = rig.try_run(|engine, job| search::run(engine, &text(&input), &search::compile(&query, job)?, None, job)).unwrap();
+            assert!(numbers(&matches) == reference::line_numbers(&input, is_selected), "seed {seed}: {query:?}");
+            assert_eq!(matches.line_count(), reference::lines(&input).count() as u64, "seed {seed}");
+        }
+    }
+
+    fn any_match_and_any_line_can_be_reached(rig) {
+        let input: String = (1..=400_000).map(|number| format!("{number}\n")).collect();
+        let matches = scan(rig, &text(&input), &query("7$"));
+        assert_eq!((matches.selected_count(), matches.line_count()), (40_000, 400_000));
+        for rank in [0, 1, 12_345, 39_998, 39_999] {
+            let line = &matches.selected(rank..rank + 1)[0];
+            assert_eq!((line.number, matches.stored(line)), (10 * rank + 7, format!("{}\n", 10 * rank + 7).as_bytes()));
+            assert_eq!((matches.rank_of_line(line.number), matches.line_at(line.range.start)), (rank, line.number));
+            assert_eq!(matches.lines(line.number - 1..line.number + 1)[1], *line);
+        }
+        for bins in [3, 500] {
+            assert_eq!(matches.density(bins).iter().map(|(_, count)| count).sum::<u64>(), 40_000);
+        }
+    }
+
+    fn text_larger_than_gpu_memory_gives_the_same_lines(rig) {
+        let random = &mut fastrand::Rng::with_seed(3);
+        let input: Vec<u8> = (0..30).flat_map(|_| random_text::text(random, 200_000)).collect();
+        let short = rig.with_gpu_memory(4 << 20);
+        ["ab k", r"я\w+上$", "^b(?-u:.)*1$"].iter().for_each(|pattern| assert_agrees(&short, &input, pattern));
+    }
+}
+
+#[test]
+fn bad_and_huge_patterns_are_refused_with_the_cause() {
+    let refusal =
+        |pattern| search::compile(&query(pattern), &Job::default()).err().unwrap().to_string();
+    assert_eq!(refusal("a(b"), "invalid pattern \"a(b\": unclosed group at character 2");
+    assert!(refusal("((a{1000}){1000}){1000}").contains("too large"));
+    assert!(refusal(r"\w{100000}").contains("too large"));
+}

@@ -1,0 +1,77 @@
+//! Shifting and cracking.
+
+use warpdesk::unstable::shift::{self, Alphabet, Cipher, Cracked, Shifted};
+use warpdesk::unstable::{Result, Source, histogram};
+
+use crate::support::{Rig, seeds};
+
+pub fn cipher(alphabet: Alphabet, key: i128) -> Cipher {
+    Cipher { alphabet, digits: false, max: shift::DEFAULT_MAX, key }
+}
+
+fn apply(rig: &Rig, input: &[u8], cipher: &Cipher) -> (Vec<u8>, Shifted) {
+    let (source, mut output) = (Source::from_bytes("input", input.to_vec()), Vec::new());
+    let shifted =
+        rig.run(|engine, job| shift::run(engine, &source, cipher, true, Some(&mut output), job));
+    (output, shifted)
+}
+
+pub fn crack(rig: &Rig, plain: &[u8], cipher: &Cipher, crib: &str) -> Result<Cracked> {
+    let source = Source::from_bytes("input", cipher.apply_plainly(plain));
+    rig.try_run(|engine, job| {
+        shift::crack(&source, &histogram::byte_counts(engine, &source, job)?, cipher, crib, job)
+    })
+}
+
+const PROSE: &[u8] = b"The ferry left before dawn, and by the time the harbour lights had faded most of the passengers were asleep again.";
+
+on_both_devices! {
+    fn known_shifts_hold(rig) {
+        let with_digits = Cipher { digits: true, ..cipher(Alphabet::Letters, -3) };
+        assert_eq!(apply(rig, b"b7", &with_digits).0, b"y4");
+        let (output, shifted) = apply(rig, "Zebra 7, é!".as_bytes(), &cipher(Alphabet::Letters, 27));
+        assert_eq!((&output[..], shifted.symbols), ("Afcsb 7, é!".as_bytes(), 5));
+        assert_eq!(apply(rig, b"~ !", &cipher(Alphabet::Printable, 1)).0, b"! \"");
+        assert_eq!(apply(rig, &[255, 0], &cipher(Alphabet::Bytes, 258)).0, [1, 2]);
+        let (output, shifted) = apply(rig, &[0xFF; 4], &cipher(Alphabet::U32, 1));
+        assert_eq!((output, shifted.above_max), (38_272u32.to_le_bytes().to_vec(), 1));
+        assert_eq!(apply(rig, &[0xFF; 4], &Cipher { max: u32::MAX, ..cipher(Alphabet::U32, 2) }).0, 1u32.to_le_bytes());
+    }
+
+    fn every_length_and_key_verifies_and_round_trips(rig) {
+        for seed in seeds(400) {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let alphabet = random.choice([Alphabet::Letters, Alphabet::Printable, Alphabet::Bytes, Alphabet::U32]).unwrap();
+            let max = random.choice([0, 1, 45_647, u32::MAX - 1, u32::MAX]).unwrap();
+            let cipher = Cipher { alphabet, digits: random.bool(), max, key: random.i128(..) >> random.u32(..128) };
+            let len = (seed % 70 + if seed % 40 == 39 { random.u64(..300_000) } else { 0 }) as usize;
+            let input: Vec<u8> = (0..len * if alphabet == Alphabet::U32 { 4 } else { 1 }).map(|_| random.u8(..)).collect();
+            let (output, shifted) = apply(rig, &input, &cipher);
+            assert_eq!(output, cipher.apply_plainly(&input), "seed {seed}");
+            let moved = input.iter().zip(Cipher { key: 1, ..cipher }.apply_plainly(&input)).filter(|(a, b)| *a != b).count();
+            assert_eq!(shifted.symbols as usize, if alphabet == Alphabet::U32 { len } else { moved }, "seed {seed}");
+            assert_eq!(apply(rig, &output, &cipher.reversed()).0 == input, shifted.above_max == 0, "seed {seed}");
+        }
+    }
+
+    fn bytes_beyond_gpu_memory_are_shifted(rig) {
+        let (input, cipher) = (PROSE.repeat(90_000), cipher(Alphabet::Letters, 5));
+        assert!(apply(&rig.with_gpu_memory(4 << 20), &input, &cipher).0 == cipher.apply_plainly(&input));
+    }
+
+    fn cracking_finds_the_key_or_says_that_it_is_unsure(rig) {
+        for (alphabet, key) in [(Alphabet::Letters, 19), (Alphabet::Printable, 47), (Alphabet::Bytes, 200)] {
+            let cracked = crack(rig, PROSE, &cipher(alphabet, key), "").unwrap();
+            assert_eq!((cracked.candidates[0].key, cracked.doubt), (key as u64, None));
+            assert!(PROSE.starts_with(&cracked.candidates[0].preview));
+            let random = &mut fastrand::Rng::with_seed(4);
+            let noise: Vec<u8> = (0..5000).map(|_| random.u8(..)).collect();
+            assert!(crack(rig, &noise, &cipher(alphabet, key), "").unwrap().doubt.is_some());
+        }
+        let letters = cipher(Alphabet::Letters, 3);
+        assert_eq!(crack(rig, b"Jazz quiz", &letters, "").unwrap().doubt, Some("the text is too short"));
+        let narrowed = crack(rig, b"Jazz quiz", &letters, "jazz").unwrap();
+        assert_eq!((narrowed.candidates.len(), narrowed.candidates[0].key, narrowed.doubt), (1, 3, None));
+        assert_eq!(crack(rig, b"Jazz quiz", &letters, "piano").unwrap_err().to_string(), "no key reveals \"piano\"");
+    }
+}
