@@ -6,6 +6,7 @@ mod cases;
 mod inputs;
 mod peers;
 mod process;
+mod window;
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -273,4 +274,7 @@ fn main() {
     let own_path = std::env::current_exe().expect("the benchmark knows its own path");
     process::run(Command::new(own_path).args(std::env::args_os().skip(1)).arg("--generate"));
     cases.iter().for_each(|case| bench.print_case(case, &devices, &arguments));
+    if is_wanted("window") {
+        window::print_table(&bench, arguments.small);
+    }
 }

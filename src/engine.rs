@@ -91,8 +91,13 @@ impl Engine {
         self.gpu(job).map_err(|reason| Error::Gpu(format!("no GPU can be used: {reason}")))
     }
 
+    /// `None` until starting the GPU has been tried.
+    pub fn gpu_status(&self) -> Option<Result<&Gpu, &str>> {
+        self.gpu.get().map(|gpu| gpu.as_ref().map_err(String::as_str))
+    }
+
     pub fn started_gpu(&self) -> Option<&Gpu> {
-        self.gpu.get()?.as_ref().ok()
+        self.gpu_status()?.ok()
     }
 
     /// Runs a job on the device that is chosen for it. Both closures give the same answer.
@@ -105,7 +110,9 @@ impl Engine {
     ) -> Result<T> {
         let device = self.device();
         let wants_gpu = match device {
-            Device::Auto => self.gpu.get().is_some() || self.is_worth_starting_gpu(estimate()),
+            Device::Auto => self
+                .gpu_status()
+                .map_or_else(|| self.is_worth_starting_gpu(estimate()), |gpu| gpu.is_ok()),
             chosen => chosen == Device::Gpu,
         };
         if wants_gpu {

@@ -44,6 +44,7 @@ pub fn milliseconds(ms: f64) -> String {
 
 pub fn throughput(len: usize, ms: f64) -> String {
     match len as f64 / ms.max(1e-6) / 1e3 {
+        megabytes @ ..10.0 => format!("{megabytes:.1} MB/s"),
         megabytes @ ..1000.0 => format!("{megabytes:.0} MB/s"),
         megabytes => format!("{:.1} GB/s", megabytes / 1e3),
     }

@@ -148,6 +148,11 @@ impl Job {
         }
     }
 
+    /// The report so far, for work that times several runs apart. No phase may be open.
+    pub fn take_report(&self) -> Report {
+        std::mem::take(&mut self.log.lock().report)
+    }
+
     pub fn report(&self) -> Report {
         self.log.lock().report.clone()
     }

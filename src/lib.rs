@@ -18,6 +18,7 @@ mod input;
 mod job;
 mod output;
 mod parallel;
+mod ui;
 mod workloads;
 
 /// For this package's own tests and benchmark. Any release may change any of it.
@@ -28,6 +29,7 @@ pub mod unstable {
     pub use crate::input::{Change, Source, Text};
     pub use crate::job::Job;
     pub use crate::output::save;
+    pub use crate::ui::{App, Launch};
     pub use crate::workloads::{hamming, histogram, search, shift, triangles};
 }
 
@@ -42,7 +44,9 @@ pub fn main() -> ! {
     let arguments = <cli::Arguments as clap::Parser>::parse();
     let status = match arguments.command {
         Some(command) => cli::run(command),
-        None => cli::Status::Done,
+        None => {
+            ui::run(arguments.files).map_or_else(|error| cli::fail(&error), |()| cli::Status::Done)
+        }
     };
     output::exit(status as i32)
 }

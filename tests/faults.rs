@@ -89,7 +89,7 @@ on_both_devices! {
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_failing_gpu_leaves_auto_to_the_cpu() {
+fn on_a_gpu_that_fails_auto_goes_on_with_the_cpu() {
     let rig = Rig::new(Device::Gpu, None);
     let attempt = || {
         rig.try_run(|engine, job| {

@@ -7,6 +7,8 @@ mod cli;
 mod code_files;
 mod corpus;
 mod damaged_files;
+#[cfg(target_os = "linux")]
+mod desktop;
 mod faults;
 mod graph_files;
 mod grep;
@@ -15,3 +17,4 @@ mod histogram;
 mod search;
 mod shift;
 mod triangles;
+mod window;

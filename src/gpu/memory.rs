@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::error::{Error, Result};
 
 const MAX_SPARES: usize = 96;
+const EXACT_FIT_BELOW: usize = 4 << 20;
 /// Left to the display and to other programs.
 const DISPLAY_RESERVE: usize = 512 << 20;
 
@@ -64,18 +65,23 @@ impl Pool {
 
     pub fn allocate<T>(self: &Arc<Self>, len: usize) -> Result<Buffer<T>> {
         let size = len.saturating_mul(size_of::<T>()).max(1);
-        let address = self.take_block(size).or_else(|_| {
+        let (address, size) = self.take_block(size).or_else(|_| {
             self.release_spares();
             self.take_block(size)
         })?;
         Ok(Buffer { address, len, size, pool: self.clone(), item: PhantomData })
     }
 
-    fn take_block(&self, size: usize) -> Result<Address> {
+    /// A block of at least `size` bytes, and its real size.
+    fn take_block(&self, size: usize) -> Result<(Address, usize)> {
         let mut blocks = self.blocks.lock();
-        let spare = blocks.spares.iter().rposition(|&(_, len)| len == size);
-        if let Some((address, _)) = spare.and_then(|spare| blocks.spares.remove(spare)) {
-            return Ok(address);
+        // Small blocks fit exactly, which lets a memory checker see an overrun.
+        let usable = size..=if size < EXACT_FIT_BELOW { size } else { 3 * size };
+        let spares =
+            blocks.spares.iter().enumerate().filter(|(_, spare)| usable.contains(&spare.1));
+        let best = spares.min_by_key(|(_, spare)| spare.1).map(|(index, _)| index);
+        if let Some(spare) = best.and_then(|best| blocks.spares.remove(best)) {
+            return Ok(spare);
         }
         if size > self.cap - blocks.held {
             return Err(Error::GpuMemory);
@@ -84,7 +90,7 @@ impl Pool {
         let address = Address(unsafe { result::malloc_sync(size) }?);
         blocks.held += size;
         blocks.peak = blocks.peak.max(blocks.held);
-        Ok(address)
+        Ok((address, size))
     }
 
     pub fn release_spares(&self) {

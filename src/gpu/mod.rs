@@ -32,6 +32,8 @@ use crate::job::Job;
 
 pub struct Gpu {
     pub card: Card,
+    /// All of the machine's cards, this one included.
+    pub siblings: Vec<Card>,
     pub multiprocessors: usize,
     /// The most shared memory that a block can ask for.
     pub shared_memory: usize,
@@ -46,30 +48,31 @@ pub struct Gpu {
 impl Gpu {
     /// Starts card `ordinal`, or the first usable one; the error says why there is none.
     pub fn start(ordinal: Option<usize>, memory_cap: Option<usize>) -> Result<Self, String> {
-        let mut cards = cards()?;
-        cards.retain(|card| ordinal.is_none_or(|ordinal| card.ordinal == ordinal));
+        let cards = cards()?;
         let mut reason = "the chosen GPU is no longer there".to_owned();
-        for card in cards {
-            let name = card.name.clone();
+        for card in
+            cards.iter().filter(|card| ordinal.is_none_or(|ordinal| card.ordinal == ordinal))
+        {
             let started = match card.obstacle() {
                 Some(obstacle) => Err(Error::Gpu(obstacle)),
-                None => contain_panic(|| Self::start_card(card, memory_cap)),
+                None => contain_panic(|| Self::start_card(card, &cards, memory_cap)),
             };
             match started {
                 Ok(gpu) => return Ok(gpu),
-                Err(error) => reason = format!("{name}: {error}"),
+                Err(error) => reason = format!("{}: {error}", card.name),
             }
         }
         Err(reason)
     }
 
-    fn start_card(card: Card, memory_cap: Option<usize>) -> Result<Self> {
+    fn start_card(card: &Card, siblings: &[Card], memory_cap: Option<usize>) -> Result<Self> {
         use CUdevice_attribute::*;
         let context = CudaContext::new(card.ordinal)?;
         let stream = context.new_stream()?;
         let attribute = |name| context.attribute(name).map(|value| value as usize);
         Ok(Self {
-            card,
+            card: card.clone(),
+            siblings: siblings.to_vec(),
             multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             shared_memory: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             memory: Arc::new(memory::Pool::new(stream.clone(), memory_cap)),

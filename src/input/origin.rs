@@ -72,6 +72,11 @@ impl Origin {
         Ok(Self { path: std::path::absolute(path)?, stamp, ends })
     }
 
+    /// The regular file at `path` as it is now.
+    pub fn of(path: &Path) -> Option<Self> {
+        path.is_file().then(|| Self::new(path, &File::open(path).ok()?).ok())?
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

@@ -71,28 +71,12 @@ impl Source {
     pub(super) fn spool(
         name: &str,
         origin: Option<Origin>,
-        mut reader: impl Read,
+        reader: impl Read,
         job: &Job,
     ) -> Result<Arc<Self>> {
-        const SPOOL: &str = "the temporary folder";
-        let mut spool = tempfile::spooled_tempfile(SPOOL_IN_MEMORY);
-        let (mut buffer, mut len) = (vec![0; 1 << 20], 0);
-        while let read @ 1.. = reader.read(&mut buffer).about(name)? {
-            job.check()?;
-            len += read;
-            if len > MAX_SPOOL {
-                let limit = format::bytes(MAX_SPOOL);
-                return Err(Error::invalid(format!("{name} expands to more than {limit}")));
-            }
-            spool.write_all(&buffer[..read]).about(SPOOL)?;
-        }
-        let backing = match spool.into_inner() {
-            tempfile::SpooledData::InMemory(cursor) => Backing::Memory(cursor.into_inner().into()),
-            tempfile::SpooledData::OnDisk(file) => {
-                Backing::Spool(Mapping::new(&file, len).about(SPOOL)?)
-            }
-        };
-        Ok(Arc::new(Self { name: name.to_owned(), identity: Key::unique(), origin, backing }))
+        let mut spool = Spool::new(name);
+        spool.append(name, reader, job)?;
+        spool.finish(origin)
     }
 
     pub fn name(&self) -> &str {
@@ -168,6 +152,51 @@ impl Source {
 
     fn changed(&self) -> Error {
         Error::Changed(self.name.clone())
+    }
+}
+
+/// Collects bytes in memory, and in a temporary file once they are many.
+pub(super) struct Spool {
+    name: String,
+    stored: tempfile::SpooledTempFile,
+    len: usize,
+}
+
+impl Spool {
+    const SUBJECT: &str = "the temporary folder";
+
+    pub fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), stored: tempfile::spooled_tempfile(SPOOL_IN_MEMORY), len: 0 }
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Returns the last byte that `reader` yields.
+    pub fn append(&mut self, name: &str, mut reader: impl Read, job: &Job) -> Result<Option<u8>> {
+        let (mut buffer, mut last) = (vec![0; 1 << 20], None);
+        while let read @ 1.. = reader.read(&mut buffer).about(name)? {
+            job.check()?;
+            self.len += read;
+            if self.len > MAX_SPOOL {
+                let limit = format::bytes(MAX_SPOOL);
+                return Err(Error::invalid(format!("{} expands to more than {limit}", self.name)));
+            }
+            self.stored.write_all(&buffer[..read]).about(Self::SUBJECT)?;
+            last = Some(buffer[read - 1]);
+        }
+        Ok(last)
+    }
+
+    pub fn finish(self, origin: Option<Origin>) -> Result<Arc<Source>> {
+        let backing = match self.stored.into_inner() {
+            tempfile::SpooledData::InMemory(cursor) => Backing::Memory(cursor.into_inner().into()),
+            tempfile::SpooledData::OnDisk(file) => {
+                Backing::Spool(Mapping::new(&file, self.len).about(Self::SUBJECT)?)
+            }
+        };
+        Ok(Arc::new(Source { name: self.name, identity: Key::unique(), origin, backing }))
     }
 }
 

@@ -82,6 +82,12 @@ impl Stream {
     }
 }
 
+impl Read for Stream {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.reader.read(buffer)
+    }
+}
+
 /// Reads on a thread of its own, so that decompression overlaps the work on earlier batches.
 struct Arrivals {
     receiver: mpsc::Receiver<io::Result<Vec<u8>>>,

@@ -2,13 +2,14 @@
 
 use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::decode::{self, UTF8_MARK};
-use super::{Encoding, Source};
+use super::source::Spool;
+use super::{Encoding, Source, Stream};
 use crate::error::{About, Error, Result};
 use crate::job::{Job, Stage};
 
@@ -55,24 +56,37 @@ impl Text {
         Self { range: 0..source.len(), source }
     }
 
-    /// One text that holds the lines of all `texts`, and the offset at which each starts.
-    pub fn join(name: &str, texts: &[Self], job: &Job) -> Result<(Self, Vec<usize>)> {
-        let mut starts = Vec::new();
-        let mut parts = Vec::new();
-        let mut len = 0;
-        for bytes in texts.iter().map(Self::bytes) {
-            let line_end: &[u8] =
-                if bytes.last().is_none_or(|&b| b == b'\n') { b"" } else { b"\n" };
-            starts.push(len);
-            len += bytes.len() + line_end.len();
-            parts.extend([bytes, line_end]);
+    /// The first whole lines of a regular file, to tell what kind of file it is.
+    pub fn start_of(path: &Path) -> Option<Self> {
+        const LEN: usize = 64 << 10;
+        let mut bytes = Vec::new();
+        let stream = path.is_file().then(|| Stream::open(path)?.decoded(None))?.ok()?;
+        stream.take(LEN as u64).read_to_end(&mut bytes).ok()?;
+        let whole_len = memchr::memrchr(b'\n', &bytes).filter(|_| bytes.len() == LEN);
+        bytes.truncate(whole_len.unwrap_or(LEN));
+        Some(Self::verbatim(Source::from_bytes("", bytes)))
+    }
+
+    /// One text that holds the lines of all files, and the offset at which each starts.
+    pub fn join(
+        name: &str,
+        paths: &[PathBuf],
+        encoding: Option<Encoding>,
+        job: &Job,
+    ) -> Result<(Self, Vec<usize>)> {
+        let _phase = job.phase(Stage::Load, "join");
+        let (mut spool, mut starts) = (Spool::new(name), Vec::new());
+        job.expect(paths.len());
+        for path in paths {
+            starts.push(spool.len());
+            let mut stream = Stream::open(path)?.decoded(encoding)?;
+            let name = stream.name().to_owned();
+            if spool.append(&name, &mut stream, job)?.is_some_and(|last| last != b'\n') {
+                spool.append(&name, &b"\n"[..], job)?;
+            }
+            job.advance(1)?;
         }
-        job.expect(len);
-        parts.reverse();
-        let joined = Source::spool(name, None, Progress(Parts(parts), job), job);
-        let joined =
-            texts.iter().fold(joined, |joined, text| text.source.if_intact(joined, job))?;
-        Ok((Self::verbatim(joined), starts))
+        Ok((Self::verbatim(spool.finish(None)?), starts))
     }
 
     pub fn name(&self) -> &str {
@@ -140,15 +154,5 @@ impl<R: Read> Read for Progress<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // The spool notices a cancellation; here it would pass for damaged data.
         self.0.read(buffer).inspect(|&len| _ = self.1.advance(len))
-    }
-}
-
-/// Reads the slices from last to first.
-struct Parts<'a>(Vec<&'a [u8]>);
-
-impl Read for Parts<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        while self.0.pop_if(|part| part.is_empty()).is_some() {}
-        self.0.last_mut().map_or(Ok(0), |part| part.read(buffer))
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod random_text;
 pub mod reference;
+pub mod window;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

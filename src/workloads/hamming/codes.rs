@@ -284,6 +284,26 @@ impl Codes {
         (0..self.width()).map(symbol).collect()
     }
 
+    /// The record's code in the notation of its file.
+    pub fn written(&self, record: u32) -> Vec<u8> {
+        let code = self.code(record);
+        match self.notation() {
+            Notation::Int => code[0].to_string().into_bytes(),
+            Notation::Hex => code
+                .iter()
+                .flat_map(|word| format!("{word:016x}").into_bytes())
+                .take(self.width() / 4)
+                .collect(),
+            Notation::Bits | Notation::Letters => self.symbols(record),
+        }
+    }
+
+    /// The code that `written` stands for, if it is one like these.
+    pub fn parse(&self, written: &[u8]) -> Option<Vec<u64>> {
+        let mut code = Vec::new();
+        self.layout.pack(written, &mut code).ok().map(|()| code)
+    }
+
     pub fn distance(&self, code: &[u64], record: u32) -> u32 {
         let bits = code.iter().zip(self.code(record)).map(|(a, b)| (a ^ b).count_ones());
         bits.sum::<u32>() / self.bits_per_difference()

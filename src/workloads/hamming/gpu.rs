@@ -37,6 +37,8 @@ pub fn search(queue: &Queue, search: &Search) -> Result<Found> {
         None => comparer.scan(has_tensors)?,
     };
 
+    queue.wait()?;
+
     let _phase = queue.job.phase(Stage::Compute, "collect");
     let found = queue.download_item(&findings.found, 0)? as usize;
     let links =

@@ -16,7 +16,7 @@ use crate::output::{Csv, Out};
 const FIRST_BATCH: u32 = 2048;
 
 /// Records are counted from 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Pair {
     pub a: u32,
     pub b: u32,

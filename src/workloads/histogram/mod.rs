@@ -141,13 +141,16 @@ pub fn byte_counts(engine: &Engine, source: &Source, job: &Job) -> Result<[u64; 
     Ok(count_bytes(engine, source, std::slice::from_ref(&(0..source.len())), job)?[0])
 }
 
-/// The entropy, in bits a byte, of each of at most `slices` equal slices of `source`.
+/// A run of bytes and its entropy, in bits a byte.
+pub type Slice = (Range<usize>, f64);
+
+/// `source` cut into at most `slices` equal slices.
 pub fn entropy_profile(
     engine: &Engine,
     source: &Source,
     slices: usize,
     job: &Job,
-) -> Result<Vec<(Range<usize>, f64)>> {
+) -> Result<Vec<Slice>> {
     // Shorter slices cannot show the full 8 bits even of random data.
     const MIN_SLICE: usize = 1024;
     let slice_len = source.len().div_ceil(slices.max(1)).max(MIN_SLICE).next_multiple_of(16);

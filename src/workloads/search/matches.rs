@@ -215,12 +215,26 @@ impl Matches {
         let is_coarse = self.blocks.len() as u64 >= 16 * bins;
         let cut = |bin: u64| {
             let line = (u128::from(lines) * u128::from(bin) / u128::from(bins.max(1))) as u64;
-            match is_coarse {
-                true => self.before(self.block_of(line, |totals| totals.lines)),
-                false => Totals { lines: line, selected: self.rank_of_line(line + 1) },
-            }
+            (self.block_of(line, |totals| totals.lines), line)
         };
-        let cuts: Vec<Totals> = (0..=bins).into_par_iter().map(cut).collect();
+        let totals_at = |cuts: &[(usize, u64)]| {
+            let (block, before) = (cuts[0].0, self.before(cuts[0].0));
+            let is_searched = !is_coarse && block < self.blocks.len();
+            let own = if is_searched { self.lines_of_block(block) } else { Vec::new() };
+            let through = |&(_, line): &(usize, u64)| {
+                let passed = &own[..own.partition_point(|own| own.number <= line)];
+                let selected = passed.iter().filter(|line| line.is_selected).count() as u64;
+                Totals {
+                    lines: before.lines + passed.len() as u64,
+                    selected: before.selected + selected,
+                }
+            };
+            Vec::from_iter(cuts.iter().map(through))
+        };
+        let cuts: Vec<_> = (0..=bins).map(cut).collect();
+        let mut cuts: Vec<Totals> =
+            cuts.par_chunk_by(|a, b| a.0 == b.0).flat_map_iter(totals_at).collect();
+        cuts.dedup_by_key(|cut| cut.lines);
         let bin = |cut: &[Totals]| {
             (cut[0].lines + 1..cut[1].lines + 1, cut[1].selected - cut[0].selected)
         };

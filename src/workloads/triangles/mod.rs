@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::format;
 use crate::job::Job;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Counts {
     pub triangles: u64,
     /// Those with an edge.

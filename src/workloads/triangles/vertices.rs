@@ -8,7 +8,7 @@ use crate::job::Job;
 use crate::output::{Csv, Out};
 
 /// Indexed by vertex, including those without an edge.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct PerVertex {
     pub degrees: Vec<u32>,
     pub triangles: Vec<u64>,

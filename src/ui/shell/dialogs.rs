@@ -1,0 +1,158 @@
+//! Asking for a path: through the system's dialog, or in the window if the system has none.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use egui::Ui;
+
+use super::page::typed_path;
+use crate::ui::tabs::{Export, TabId};
+use crate::ui::widgets::{self, bar};
+use crate::ui::worker::{Handle, Worker};
+
+/// A missing dialog answers as if cancelled, only sooner than anyone could.
+const FASTEST_CANCEL: Duration = Duration::from_millis(400);
+
+pub enum Purpose {
+    Open(TabId),
+    OpenFolder,
+    /// Beside the file that is open.
+    OpenSecond(TabId, PathBuf),
+    Save(Export),
+}
+
+pub struct Chosen {
+    pub purpose: Purpose,
+    /// At least one.
+    pub paths: Vec<PathBuf>,
+}
+
+enum Asking {
+    System(Handle<(Vec<PathBuf>, Duration)>),
+    InWindow { typed: String, is_new: bool },
+}
+
+pub struct Dialogs {
+    has_system_dialogs: bool,
+    asking: Option<(Purpose, Asking)>,
+}
+
+impl Purpose {
+    fn suggested_name(&self) -> Option<String> {
+        if let Self::Save(export) = self { Some(export.suggested_name.clone()) } else { None }
+    }
+
+    fn ask_in_window(&self) -> Asking {
+        let suggested = self.suggested_name().and_then(|name| std::path::absolute(name).ok());
+        Asking::InWindow {
+            typed: suggested.unwrap_or_default().display().to_string(),
+            is_new: true,
+        }
+    }
+}
+
+impl Dialogs {
+    pub fn new(has_system_dialogs: bool) -> Self {
+        Self { has_system_dialogs, asking: None }
+    }
+
+    pub fn is_asking(&self) -> bool {
+        matches!(self.asking, Some((_, Asking::InWindow { .. })))
+    }
+
+    pub fn ask(&mut self, purpose: Purpose, worker: &Worker) {
+        let (name, wants_folder) =
+            (purpose.suggested_name(), matches!(purpose, Purpose::OpenFolder));
+        let choose = async move {
+            let dialog = rfd::AsyncFileDialog::new();
+            match name {
+                Some(name) => {
+                    Vec::from_iter(dialog.set_title("Save").set_file_name(name).save_file().await)
+                }
+                None if wants_folder => {
+                    Vec::from_iter(dialog.set_title("Open a folder").pick_folder().await)
+                }
+                None => dialog.set_title("Open").pick_files().await.unwrap_or_default(),
+            }
+        };
+        let ask_system = move |_: &_| {
+            let started = Instant::now();
+            Ok((
+                pollster::block_on(choose).iter().map(|file| file.path().to_owned()).collect(),
+                started.elapsed(),
+            ))
+        };
+        let asking = if self.has_system_dialogs {
+            Asking::System(worker.submit_aside(ask_system))
+        } else {
+            purpose.ask_in_window()
+        };
+        self.asking = Some((purpose, asking));
+    }
+
+    pub fn show(&mut self, ui: &Ui) -> Option<Chosen> {
+        let (purpose, asking) = self.asking.as_mut()?;
+        let paths = match asking {
+            Asking::System(handle) => match handle.poll()? {
+                Ok((paths, waited)) if !paths.is_empty() || waited > FASTEST_CANCEL => paths,
+                _ => {
+                    *asking = purpose.ask_in_window();
+                    ui.ctx().request_repaint();
+                    return None;
+                }
+            },
+            Asking::InWindow { typed, is_new } => {
+                Vec::from_iter(path_prompt(ui, matches!(purpose, Purpose::Save(_)), typed, is_new)?)
+            }
+        };
+        ui.ctx().request_repaint();
+        self.asking
+            .take()
+            .filter(|_| !paths.is_empty())
+            .map(|(purpose, _)| Chosen { purpose, paths })
+    }
+}
+
+/// `None` while it is open; then the path, or no path if it was dismissed.
+fn path_prompt(
+    ui: &Ui,
+    is_saving: bool,
+    typed: &mut String,
+    is_new: &mut bool,
+) -> Option<Option<PathBuf>> {
+    let mut answer = None;
+    let is_open = widgets::modal(
+        ui,
+        if is_saving { "Save as" } else { "Open a file" },
+        520.0,
+        |ui| {
+            ui.label("This system has no file dialog (install xdg-desktop-portal or zenity for one). Type the path here.");
+            let field = widgets::field(ui, "File path", typed, "Path", f32::INFINITY);
+            if std::mem::take(is_new) {
+                field.request_focus();
+            }
+            let path = typed_path(typed);
+            let replaces = is_saving && path.as_ref().is_some_and(|path| path.exists());
+            bar(
+                ui,
+                &mut (),
+                |_, _| (),
+                |ui, _| {
+                    let label = if replaces {
+                        "Replace"
+                    } else if is_saving {
+                        "Save"
+                    } else {
+                        "Open"
+                    };
+                    if widgets::primary_button(ui, label).clicked()
+                        || (widgets::was_submitted(ui, &field) && !replaces)
+                    {
+                        answer = Some(path);
+                    }
+                },
+            );
+        },
+    );
+    if is_open { answer } else { Some(None) }
+}

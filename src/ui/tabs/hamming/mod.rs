@@ -1,0 +1,302 @@
+//! The Hamming tab: pairs of codes within a distance, their groups, and one record's neighbours.
+
+mod distances;
+mod lists;
+mod pair_view;
+
+use std::sync::Arc;
+
+use egui::Ui;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Env, Export, Tab, TabId, Tasks, digest};
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::format;
+use crate::input::Text;
+use crate::job::Job;
+use crate::ui::commands::Command;
+use crate::ui::files::{Opened, Request};
+use crate::ui::task::{Shared, Task};
+use crate::ui::widgets::{
+    self, bar, card, columns, dropdown, field, segmented, split_top, titled_card,
+};
+use crate::ui::worker::Worker;
+use crate::workloads::hamming::{self, Codes, Notation, Pairs, Query, ReadOptions};
+use lists::{Lists, View};
+use pair_view::PairView;
+
+#[derive(Serialize, Deserialize)]
+pub struct Settings {
+    distance: u32,
+    exactly: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { distance: 1, exactly: false }
+    }
+}
+
+const SAMPLE_SETTINGS: Settings = Settings { distance: 8, exactly: false };
+
+struct Loaded {
+    first: Arc<Codes>,
+    second: Option<Arc<Codes>>,
+}
+
+type SearchKey = (Shared<Loaded>, Query);
+
+#[derive(Default)]
+pub struct HammingTab {
+    settings: Settings,
+    notation: Option<Notation>,
+    column: String,
+    bits: String,
+    /// The one distance that a click on the chart has narrowed the lists to.
+    filter: Option<u32>,
+    loaded: Task<(Shared<Opened>, ReadOptions), Loaded>,
+    found: Task<SearchKey, Pairs>,
+    filtered: Task<SearchKey, Pairs>,
+    smallest: Task<Shared<Pairs>, Option<(u32, u64)>>,
+    lists: Lists,
+    pair_view: PairView,
+}
+
+fn load((input, options): (Shared<Opened>, ReadOptions), _: &Engine, job: &Job) -> Result<Loaded> {
+    let first = hamming::read(&Text::decode(&input.source, None, job)?, &options, job)?;
+    let second = input
+        .paths
+        .get(1)
+        .map(|path| hamming::read_to_match(&Text::open(path, job)?, &first, &options, job));
+    Ok(Loaded { second: second.transpose()?, first })
+}
+
+fn search((loaded, query): SearchKey, engine: &Engine, job: &Job) -> Result<Pairs> {
+    hamming::run(engine, &loaded.first, loaded.second.as_ref(), query, job)
+}
+
+impl HammingTab {
+    pub fn new(settings: Settings) -> Self {
+        Self { settings, ..Self::default() }
+    }
+
+    fn query(&self) -> Query {
+        let Settings { distance, exactly } = self.settings;
+        Query { distance, exactly, groups: self.lists.view == View::Groups, ..Query::default() }
+    }
+
+    /// The pairs that the lists show.
+    fn listed(&self) -> Option<&Shared<Pairs>> {
+        if self.filter.is_some() { self.filtered.current() } else { self.found.current() }
+    }
+
+    fn distance_controls(&mut self, ui: &mut Ui) {
+        let width = self.loaded.value().map_or(64, |loaded| loaded.first.width() as u32).max(1);
+        let settings = &mut self.settings;
+        let changed_mode =
+            segmented(ui, &mut settings.exactly, &[(false, "Within"), (true, "Exactly")]);
+        ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
+        // Near-duplicates are at the low end, so that is where the slider spends its length.
+        let slider = egui::Slider::new(&mut settings.distance, 0..=width)
+            .logarithmic(width > 64)
+            .smallest_positive(1.0);
+        if ui
+            .add(slider.clamping(egui::SliderClamping::Edits))
+            .accessible_name("Distance")
+            .changed()
+            || changed_mode
+        {
+            self.filter = None;
+        }
+    }
+
+    fn reading_controls(&mut self, ui: &mut Ui) {
+        let notations = [
+            (None, "Read as the file suggests"),
+            (Some(Notation::Bits), "Read as 0 and 1"),
+            (Some(Notation::Hex), "Read as hex"),
+            (Some(Notation::Int), "Read as decimals"),
+            (Some(Notation::Letters), "Read as letters"),
+        ];
+        dropdown(ui, "Codes", &mut self.notation, &notations);
+        field(ui, "Column", &mut self.column, "Column", 90.0)
+            .on_hover_text("The column of the codes: its header, or its number from 1");
+        field(ui, "Bits", &mut self.bits, "Bits", 56.0)
+            .on_hover_text("Read the file as one stream of 0 and 1, this many to a record");
+        if let Some(loaded) = self.loaded.current() {
+            let against =
+                loaded.second.iter().map(|second| format!("; against {}", second.description));
+            widgets::faint(
+                ui,
+                against.fold(loaded.first.description.clone(), |text, more| text + &more),
+            );
+        }
+    }
+
+    fn nothing_found(&mut self, ui: &mut Ui, found: &Pairs) {
+        let nearest = (0..)
+            .zip(&found.by_distance)
+            .find(|&(_, &count)| count > 0)
+            .map(|(distance, &count)| (distance, count));
+        let smallest =
+            nearest.map(Some).or_else(|| self.smallest.current().map(|smallest| **smallest));
+        let explanation = match smallest {
+            None => "Looking for the smallest distance in the set…".to_owned(),
+            Some(None) => "A pair needs two codes.".to_owned(),
+            Some(Some((distance, count))) => format!(
+                "The smallest distance in the set is {distance}, in {}.",
+                format::counted(count, "pair")
+            ),
+        };
+        widgets::message(
+            ui,
+            "No pair at this distance",
+            crate::ui::theme::palette(ui).text,
+            &explanation,
+            |ui| {
+                if let Some((distance, _)) = smallest.flatten()
+                    && widgets::primary_button(ui, &format!("Show distance {distance}")).clicked()
+                {
+                    self.settings.distance = distance;
+                }
+            },
+        );
+    }
+}
+
+impl Tab for HammingTab {
+    fn settings(&self) -> serde_json::Value {
+        serde_json::json!(self.settings)
+    }
+
+    fn tasks(&mut self) -> Tasks<'_> {
+        let mut tasks =
+            Tasks { main: vec![&mut self.loaded, &mut self.found], side: self.lists.tasks() };
+        tasks
+            .side
+            .extend([&mut self.filtered as &mut dyn crate::ui::task::Activity, &mut self.smallest]);
+        tasks
+    }
+
+    fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
+        let export =
+            if self.lists.view == View::Groups { "Export groups…" } else { "Export pairs…" };
+        bar(
+            ui,
+            self,
+            |ui, tab| tab.distance_controls(ui),
+            |ui, _| {
+                env.export_button(ui, export);
+                env.second_file_button(ui, TabId::Hamming, "Against");
+            },
+        );
+        bar(ui, self, |ui, tab| tab.reading_controls(ui), |_, _| ());
+    }
+
+    fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
+        let column = Some(self.column.trim().to_owned()).filter(|column| !column.is_empty());
+        let options =
+            ReadOptions { notation: self.notation, column, bits: self.bits.trim().parse().ok() };
+        let Some(loaded) = self.loaded.want(worker, (input.clone(), options), load) else { return };
+        let found = self.found.want_computed(worker, (loaded.clone(), self.query()), search);
+        match found.clone().filter(|found| found.by_distance.iter().all(|&count| count == 0)) {
+            None => self.smallest.clear(),
+            Some(empty) => {
+                _ = self.smallest.want(worker, empty, |empty, engine, job| {
+                    hamming::smallest_distance(
+                        engine,
+                        &empty.first,
+                        empty.second.as_ref(),
+                        empty.query.distance,
+                        job,
+                    )
+                })
+            }
+        }
+        match self.filter.filter(|_| found.is_some()) {
+            None => self.filtered.clear(),
+            Some(distance) => {
+                _ = self.filtered.want(
+                    worker,
+                    (loaded, Query { distance, exactly: true, ..self.query() }),
+                    search,
+                )
+            }
+        }
+        self.lists.update(self.listed().cloned(), worker);
+    }
+
+    fn results(&mut self, ui: &mut Ui, env: &mut Env) {
+        let Some(found) = self.found.value().cloned() else { return };
+        let Query { distance, exactly, .. } = found.query;
+        let among = match &found.second {
+            Some(second) => format!(
+                "between {} and {}",
+                format::count(found.first.len()),
+                format::counted(second.len(), "code")
+            ),
+            None => format!("among {}", format::counted(found.first.len(), "code")),
+        };
+        let detail =
+            format!("{} distance {distance}, {among}", if exactly { "at" } else { "within" });
+        widgets::headline(ui, &format::counted(found.count(), "pair"), &detail, env.notes);
+
+        let area = ui.available_rect_before_wrap();
+        if found.by_distance.iter().all(|&count| count == 0) && self.lists.view != View::Neighbours
+        {
+            return card(ui, area, "nothing", |ui| self.nothing_found(ui, &found));
+        }
+        let (upper, lower) =
+            split_top(area, area.height() - self.pair_view.height().min(area.height() * 0.45));
+        let sides = columns(upper, &[1.0, 2.0]);
+        if let Some(clicked) = titled_card(ui, sides[0], "Pairs by distance", |ui| {
+            distances::show(ui, &found, self.filter)
+        }) {
+            match exactly {
+                true => self.settings.distance = clicked,
+                false => self.filter = Some(clicked).filter(|_| self.filter != Some(clicked)),
+            }
+            ui.ctx().request_repaint();
+        }
+        card(ui, sides[1], "lists", |ui| match found.count() {
+            0 if self.lists.view != View::Neighbours => self.nothing_found(ui, &found),
+            _ => self.lists.show(ui, &mut self.filter),
+        });
+        let folders = env.input.map_or(&[][..], |input| &input.paths);
+        card(ui, lower, "pair", |ui| {
+            self.pair_view.show(ui, self.lists.chosen_pair(), folders, env.worker)
+        });
+    }
+
+    fn export(&mut self) -> Option<Export> {
+        let pairs = self.listed()?.clone();
+        Some(match pairs.groups {
+            Some(_) => {
+                Export::new("groups.csv", move |_, out, job| pairs.write_groups_csv(out, job))
+            }
+            None => {
+                Export::new("pairs.csv", move |engine, out, job| pairs.write_csv(engine, out, job))
+            }
+        })
+    }
+
+    fn digest(&self) -> Option<Digest> {
+        let key = (self.loaded.current()?.clone(), self.query());
+        Some(Box::new(move |engine, job| {
+            let pairs = search(key.clone(), engine, job)?;
+            Ok(digest((pairs.page(engine, None, 100, job)?, &pairs.by_distance)))
+        }))
+    }
+
+    fn on_new_input(&mut self, request: &Request) {
+        if matches!(request, Request::Sample(_)) {
+            self.settings = SAMPLE_SETTINGS;
+        }
+        (self.notation, self.filter, self.column, self.bits) = Default::default();
+    }
+
+    fn on_command(&mut self, _: Command) {
+        self.lists.find_record();
+    }
+}

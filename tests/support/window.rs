@@ -1,0 +1,128 @@
+//! Driving the real window without a display. The benchmark uses this too.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use egui::{Key, Modifiers};
+use egui_kittest::kittest::{NodeT, Queryable};
+use egui_kittest::{Harness, Node};
+use warpdesk::unstable::{App, Launch};
+
+/// Only a hang takes this long.
+const HANG: Duration = Duration::from_secs(120);
+
+#[derive(Default)]
+pub struct Storage(pub HashMap<String, String>);
+
+impl Storage {
+    pub fn with_settings(settings: impl ToString) -> Self {
+        Self(HashMap::from([("settings".to_owned(), settings.to_string())]))
+    }
+}
+
+impl eframe::Storage for Storage {
+    fn get_string(&self, key: &str) -> Option<String> {
+        self.0.get(key).cloned()
+    }
+
+    fn set_string(&mut self, key: &str, value: String) {
+        self.0.insert(key.to_owned(), value);
+    }
+
+    fn remove_string(&mut self, key: &str) {
+        self.0.remove(key);
+    }
+
+    fn flush(&mut self) {}
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        Err("the window reads dropped files by their paths".to_owned())
+    }
+}
+
+pub struct Window(pub Harness<'static, App>);
+
+impl Window {
+    pub fn open(storage: &Storage, files: &[PathBuf]) -> Self {
+        let launch = Launch { files: files.to_vec(), has_system_dialogs: false };
+        let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
+        let mut window =
+            Self(builder.build_eframe(|context| {
+                App::new(&context.egui_ctx, Some(storage), launch).unwrap()
+            }));
+        window.settle();
+        window
+    }
+
+    /// Draws frames until `is_reached`.
+    #[track_caller]
+    pub fn draw_until(&mut self, is_reached: impl Fn(&Self) -> bool) {
+        let started = Instant::now();
+        self.0.step();
+        while !is_reached(self) {
+            assert!(started.elapsed() < HANG, "the window stays at {:#?}", self.texts());
+            std::thread::sleep(Duration::from_millis(1));
+            self.0.step();
+        }
+    }
+
+    /// Draws frames until all work is done and shown.
+    pub fn settle(&mut self) {
+        (0..3).for_each(|_| self.draw_until(|window| !window.0.state().is_busy()));
+    }
+
+    pub fn texts(&self) -> Vec<String> {
+        let text = |node: Node| node.accesskit_node().label().or(node.accesskit_node().value());
+        self.0.root().children_recursive().filter_map(text).collect()
+    }
+
+    pub fn shows(&self, words: &str) -> bool {
+        self.texts().iter().any(|text| text.contains(words))
+    }
+
+    /// The last control with this name, which in a menu or a dialog is the one on top.
+    #[track_caller]
+    pub fn control<'a>(&'a self, name: &'a str) -> Node<'a> {
+        self.0
+            .query_all_by_label(name)
+            .last()
+            .unwrap_or_else(|| panic!("no {name:?} in {:#?}", self.texts()))
+    }
+
+    pub fn drop_files(&mut self, paths: &[PathBuf]) {
+        self.0
+            .input_mut()
+            .dropped_files
+            .extend(paths.iter().map(|path| Arc::new(Dropped(path.clone())) as Arc<_>));
+    }
+
+    /// Replaces a field's text, without waiting for what follows.
+    #[track_caller]
+    pub fn enter(&mut self, name: &str, text: &str) {
+        self.control(name).focus();
+        self.0.step();
+        self.0.key_press_modifiers(Modifiers::COMMAND, Key::A);
+        if text.is_empty() {
+            self.0.key_press(Key::Backspace)
+        } else {
+            self.0.event(egui::Event::Text(text.to_owned()))
+        }
+        self.0.step();
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.0.key_press_modifiers(modifiers, key);
+        self.settle();
+    }
+}

@@ -1,0 +1,439 @@
+//! The window, used as a person would use it.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use egui::{Key, Modifiers};
+use serde_json::json;
+
+use crate::support::window::{Storage, Window};
+use crate::support::{Folder, Output, Rig, gzip, lines, program, seeds};
+
+const TABS: [&str; 5] = ["Search", "Histogram", "Shift", "Hamming", "Triangles"];
+const TRIANGLE: &str =
+    "%%MatrixMarket matrix coordinate pattern general\n4 4 4\n1 2\n2 3\n3 1\n3 4\n";
+
+impl Window {
+    fn on(rig: &Rig) -> Self {
+        Self::open(
+            &Storage::with_settings(json!({ "window": { "device": rig.engine.device() } })),
+            &[],
+        )
+    }
+
+    fn with(tab: &str, files: &[PathBuf]) -> Self {
+        let mut window = Self::open(&Storage::default(), &[]);
+        window.drop_on(tab, files);
+        window
+    }
+
+    fn drop_on(&mut self, tab: &str, files: &[PathBuf]) {
+        self.click(tab);
+        self.drop_files(files);
+        self.settle();
+    }
+
+    #[track_caller]
+    fn click(&mut self, name: &str) {
+        self.control(name).click();
+        self.settle();
+    }
+
+    #[track_caller]
+    fn fill(&mut self, name: &str, text: &str) {
+        self.enter(name, text);
+        self.settle();
+    }
+
+    #[track_caller]
+    fn expect(&mut self, words: &str) {
+        self.settle();
+        assert!(self.shows(words), "no {words:?} in {:#?}", self.texts());
+    }
+
+    fn export_to(&mut self, path: &Path) -> String {
+        self.press(Modifiers::COMMAND, Key::S);
+        self.expect("no file dialog");
+        self.fill("File path", path.to_str().unwrap());
+        self.press(Modifiers::NONE, Key::Enter);
+        self.expect("Saved ");
+        std::fs::read_to_string(path).unwrap()
+    }
+}
+
+on_both_devices! {
+    fn a_file_dropped_on_each_tab_is_answered_and_exported(rig) {
+        let (folder, mut window) = (Folder::new(), Window::on(rig));
+        let cases = [
+            ("error one\nfine\nerror two\n", "2 matching lines", "error one\nerror two\n"),
+            ("aab", "3 bytes", "98,b,1,"),
+            ("abc xyz", "6 letters shifted", "def abc"),
+            ("000\n001\n011\n", "2 pairs", "a,b,distance\n1,2,1\n2,3,1\n"),
+            (TRIANGLE, "1 triangle", "3,3,1,0.333"),
+        ];
+        for (tab, (contents, answer, exported)) in TABS.into_iter().zip(cases) {
+            window.drop_on(tab, &[folder.write(&format!("данные {tab}"), contents)]);
+            if tab == "Search" {
+                window.fill("Pattern", "err");
+            }
+            window.expect(answer);
+            window.expect("Phases: ");
+            assert_eq!(window.shows("Ran on the CPU"), rig.device_flag().ends_with("cpu"), "{tab}");
+            assert!(window.export_to(&folder.path().join(tab)).contains(exported), "{tab}");
+        }
+    }
+
+    fn after_any_use_the_last_query_is_the_one_answered(rig) {
+        let (folder, mut window, random) = (Folder::new(), Window::on(rig), &mut fastrand::Rng::with_seed(10));
+        let files: Vec<PathBuf> = (1..5).map(|size| folder.write(&size.to_string(), (0..size * 30_000).map(|at| format!("{at} {}\n", at / 2)).collect::<String>())).collect();
+        for _ in seeds(1000) {
+            match random.u8(..6) {
+                0 | 1 => window.drop_files(&files[random.usize(..4)..][..1]),
+                2 => window.0.key_press_modifiers(Modifiers::COMMAND, random.choice([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]).unwrap()),
+                3 => window.0.key_press(random.choice([Key::Escape, Key::F5, Key::F3]).unwrap()),
+                _ if window.texts().iter().any(|text| text == "Pattern") => window.enter("Pattern", random.choice(["1", "(", "2$", r"\w 7"]).unwrap()),
+                _ => {}
+            }
+            window.0.step();
+        }
+        window.settle();
+        window.drop_on("Search", &files[..1]);
+        window.fill("Pattern", "^2999");
+        window.expect("11 matching lines");
+        for tab in TABS {
+            window.click(tab);
+            assert!(!window.shows("Internal error"), "{:#?}", window.texts());
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn on_a_gpu_both_devices_are_compared_and_memory_is_freed() {
+    let (folder, mut window) =
+        (Folder::new(), Window::on(&Rig::new(warpdesk::unstable::Device::Gpu, None)));
+    for tab in TABS {
+        window.click(tab);
+        window.click("Open the sample");
+        window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::B);
+        window.draw_until(|window| !window.shows("Running the job"));
+        window.expect("The answers agree");
+        window.click("Close");
+    }
+    window.drop_on("Search", &[folder.write("large", "a\n".repeat(3_000_000))]);
+    window.expect("upload");
+    window.click("Send to Histogram");
+    window.expect("6,000,000 bytes");
+    assert!(!window.shows("upload"), "the file was uploaded twice");
+    let device = window.texts().into_iter().find_map(|text| {
+        Some(text.strip_prefix("Ran on ")?.trim_start_matches("NVIDIA ").to_owned())
+    });
+    window.click(&device.unwrap());
+    window.expect("large");
+    window.click("Free GPU memory");
+    window.draw_until(|window| window.shows("0 B of GPU memory"));
+}
+
+#[test]
+fn every_tab_has_a_sample() {
+    let mut window = Window::open(&Storage::default(), &[]);
+    for (tab, answer) in TABS.into_iter().zip([
+        "matching lines",
+        "different values",
+        "Key 11 fits English best",
+        "within distance 8",
+        "among 600 vertices",
+    ]) {
+        window.click(tab);
+        window.click("Open the sample");
+        window.expect(answer);
+    }
+}
+
+#[test]
+fn files_go_to_the_tab_that_suits_them() {
+    let folder = Folder::new();
+    let files = [
+        ("graph", gzip(TRIANGLE.as_bytes())),
+        ("log", b"12:00 started\n12:01 ended\n".into()),
+        ("binary", vec![0, 1]),
+        ("umis", b"ACGT\nACGA\n".into()),
+    ];
+    let files = files.map(|(name, contents)| folder.write(name, contents));
+    let mut window = Window::open(&Storage::default(), &files);
+    for (tab, answer) in [
+        ("Triangles", "1 triangle"),
+        ("Search", "2 lines"),
+        ("Histogram", "2 bytes"),
+        ("Hamming", "1 pair"),
+    ] {
+        window.click(tab);
+        window.expect(answer);
+    }
+    window
+        .0
+        .input_mut()
+        .hovered_files
+        .push(egui::HoveredFile { path: Some(files[0].clone()), ..Default::default() });
+    window.expect("Drop to open in Triangles");
+    window.0.input_mut().hovered_files.clear();
+    window.drop_on("Shift", &files[..1]);
+    window.expect("1 triangle");
+    window.click("Send to Search");
+    window.expect("6 lines");
+}
+
+#[test]
+fn a_folder_is_searched_as_one_text_with_each_files_own_line_numbers() {
+    let folder = Folder::new();
+    folder.write("a.log", "hit");
+    folder.write("old/b.log.gz", gzip(b"miss\nhit again\n"));
+    let mut window = Window::with("Histogram", &[folder.path().to_owned()]);
+    window.fill("Pattern", "hit");
+    window.expect("2 matching lines");
+    window.expect("b.log.gz 2: hit again");
+}
+
+#[test]
+fn failures_name_their_cause_and_a_bad_pattern_keeps_the_last_result() {
+    let folder = Folder::new();
+    let mut window = Window::with("Hamming", &[folder.write("ragged", lines("ACGT / ACGTA"))]);
+    window.expect("line 2");
+    window.fill("Path", folder.path().join("absent").to_str().unwrap());
+    window.press(Modifiers::NONE, Key::Enter);
+    window.expect("absent: ");
+    window.drop_on(
+        "Hamming",
+        &[folder.write("digits", lines("0000000000000019 / 0000000000000020"))],
+    );
+    window.expect("\"Read as\"");
+    window.click("Send to Search");
+    window.fill("Pattern", "19");
+    window.fill("Pattern", "19(");
+    window.expect("unclosed group");
+    window.expect("1 matching line");
+    window.fill("Pattern", "x");
+    window.expect("No line matches");
+}
+
+#[test]
+fn rows_are_tidy_and_huge_lines_are_clipped_around_the_match() {
+    let folder = Folder::new();
+    let contents = format!("\x1B[1;31mEND\x1B[0m\tbell\x07\n{}END\n", "x".repeat(8 << 20));
+    let mut window = Window::with("Search", &[folder.write("log", contents)]);
+    window.fill("Pattern", "END");
+    window.expect("1: END    bell·");
+    window.draw_until(|window| {
+        window.texts().iter().any(|text| text.starts_with("2: … xxx") && text.ends_with("xEND"))
+    });
+}
+
+#[test]
+fn keys_reach_any_match_and_any_line_exactly() {
+    let folder = Folder::new();
+    let mut window = Window::with("Search", &[folder.write("log", "x\n".repeat(20_000_000))]);
+    window.fill("Pattern", "x");
+    window.control("Matching lines").focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::End);
+    window.press(Modifiers::NONE, Key::ArrowUp);
+    window.expect("19,999,999: x");
+    window.press(Modifiers::SHIFT, Key::ArrowUp);
+    window.0.event(egui::Event::Copy);
+    window.0.step();
+    assert_eq!(
+        window.0.output().platform_output.commands,
+        [egui::OutputCommand::CopyText("x\nx\n".to_owned())]
+    );
+    window.fill("Go to line", "17,000,001");
+    window.press(Modifiers::NONE, Key::Enter);
+    window.expect("17,000,001: x");
+}
+
+#[test]
+fn next_match_and_context_show_the_lines_around() {
+    let folder = Folder::new();
+    let contents: String = (1..=5000).map(|number| format!("line {number}\n")).collect();
+    let mut window = Window::with("Search", &[folder.write("log", contents)]);
+    window.fill("Pattern", "000$");
+    window.fill("Exclude", "line 1");
+    window.press(Modifiers::NONE, Key::F3);
+    window.expect("2,001: line 2001");
+    window.press(Modifiers::SHIFT, Key::F3);
+    window.expect("4,999: line 4999");
+    window.click("Context lines");
+    window.click("1 line around");
+    window.expect("2,999: line 2999");
+}
+
+#[test]
+fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
+    let folder = Folder::new();
+    let path = folder.write("log", "old\n".repeat(100_000));
+    let append = |line: &str| {
+        std::fs::File::options()
+            .append(true)
+            .open(&path)
+            .unwrap()
+            .write_all(line.as_bytes())
+            .unwrap()
+    };
+    let mut window = Window::with("Search", std::slice::from_ref(&path));
+    append("new\n");
+    window.draw_until(|window| window.shows("The file has grown"));
+    window.click("Reload");
+    window.expect("100,001 lines");
+    window.click("Follow");
+    append("newer\n");
+    window.draw_until(|window| window.shows("100,002: newer"));
+    folder.write("log", "cut\n");
+    window.draw_until(|window| window.shows("1: cut"));
+    std::fs::rename(&path, folder.path().join("log.1")).unwrap();
+    window.draw_until(|window| window.shows("deleted or moved"));
+    folder.write("log", "rotated\n");
+    window.draw_until(|window| window.shows("1: rotated"));
+}
+
+#[test]
+fn cancel_stops_a_long_job() {
+    let random = &mut fastrand::Rng::with_seed(11);
+    let codes: String = (0..400_000).map(|_| format!("{:032x}\n", random.u128(..))).collect();
+    let (folder, settings) = (
+        Folder::new(),
+        json!({ "window": { "device": "Cpu", "tab": "Hamming" }, "Hamming": { "distance": 40 } }),
+    );
+    let mut window = Window::open(&Storage::with_settings(settings), &[]);
+    window.drop_files(&[folder.write("codes", codes)]);
+    window.draw_until(|window| window.shows("Working: compare"));
+    window.0.step();
+    window.click("Cancel");
+    window.expect("Cancelled");
+}
+
+#[test]
+fn a_histogram_takes_a_range_and_an_overlay() {
+    let folder = Folder::new();
+    let mut window = Window::with(
+        "Histogram",
+        &[
+            folder.write("first", ["a".repeat(4096), "b".repeat(4096)].concat()),
+            folder.write("second", "bbba"),
+        ],
+    );
+    window.click("Table");
+    window.expect("98 b Letter 4,096 50.00% 75.00%");
+    window.control("Range start").set_value_accesskit(6000.0);
+    window.expect("2,192 bytes");
+    window.click("Pairs");
+    window.expect("b b 2,191");
+}
+
+#[test]
+fn typed_text_is_cracked_and_random_values_are_verified() {
+    let mut window = Window::with("Shift", &[]);
+    window.click("Type text");
+    window.fill(
+        "Text to shift",
+        "Aol mlyyf slma ilmvyl khdu, huk tvza vm aol whzzlunlyz dlyl hzsllw.",
+    );
+    window.expect("Key 7 fits English best");
+    window.control("Keys").focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::Home);
+    assert!(window.texts().iter().any(|text| text.starts_with("The ferry left before dawn")));
+    window.click("Random values");
+    window.expect("16,777,216 values shifted");
+    window.expect("Verified against a plain loop");
+}
+
+#[test]
+fn hamming_points_to_the_nearest_pairs_and_shows_groups_neighbours_and_pictures() {
+    let folder = Folder::new();
+    ["a.png", "b.png"]
+        .iter()
+        .for_each(|name| image::RgbImage::new(4, 4).save(folder.path().join(name)).unwrap());
+    let mut window = Window::with(
+        "Hamming",
+        &[folder.write("list", lines("path,hash / a.png,f00f / b.png,f017 / c.png,f11e"))],
+    );
+    window.expect("The smallest distance in the set is 2, in 1 pair");
+    window.click("Show distance 2");
+    window.expect("Records 1 and 2 differ at positions 12, 13");
+    window.draw_until(|window| window.shows("Picture of the record"));
+    window.click("Groups");
+    window.expect("2 a.png");
+    window.click("Neighbours");
+    window.fill("Record", "b.p");
+    window.expect("2 b.png 1 a.png 2");
+}
+
+#[test]
+fn vertices_can_be_sorted_found_and_seen_up_close() {
+    let folder = Folder::new();
+    let mut window = Window::with(
+        "Triangles",
+        &[folder.write("friends", lines("ann bo / bo cy / cy ann / cy di"))],
+    );
+    window.click("Degree");
+    window.expect("Vertex cy is in 1 triangle; 3 neighbours");
+    window.fill("Find a vertex", "DI");
+    window.expect("Vertex di is in 0 triangles");
+}
+
+#[test]
+fn settings_survive_a_restart_and_damaged_ones_fall_back() {
+    let (folder, mut storage) = (Folder::new(), Storage::default());
+    let mut window = Window::with("Hamming", &[folder.write("codes.txt", "00\n01\n")]);
+    window.click("Exactly");
+    window.click("View");
+    window.click("Light");
+    eframe::App::save(window.0.state_mut(), &mut storage);
+    let mut restarted = Window::open(&storage, &[]);
+    assert!(storage.0["settings"].contains(r#""theme":"Light""#));
+    restarted.click("codes.txt");
+    restarted.expect("at distance 1");
+
+    let partly_damaged = json!({ "window": { "tab": "Shift", "device": 7, "future": true }, "Shift": { "key": "x" }, "Search": [] });
+    Window::open(&Storage::with_settings(partly_damaged), &[]).expect("Drop a file to shift");
+    ["{\"window\": {", "[1]"].iter().for_each(|damaged| {
+        Window::open(&Storage::with_settings(damaged), &[]).expect("Drop a log")
+    });
+}
+
+#[test]
+fn settings_of_version_1_open_whole() {
+    let stored = json!({
+        "version": 1,
+        "window": { "tab": "Triangles", "theme": "Dark", "device": "Cpu", "gpu_ordinal": null, "recent": [["Search", "/var/log/syslog"]] },
+        "Search": { "syntax": "Wildcard", "ignore_case": true, "whole_word": true, "invert": true, "context": 2, "history": ["a*b"] },
+        "Histogram": { "unit": "Char", "view": "Pairs", "by_count": true, "logarithmic": true, "shows_english": true },
+        "Shift": { "alphabet": "U32", "decodes": true, "key": 9, "digits": true, "max": 99 },
+        "Hamming": { "distance": 7, "exactly": true },
+        "Triangles": { "drop_zeros": true, "sort_column": 1, "descending": false },
+    });
+    let mut saved = Storage::default();
+    eframe::App::save(
+        Window::open(&Storage::with_settings(&stored), &[]).0.state_mut(),
+        &mut saved,
+    );
+    assert_eq!(saved.0["settings"].parse::<serde_json::Value>().unwrap(), stored);
+}
+
+#[test]
+fn the_shortcuts_are_listed() {
+    let mut window = Window::open(&Storage::default(), &[]);
+    window.press(Modifiers::NONE, Key::F1);
+    window.expect("Compare with CPU");
+    window.press(Modifiers::NONE, Key::Escape);
+    assert!(!window.shows("Compare with CPU"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn without_a_display_the_error_points_to_the_subcommands() {
+    let mut command = program();
+    ["DISPLAY", "WAYLAND_DISPLAY", "WAYLAND_SOCKET"]
+        .iter()
+        .for_each(|name| _ = command.env_remove(name));
+    Output::of(&mut command, b"").assert_fails_with("subcommands need no display");
+}
