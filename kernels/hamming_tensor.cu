@@ -33,18 +33,25 @@ struct Scan {
     bool is_self;
     const Findings* findings;
 
-    // This lane's part of 256 bits of a code. Codes past the end repeat the last one.
-    INLINE u64 fragment(const Side& side, u32 first_word, u32 code) const {
-        const u32 word = first_word + lane() % 4;
-        return word < words ? side.word(word, min(code, u32(side.len) - 1)) : 0;
-    }
-
+    // Rows past the end repeat the last one, and words past the end are zero.
     INLINE void load_rows(u64 (&fragments)[ROW_TILES][2], u32 first_word, u32 first_row) const {
+        const u32 word = first_word + lane() % 4;
 #pragma unroll
         for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
-            fragments[half / 2][half % 2] =
-                fragment(rows, first_word, first_row + 8 * half + lane() / 4);
+            const u32 row = min(first_row + 8 * half + lane() / 4, u32(rows.len) - 1);
+            fragments[half / 2][half % 2] = word < words ? rows.word(word, row) : 0;
         }
+    }
+
+    // No bounds are needed: extra words meet the rows' zeros, and the host pads the last plane.
+    INLINE const u64* column_address(u32 first_word, u32 first_column) const {
+        const u32 word = min(first_word + lane() % 4, words - 1);
+        return columns.planes + word * columns.len + first_column + lane() / 4;
+    }
+
+    static INLINE void load_columns(u64 (&fragments)[COLUMN_TILES], const u64* address) {
+#pragma unroll
+        for (u32 tile = 0; tile < COLUMN_TILES; ++tile) fragments[tile] = __ldg(address + 8 * tile);
     }
 
     // Bit `i` of `candidates` stands for this lane's sum `i`, in the order of the accumulators.
@@ -70,17 +77,20 @@ struct Scan {
         if (!IS_WIDE) load_rows(head, 0, first_row);
         int starts[ROW_TILES][4] = {};
         u32 starts_weight = NONE;
+        // Each step loads the next one's columns, so that the loads overlap its arithmetic.
+        const u64* next_address = column_address(0, first_column);
+        u64 next_fragments[COLUMN_TILES];
+        load_columns(next_fragments, next_address);
+        u32 next_weight = columns.keys[first_column];
         for (; first_column < end; first_column += STEP_COLUMNS) {
             u64 column_fragments[COLUMN_TILES];
-            const auto load_columns = [&](u32 first_word) {
 #pragma unroll
-                for (u32 tile = 0; tile < COLUMN_TILES; ++tile) {
-                    column_fragments[tile] =
-                        fragment(columns, first_word, first_column + 8 * tile + lane() / 4);
-                }
-            };
-            load_columns(0);
-            if (const u32 weight = __ldg(columns.keys + first_column); weight != starts_weight) {
+            for (u32 tile = 0; tile < COLUMN_TILES; ++tile)
+                column_fragments[tile] = next_fragments[tile];
+            const u32 weight = next_weight;
+            load_columns(next_fragments, next_address += STEP_COLUMNS);
+            next_weight = __ldg(columns.keys + min(first_column + STEP_COLUMNS, end - 1));
+            if (weight != starts_weight) {
                 starts_weight = weight;
 #pragma unroll
                 for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
@@ -98,7 +108,7 @@ struct Scan {
             }
             for (u32 word = 4; IS_WIDE && word < words; word += 4) {
                 load_rows(head, word, first_row);
-                load_columns(word);
+                load_columns(column_fragments, column_address(word, first_column));
 #pragma unroll
                 for (u32 tile = 0; tile < ROW_TILES * COLUMN_TILES; ++tile) {
                     add_common_bits(sums[tile], head[tile / COLUMN_TILES],

@@ -15,6 +15,8 @@ const TENSOR_KERNELS: Module = crate::ptx_module!("hamming_tensor");
 // As in the kernels.
 const THREADS: usize = 256;
 const TENSOR_BLOCK_ROWS: usize = 512;
+/// The tensor scan reads up to two steps past the last column.
+const PLANE_PADDING: usize = 64;
 
 const TENSOR_BLOCK_COLUMNS: usize = 16 << 10;
 /// A launch cannot be cancelled, and a display's GPU is reset after a long one.
@@ -123,7 +125,8 @@ impl Distinct {
             &[&*self.codes, &self.words, &self.records, &self.len, &unsorted_keys];
         queue.launch(&KERNELS, key_kernel, grid, &[common, key_arguments].concat())?;
         let Buckets { starts, places } = queue.sort_into_buckets(&unsorted_keys, buckets)?;
-        let planes = queue.allocate(self.words * self.len)?;
+        let planes = queue.allocate(self.words * self.len + PLANE_PADDING)?;
+        queue.fill(&planes, self.words * self.len..planes.len(), 0)?;
         let (records, keys) = (queue.allocate(self.len)?, queue.allocate(self.len)?);
         queue.launch(
             &KERNELS,
