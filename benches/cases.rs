@@ -70,7 +70,8 @@ pub fn all(is_small: bool) -> Vec<Case> {
         grep("Russian long words", russian, r"\w{12,}").beside(&[Peer::RipgrepOnPieces]),
         grep("one long line", Input::OneLine(gibibyte), "abc.*xyz"),
         grep("one-byte lines", Input::TinyLines(gibibyte / 5 * 2), "x"),
-        grep("pattern 4, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[3]),
+        grep("pattern 5, 1 KB", Input::Log(1000), PATTERNS[4]),
+        grep("pattern 5, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[4]),
     ]);
 
     for (name, input) in [
@@ -102,6 +103,11 @@ pub fn all(is_small: bool) -> Vec<Case> {
             .bound_by(Limit::Copy),
         );
     }
+    cases.push(Case::new(
+        "shift letters, a tenth",
+        Input::Log(gibibyte / 10),
+        &["shift", "--key=7"],
+    ));
     cases.push(
         Case::new(
             "shift file to file",
@@ -142,6 +148,7 @@ pub fn all(is_small: bool) -> Vec<Case> {
             kronecker(22),
             &["triangles", "--per-vertex", crate::OUTPUT_FILE],
         ),
+        Case::new("triangles kron 17", kronecker(17), &["triangles"]),
         Case::new("triangles uniform 22", Input::Uniform(scale(22)), &["triangles"]),
         Case::new("triangles mesh 24", Input::Mesh(scale(24)), &["triangles"]),
     ]);

@@ -120,14 +120,15 @@ impl Bench {
         let first_run = |time: &dyn Fn(&Value) -> f64| {
             median(singles.iter().map(|(summary, _)| time(&summary["runs"][0])))
         };
-        // A slow query has no warm-up to speak of, so the single runs stand for it.
-        let is_slow = first_run(&|run| number(&run["compute_ms"])) > 1000.0;
-        let summary = if is_slow {
+        // A slow query has no warm-up to speak of, so the single runs stand for it. With `auto`,
+        // asking for repeats would change the choice that is being measured.
+        let stands_alone = device == "auto" || first_run(&|run| number(&run["compute_ms"])) > 500.0;
+        let summary = if stands_alone {
             singles[0].0.clone()
         } else {
             self.summary(case, &["--device", device, "--repeat=8"]).0
         };
-        let later_runs = |time: &str| match summary["runs"].as_array().filter(|_| !is_slow) {
+        let later_runs = |time: &str| match summary["runs"].as_array().filter(|_| !stands_alone) {
             Some(runs) => median(runs[1..].iter().map(|run| number(&run[time]))),
             None => first_run(&|run| number(&run[time])),
         };

@@ -15,14 +15,13 @@ constexpr u32 BLOCK_ROWS = THREADS / WARP * WARP_ROWS;
 
 // sums = start + |a & b|. A lane supplies word `lane % 4` of rows `lane / 4` and `lane / 4 + 8`
 // and of column `lane / 4`; it receives those rows' sums for columns `lane % 4 * 2` and the next.
-INLINE void add_common_bits(int (&sums)[4], const u64 (&rows)[2], u64 column,
+INLINE void add_common_bits(int (&sums)[4], const u32 (&rows)[4], u64 column,
                             const int (&start)[4]) {
     asm("mma.sync.aligned.m16n8k256.row.col.s32.b1.b1.s32.and.popc "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};"
         : "=r"(sums[0]), "=r"(sums[1]), "=r"(sums[2]), "=r"(sums[3])
-        : "r"(u32(rows[0])), "r"(u32(rows[1])), "r"(u32(rows[0] >> 32)), "r"(u32(rows[1] >> 32)),
-          "r"(u32(column)), "r"(u32(column >> 32)), "r"(start[0]), "r"(start[1]), "r"(start[2]),
-          "r"(start[3]));
+        : "r"(rows[0]), "r"(rows[1]), "r"(rows[2]), "r"(rows[3]), "r"(u32(column)),
+          "r"(u32(column >> 32)), "r"(start[0]), "r"(start[1]), "r"(start[2]), "r"(start[3]));
 }
 
 struct Scan {
@@ -34,12 +33,15 @@ struct Scan {
     const Findings* findings;
 
     // Rows past the end repeat the last one, and words past the end are zero.
-    INLINE void load_rows(u64 (&fragments)[ROW_TILES][2], u32 first_word, u32 first_row) const {
+    INLINE void load_rows(u32 (&fragments)[ROW_TILES][4], u32 first_word, u32 first_row) const {
         const u32 word = first_word + lane() % 4;
 #pragma unroll
         for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
             const u32 row = min(first_row + 8 * half + lane() / 4, u32(rows.len) - 1);
-            fragments[half / 2][half % 2] = word < words ? rows.word(word, row) : 0;
+            // Two loads, so that the halves land in the registers where the instruction wants them.
+            const u32* halves = reinterpret_cast<const u32*>(rows.planes + word * rows.len + row);
+            fragments[half / 2][half % 2] = word < words ? __ldg(halves) : 0;
+            fragments[half / 2][half % 2 + 2] = word < words ? __ldg(halves + 1) : 0;
         }
     }
 
@@ -73,7 +75,7 @@ struct Scan {
     // One warp's rows against the columns from `first_column` to `end`.
     template <bool IS_WIDE>
     INLINE void compare(u32 first_row, u32 first_column, u32 end, Tally& tally) const {
-        u64 head[ROW_TILES][2];
+        u32 head[ROW_TILES][4];
         if (!IS_WIDE) load_rows(head, 0, first_row);
         int starts[ROW_TILES][4] = {};
         u32 starts_weight = NONE;
@@ -92,11 +94,15 @@ struct Scan {
             next_weight = __ldg(columns.keys + min(first_column + STEP_COLUMNS, end - 1));
             if (weight != starts_weight) {
                 starts_weight = weight;
+                // Odd columns get a bound of their own: equal values would be copied for every
+                // instruction.
+                const u32 odd_weight = columns.keys[min(first_column + 1, end - 1)];
 #pragma unroll
                 for (u32 half = 0; half < 2 * ROW_TILES; ++half) {
                     const u32 row = min(first_row + 8 * half + lane() / 4, u32(rows.len) - 1);
-                    const int start = int(radius_bits - rows.keys[row] - weight) >> 1;
-                    starts[half / 2][half % 2 * 2] = starts[half / 2][half % 2 * 2 + 1] = start;
+                    const int slack = radius_bits - rows.keys[row];
+                    starts[half / 2][half % 2 * 2] = (slack - int(weight)) >> 1;
+                    starts[half / 2][half % 2 * 2 + 1] = (slack - int(odd_weight)) >> 1;
                 }
             }
             int sums[ROW_TILES * COLUMN_TILES][4];

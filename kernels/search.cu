@@ -7,8 +7,8 @@
 
 constexpr u32 CHUNK = 4096;
 constexpr u32 CHUNKS_PER_BLOCK = 4;
-// Two whole sectors a load, since neighbouring lanes are a chunk apart.
-constexpr u32 STEP = 4 * VECTOR;
+// A whole cache line at a time, since neighbouring lanes are a chunk apart.
+constexpr u32 STEP = 8 * VECTOR;
 constexpr u32 GUESS_LEN = 256;
 constexpr u32 SHARED_SYMBOLS = 2048;
 
@@ -62,6 +62,9 @@ INLINE u32 count_line_feeds(uint4 vector) {
 // With `DECODES` the automaton reads characters, otherwise bytes.
 template <typename State, bool DECODES>
 struct Walker {
+    // A small table over bytes has a column for each, which saves looking up its class.
+    static constexpr bool HAS_CLASSES = DECODES || sizeof(State) > 1;
+
     const Scan& scan;
     const u8* shared_classes;
     const State* shared_table;
@@ -81,9 +84,11 @@ struct Walker {
         selected += state == AFTER_SELECTED;
     }
 
+    INLINE u32 class_of(u32 symbol) const { return HAS_CLASSES ? shared_classes[symbol] : symbol; }
+
     INLINE void read(Decoded decoded) {
         const u32 symbol = decoded.symbol;
-        step(symbol < SHARED_SYMBOLS ? shared_classes[symbol] : __ldg(scan.classes + symbol));
+        step(symbol < SHARED_SYMBOLS ? class_of(symbol) : __ldg(scan.classes + symbol));
         skipped = decoded.len;
     }
 
@@ -94,7 +99,7 @@ struct Walker {
                 if (skipped == 0) read(decode(__funnelshift_r(word, next_word, 8 * byte)));
                 --skipped;
             } else {
-                step(shared_classes[byte_of(word, byte)]);
+                step(class_of(byte_of(word, byte)));
             }
         }
     }
@@ -185,7 +190,12 @@ INLINE void scan_chunks(const Scan& scan) {
     at = aligned;
 #pragma unroll 1
     for (u32 steps = (end - at) / STEP; steps > 0; --steps, at += STEP) {
-        walker.template read_vectors<STEP / VECTOR>(at);
+        // Decoding is bound by its instructions, and gains nothing from longer loads.
+        constexpr u32 VECTORS = DECODES ? 4 : STEP / VECTOR;
+#pragma unroll 1
+        for (u32 part = 0; part < STEP; part += VECTORS * VECTOR) {
+            walker.template read_vectors<VECTORS>(at + part);
+        }
     }
     walker.read_ragged(at, end);
 
@@ -194,7 +204,7 @@ INLINE void scan_chunks(const Scan& scan) {
 }
 
 #define SCAN_KERNEL(name, State, DECODES)                                                         \
-    KERNEL void __launch_bounds__(1024) name(                                                     \
+    KERNEL void __launch_bounds__(1024, 1) name(                                                  \
         const u8* text, u64 start, u64 end, u32 entry_state, const u32* seeds, const u8* classes, \
         const void* table, u32 row_len, u32 shared_rows, Counts* counts, States* states) {        \
         scan_chunks<State, DECODES>({text, start, end, entry_state, seeds, classes, table,        \

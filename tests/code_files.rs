@@ -62,6 +62,7 @@ fn tables_keep_their_labels_and_lose_their_headings() {
         &expected,
     );
     assert_reads("# made by a tool / a1f0  a.jpg / # more / 00ff  b c.jpg", &expected);
+    assert_reads("path,phash", &[]);
     assert_reads("barcode / ACGTACG / ACGTACC", &["ACGTACG", "ACGTACC"]);
     assert_reads(
         "name,code / #1 fan,a1 / \"say \"\"hi\"\", x\",a2",
@@ -112,6 +113,7 @@ fn doubt_and_damage_are_named() {
     assert_refuses(lines("0000000000000019 / 0000000000000020"), "--codes");
     assert_refuses(lines("ACGT / ACGTA"), "line 2");
     assert_refuses(lines("0101 / 0111 / 011 / 0000"), "line 3");
+    assert_refuses(lines("path,hash / a,oops / b,00ff00ff / c,00ff00f0 / d,00ff00f1"), "line 2");
     assert_refuses(lines("01x1 / 0111 / 0110"), "line 1");
     assert_refuses(format!("{}01210101\n", "01010101\n".repeat(300)), "line 301");
     assert_refuses(

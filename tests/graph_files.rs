@@ -83,7 +83,9 @@ fn edge_lists_are_read_in_every_form() {
     assert_is_one_triangle("ann bo / bo cy / cy ann", "names");
     assert_is_one_triangle("id,from,to / 7,a,b / 8,b,c / 9,c,a", "columns 2 and 3");
     assert_is_one_triangle("1 2 / 2 x / x 1", "\"x\"");
-    assert_is_one_triangle("007 7 / 7 -1 / -1 007", "names");
+    assert_is_one_triangle("007 7 / 7 -1 / -1 007", "look alike");
+    assert_is_one_triangle("René x / x RENE\u{301} / RENE\u{301} René", "look alike");
+    assert_is_one_triangle(",a,b / ,1,2 / ,2,3 / ,3,1", "columns 2 and 3");
     assert_is_one_triangle(
         "18446744073709551615 1 / 1 4294967296 / 4294967296 18446744073709551615",
         "",

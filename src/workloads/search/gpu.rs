@@ -19,7 +19,9 @@ const NO_SEED: u32 = u32::MAX;
 const NOT_GUESSED: u16 = u16::MAX;
 
 /// A table up to this size leaves a multiprocessor room for all its threads.
-const SMALL_TABLE: usize = 24 << 10;
+const SMALL_TABLE: usize = 40 << 10;
+/// A column for each byte, and one word more, so that states differ in their banks.
+const BYTE_ROW_LEN: usize = 260;
 /// After this many reruns, a long line that is still unsettled goes to the CPU.
 const MAX_ROUNDS: usize = 12;
 /// If more than one block in this many is not ASCII, a second scan beats confirming on the CPU.
@@ -105,9 +107,11 @@ struct Table {
 
 impl Table {
     fn upload(queue: &Queue, automaton: &Automaton) -> Result<Self> {
-        let (table, row_len) = (&automaton.table, automaton.row_len);
-        let rows = table.len() / row_len;
-        let is_small = rows <= 256 && table.len() <= SMALL_TABLE;
+        let (table, class_count) = (&automaton.table, automaton.row_len);
+        let rows = table.len() / class_count;
+        let small_row_len = if automaton.reads_characters { class_count } else { BYTE_ROW_LEN };
+        let is_small = rows <= 256 && rows * small_row_len <= SMALL_TABLE;
+        let row_len = if is_small { small_row_len } else { class_count };
         let kernel = match (automaton.reads_characters, is_small) {
             (false, true) => "scan_bytes_small",
             (false, false) => "scan_bytes_large",
@@ -116,7 +120,17 @@ impl Table {
         };
         let narrow: Vec<u8>;
         let (bytes, shared_rows, threads): (&[u8], _, _) = if is_small {
-            narrow = table.iter().map(|&state| state as u8).collect();
+            let class = |column: usize| {
+                if automaton.reads_characters {
+                    column
+                } else {
+                    automaton.classes[column % 256].into()
+                }
+            };
+            let cells = table
+                .chunks(class_count)
+                .flat_map(|row| (0..row_len).map(|column| row[class(column)] as u8));
+            narrow = cells.collect();
             (&narrow, rows, 256)
         } else {
             // States are numbered by distance from the start, so the first rows are the busiest.

@@ -108,6 +108,14 @@ impl Regexes {
     }
 }
 
+fn gains_from_ascii(tree: &Hir) -> bool {
+    match tree.kind() {
+        HirKind::Class(Class::Unicode(class)) => class.ranges().len() > 4 && !class.is_ascii(),
+        HirKind::Look(look) => ascii_twin(*look).is_some(),
+        other => other.subs().iter().any(gains_from_ascii),
+    }
+}
+
 fn for_ascii_text(tree: &Hir) -> Hir {
     rewrite(tree, &|node| match node.kind() {
         HirKind::Class(Class::Unicode(class)) => {
@@ -123,24 +131,26 @@ fn for_ascii_text(tree: &Hir) -> Hir {
 /// A compiled query. Its Unicode tables are built when the first text that needs them is met.
 pub struct Searcher {
     pub(super) pattern: Pattern,
-    needs_characters: bool,
+    /// Whether checking that a text is ASCII pays, by sparing large tables or slow boundaries.
+    gains_from_ascii: bool,
     for_ascii: OnceLock<Regexes>,
     for_any_text: OnceLock<Regexes>,
 }
 
 impl Searcher {
     pub(super) fn new(pattern: Pattern) -> Self {
-        let needs_characters = pattern.needs_characters();
+        let gains_from_ascii =
+            pattern.exclude.iter().chain([&pattern.include]).any(gains_from_ascii);
         Self {
             pattern,
-            needs_characters,
+            gains_from_ascii,
             for_ascii: OnceLock::new(),
             for_any_text: OnceLock::new(),
         }
     }
 
     fn regexes(&self, text: &[u8]) -> &Regexes {
-        let for_ascii = self.needs_characters && text.len() <= LONG_LINE_PIECE && text.is_ascii();
+        let for_ascii = self.gains_from_ascii && text.len() <= LONG_LINE_PIECE && text.is_ascii();
         let regexes = if for_ascii { &self.for_ascii } else { &self.for_any_text };
         regexes.get_or_init(|| Regexes::new(&self.pattern, for_ascii))
     }

@@ -43,11 +43,6 @@ impl Pattern {
         }
         Ok(Self { include, exclude, invert: query.invert })
     }
-
-    /// Whether the pattern needs to know about characters, and not only about bytes.
-    pub fn needs_characters(&self) -> bool {
-        needs_characters(&self.include) || self.exclude.as_ref().is_some_and(needs_characters)
-    }
 }
 
 fn parse_any_of(patterns: &[String], query: &Query) -> Result<Hir> {
@@ -191,6 +186,7 @@ fn expanded_size(tree: &Hir, text_cost: usize) -> usize {
     }
 }
 
+/// Whether the pattern needs to know about characters, and not only about bytes.
 pub fn needs_characters(tree: &Hir) -> bool {
     match tree.kind() {
         HirKind::Class(Class::Unicode(class)) => !class.is_ascii(),

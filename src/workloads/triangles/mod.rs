@@ -54,9 +54,20 @@ pub fn run(engine: &Engine, edges: &Edges, per_vertex: bool, job: &Job) -> Resul
     Ok(counts)
 }
 
-/// Sorting costs the same for every graph; counting grows with the mean degree.
+/// Sorting costs the same for every graph. Counting grows with the root of the degree that an
+/// edge's end has on average, which shows in how often a sample of ends repeats a vertex.
 fn estimate(edges: &Edges) -> Estimate {
-    let (entries, vertices) = (edges.len() as f64, edges.vertex_slots().max(1) as f64);
-    let seconds_per_entry = 2.5e-7 + 1e-9 * entries / vertices;
+    const SAMPLE_LEN: usize = 8192;
+    let mut random = fastrand::Rng::with_seed(1);
+    let draw = |_| {
+        let part = random.choice(&edges.parts)?;
+        random.choice(part.as_flattened()).copied()
+    };
+    let mut ends: Vec<u32> = (0..SAMPLE_LEN).filter_map(draw).collect();
+    ends.sort_unstable();
+    let meetings: usize = ends.chunk_by(u32::eq).map(|run| run.len() * (run.len() - 1)).sum();
+    let entries = edges.len() as f64;
+    let degree_at_end = 2.0 * entries * meetings as f64 / (SAMPLE_LEN * SAMPLE_LEN) as f64;
+    let seconds_per_entry = 2e-7 + 4e-9 * degree_at_end.sqrt();
     Estimate { core_seconds: entries * seconds_per_entry, upload_bytes: 8 * edges.len() }
 }

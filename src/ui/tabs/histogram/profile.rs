@@ -10,6 +10,10 @@ use crate::ui::theme::palette;
 use crate::ui::widgets::{self, bar, caption, marks_at};
 use crate::workloads::histogram::Slice;
 
+fn parse_offset(text: &str) -> Option<f64> {
+    text.replace([',', ' '], "").parse().ok()
+}
+
 pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
     let (colors, len) = (palette(ui), slices.last().map_or(0, |slice| slice.0.end));
     ui.spacing_mut().item_spacing.y = 2.0;
@@ -25,11 +29,20 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
                 .range(start..=len.max(start))
                 .clamp_existing_to_range(false)
                 .speed(speed)
+                .custom_formatter(|at, _| format::count(at as u64))
+                .custom_parser(parse_offset)
                 .prefix("to "),
         )
         .accessible_name("Range end");
-        ui.add(egui::DragValue::new(&mut start).range(0..=end).speed(speed).prefix("from "))
-            .accessible_name("Range start");
+        ui.add(
+            egui::DragValue::new(&mut start)
+                .range(0..=end)
+                .speed(speed)
+                .custom_formatter(|at, _| format::count(at as u64))
+                .custom_parser(parse_offset)
+                .prefix("from "),
+        )
+        .accessible_name("Range start");
         let is_reset = range.is_some() && ui.button("Whole file").clicked();
         *range = Some(start..end).filter(|chosen| *chosen != (0..len) && !is_reset);
     });

@@ -92,12 +92,20 @@ impl<'a> Table<'a> {
         }
         let columns = table.survey(&table.rows);
         let column = table.chosen_column.unwrap_or_else(|| choose(&columns, options.notation));
-        let holds_code = |row: &Row| {
-            !table.is_comment(row, column, &columns[column].example)
-                && !table.is_heading(row, column, &columns[column].example)
+        let example = &columns[column].example;
+        let names_codes = |row: &Row| CODE_HEADERS.contains(&&*header_name(row.field(column)));
+        let mut is_under_header = first_possible > 0;
+        let starts_codes = |&at: &usize| {
+            let row = &head.rows[at];
+            if table.is_comment(row, column, example) {
+                return false;
+            }
+            // Under a header, a row that is no code is a faulty one and must be reported.
+            let must_be_code = is_under_header || row.offset >= table.rows[0].offset;
+            is_under_header |= row.fields.len() == head.columns;
+            !names_codes(row) && (must_be_code || !table.is_heading(row, column, example))
         };
-        let first = (first_possible..head.rows.len())
-            .find(|&at| holds_code(&head.rows[at]) || head.rows[at].offset >= table.rows[0].offset);
+        let first = (first_possible..head.rows.len()).find(starts_codes);
         let (above, rest) = head.rows.split_at(first.unwrap_or(head.rows.len()));
         let is_header = |row: &&Row| {
             if row.is_comment {
@@ -108,10 +116,7 @@ impl<'a> Table<'a> {
         };
         table.header = above.last().filter(is_header);
         table.skipped_rows = above.len();
-        table.rows = rest
-            .iter()
-            .filter(|row| !table.is_comment(row, column, &columns[column].example))
-            .collect();
+        table.rows = rest.iter().filter(|row| !table.is_comment(row, column, example)).collect();
         Ok(table)
     }
 
@@ -140,10 +145,7 @@ impl<'a> Table<'a> {
             self.rows.iter().any(|usual| usual.fields.len() == row.fields.len());
         let code_like =
             field.iter().filter(|&&byte| Kinds::of(&[byte]).hex || example.contains(&byte)).count();
-        if CODE_HEADERS.contains(&&*header_name(&field)) {
-            true
-        } else if spreadsheet_damage(&field).is_some()
-            || (is_as_wide && 4 * code_like >= 3 * field.len())
+        if spreadsheet_damage(&field).is_some() || (is_as_wide && 4 * code_like >= 3 * field.len())
         {
             false
         } else if !(is_as_wide
@@ -156,7 +158,10 @@ impl<'a> Table<'a> {
         } else {
             let is_same_case = field.iter().any(u8::is_ascii_lowercase)
                 == example.iter().any(u8::is_ascii_lowercase);
-            !(own.letters && usual.letters && is_same_case && (is_as_wide || !usual.dna))
+            !(own.letters
+                && usual.letters
+                && is_same_case
+                && (is_as_wide || !(usual.dna || usual.hex)))
         }
     }
 

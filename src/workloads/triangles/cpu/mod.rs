@@ -1,18 +1,18 @@
-//! Cleaning, ranking, building and counting on all cores.
+//! Cleaning, ranking and building on all cores.
+
+mod count;
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
-use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::{Counts, Edges, PerVertex};
 use crate::error::Result;
 use crate::job::{Job, Stage};
-use crate::parallel::{par_pieces, prefer_huge_pages, sort_by_bins};
+use crate::parallel::{prefer_huge_pages, sort_by_bins};
 
 const BIN_BITS: u32 = 11;
 const PART_LEN: usize = 1 << 16;
-const VERTICES_PER_PIECE: usize = 64;
 
 /// Each vertex's neighbours of higher rank, sorted. Vertices go by their ranks.
 struct RankedGraph {
@@ -73,7 +73,7 @@ pub fn count(edges: &Edges, per_vertex: bool, job: &Job) -> Result<Counts> {
     let _phase = job.phase(Stage::Compute, "count");
     let by_rank: Vec<AtomicU64> =
         (0..if per_vertex { vertices } else { 0 }).map(|_| AtomicU64::new(0)).collect();
-    let triangles = count_triangles(&graph, &by_rank, job)?;
+    let triangles = count::triangles(&graph, &by_rank, job)?;
     Ok(Counts {
         triangles,
         vertices: degrees.iter().filter(|&&degree| degree > 0).count() as u64,
@@ -138,62 +138,4 @@ fn build(ranked: Vec<u64>, vertices: usize) -> RankedGraph {
     prefer_huge_pages(targets.spare_capacity_mut());
     ranked.par_iter().map(|&edge| edge as u32).collect_into_vec(&mut targets);
     RankedGraph { starts, targets }
-}
-
-/// Also credits each triangle to its three vertices in `by_rank`, unless that is empty.
-fn count_triangles(graph: &RankedGraph, by_rank: &[AtomicU64], job: &Job) -> Result<u64> {
-    let vertices = graph.starts.len() - 1;
-    job.expect(graph.targets.len());
-    let marks_by_thread: Vec<Mutex<Vec<u32>>> =
-        (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
-    let count_piece = |piece: std::ops::Range<usize>| {
-        let marks = &mut *marks_by_thread[rayon::current_thread_index().unwrap_or(0)].lock();
-        marks.resize(vertices / 32 + 1, 0);
-        let mut sum = 0;
-        for lowest in piece.clone().filter(|&lowest| graph.targets_of(lowest).len() > 1) {
-            job.check()?;
-            let targets = graph.targets_of(lowest);
-            targets.iter().for_each(|&target| marks[target as usize / 32] |= 1 << (target % 32));
-            sum += match by_rank {
-                [] => count_at(graph, targets, marks),
-                _ => credit_at(graph, lowest, marks, by_rank),
-            };
-            targets.iter().for_each(|&target| marks[target as usize / 32] = 0);
-        }
-        job.advance((graph.starts[piece.end] - graph.starts[piece.start]) as usize).map(|()| sum)
-    };
-    par_pieces(0..vertices, VERTICES_PER_PIECE).with_max_len(1).map(count_piece).sum()
-}
-
-fn is_marked(marks: &[u32], vertex: u32) -> u32 {
-    marks[vertex as usize / 32] >> (vertex % 32) & 1
-}
-
-fn count_at(graph: &RankedGraph, targets: &[u32], marks: &[u32]) -> u64 {
-    let hits = |&middle: &u32| {
-        graph.targets_of(middle as usize).iter().map(|&top| is_marked(marks, top)).sum::<u32>()
-    };
-    targets.iter().map(hits).map(u64::from).sum()
-}
-
-fn credit_at(graph: &RankedGraph, lowest: usize, marks: &[u32], by_rank: &[AtomicU64]) -> u64 {
-    let targets = graph.targets_of(lowest);
-    let (mut credits, mut sum) = (vec![0; targets.len()], 0);
-    for (place, &middle) in targets.iter().enumerate() {
-        let mut top_place = place;
-        for &top in
-            graph.targets_of(middle as usize).iter().filter(|&&top| is_marked(marks, top) == 1)
-        {
-            top_place += targets[top_place..].partition_point(|&target| target < top);
-            credits[top_place] += 1;
-            credits[place] += 1;
-            sum += 1;
-        }
-    }
-    let credited =
-        targets.iter().map(|&target| target as usize).zip(credits).chain([(lowest, sum)]);
-    credited
-        .filter(|&(_, credit)| credit > 0)
-        .for_each(|(vertex, credit)| _ = by_rank[vertex].fetch_add(credit, Relaxed));
-    sum
 }
