@@ -26,7 +26,8 @@ pub fn run(command: &mut Command) -> Option<Finished> {
     let (status, peak_bytes) = wait(child);
     assert!(
         status == Some(0) || (status == Some(1) && stderr.is_empty()),
-        "{command:?} failed: {stderr}"
+        "{:?} failed: {stderr}",
+        command.get_program()
     );
     Some(Finished { stdout, ms: started.elapsed().as_secs_f64() * 1e3, peak_bytes })
 }

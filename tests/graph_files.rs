@@ -150,5 +150,5 @@ fn faults_are_named_with_the_line_or_the_counts() {
     assert_refuses("1 2 / 2 3 / 7 / 3 1", "line 3");
     assert_refuses("a,b / 1.23E+15,2 / 2,3", "spreadsheet");
     assert_refuses("0,1,1,0 / 1,0,1,0 / 1,1,0,0 / 0,0,0,0", "grid");
-    assert_refuses("0101 / 0111", "line 1");
+    assert_refuses(&["0101"; 30].join(" / "), "line 1:");
 }

@@ -28,7 +28,10 @@ impl App {
         bar(ui, &mut (), file, |ui, _| {
             if let Some(report) = &timings {
                 let throughput = len.map_or(String::new(), |len| {
-                    format!("  ·  {}", format::throughput(len, report.total_ms()))
+                    format!(
+                        "  ·  {}",
+                        format::throughput(page.tab.covered_len(len), report.total_ms())
+                    )
                 });
                 ui.label(format!("{}{throughput}", format::milliseconds(report.total_ms())));
                 phase_bar(ui, report, &[], report.total_ms(), vec2(180.0, 8.0))

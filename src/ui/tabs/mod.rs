@@ -208,6 +208,11 @@ pub trait Tab {
     /// Further ways to start, beside opening a file.
     fn starters(&mut self, _ui: &mut Ui, _env: &mut Env) {}
 
+    /// How much of an input of `len` bytes the result covers.
+    fn covered_len(&self, len: usize) -> usize {
+        len
+    }
+
     /// Whether the file is to be read again whenever it changes.
     fn follows_file(&self) -> bool {
         false

@@ -20,8 +20,8 @@ use crate::input::{Source, Text};
 use crate::job::{Job, Stage};
 
 /// Bytes a second on one core.
-const CPU_BYTE_RATE: f64 = 1.6e9;
-const CPU_CHARACTER_RATE: f64 = 0.5e9;
+const CPU_BYTE_RATE: f64 = 2.2e9;
+const CPU_CHARACTER_RATE: f64 = 0.3e9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Unit {

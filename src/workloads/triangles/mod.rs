@@ -68,6 +68,6 @@ fn estimate(edges: &Edges) -> Estimate {
     let meetings: usize = ends.chunk_by(u32::eq).map(|run| run.len() * (run.len() - 1)).sum();
     let entries = edges.len() as f64;
     let degree_at_end = 2.0 * entries * meetings as f64 / (SAMPLE_LEN * SAMPLE_LEN) as f64;
-    let seconds_per_entry = 2e-7 + 4e-9 * degree_at_end.sqrt();
+    let seconds_per_entry = 2e-7 + 3e-9 * degree_at_end.sqrt();
     Estimate { core_seconds: entries * seconds_per_entry, upload_bytes: 8 * edges.len() }
 }

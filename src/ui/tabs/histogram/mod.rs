@@ -296,7 +296,7 @@ impl Tab for HistogramTab {
         }
         let area = ui.available_rect_before_wrap();
         let (chart, strip) =
-            split_top(area, area.height() - (area.height() * 0.26).clamp(104.0, 220.0));
+            split_top(area, area.height() - (area.height() * 0.26).clamp(116.0, 220.0));
         card(ui, chart, "chart", |ui| match statistics {
             Some(_) => self.detail(ui, &counted),
             None if counted.uncounted_bytes == 0 => {
@@ -319,6 +319,10 @@ impl Tab for HistogramTab {
         Some(Box::new(move |engine, job| {
             count(key.clone(), engine, job).map(|counted| digest(counted.counts))
         }))
+    }
+
+    fn covered_len(&self, len: usize) -> usize {
+        self.range.as_ref().map_or(len, Range::len)
     }
 
     fn on_new_input(&mut self, _: &Request) {

@@ -59,6 +59,7 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
         .set_margin_fraction(egui::vec2(0.004, 0.08))
         .include_y(0.0)
         .include_y(8.0)
+        .y_axis_min_width(44.0)
         .x_grid_spacer(offsets)
         .y_grid_spacer(bits)
         .x_axis_formatter(|mark, _| format::bytes(mark.value as usize).replace(".0", ""))

@@ -274,10 +274,12 @@ impl Tab for TrianglesTab {
                 ),
             ],
         );
-        let thirds = columns(ui.available_rect_before_wrap(), &[1.15, 1.0, 1.0]);
-        card(ui, thirds[0], "vertices", |ui| self.vertex_table(ui));
-        let right = thirds[1].union(thirds[2]);
-        let (charts, close_up) = split_top(right, right.height() * 0.42);
+        let area = ui.available_rect_before_wrap();
+        let table_width = (area.width() * 0.36).clamp(390.0, 640.0);
+        let sides = columns(area, &[table_width, (area.width() - table_width).max(1.0)]);
+        card(ui, sides[0], "vertices", |ui| self.vertex_table(ui));
+
+        let (charts, close_up) = split_top(sides[1], area.height() * 0.42);
         distributions::show(ui, &columns(charts, &[1.0, 1.0]), &counted.degree_classes);
         card(ui, close_up, "neighbourhood", |ui| match self.surroundings.value() {
             Some(surroundings) => surroundings.show(ui, &mut self.triangle_rows),

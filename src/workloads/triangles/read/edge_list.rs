@@ -73,7 +73,7 @@ fn preamble_len(rows: &[&Row], columns: usize) -> usize {
     }
     let text_rows = titles + top[titles..].iter().take_while(is_text).count();
     match &rows[text_rows..] {
-        [] if titles == rows.len() => 0,
+        _ if titles == top.len() => 0,
         rest @ [_, ..] if rest.iter().all(|row| is_numeric(row) || row.fields.len() < 2) => {
             text_rows
         }
