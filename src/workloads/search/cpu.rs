@@ -1,12 +1,16 @@
 //! Counting blocks on the CPU: all of them, or those that the GPU was unsure of.
 
+use std::hint::black_box;
 use std::ops::Range;
+use std::time::Instant;
 
 use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
 
 use super::matches::Block;
+use super::walker::{WALKS, Walker};
 use super::{Searcher, uncounted_blocks, without_line_end};
+use crate::engine::Estimate;
 use crate::error::Result;
 use crate::input::Text;
 use crate::job::Job;
@@ -16,9 +20,59 @@ const BLOCKS_PER_CHUNK: usize = 16;
 /// How far before a chunk the start of its first line is looked for.
 const LOOK_BACK: usize = 2 << 10;
 
+/// How the CPU will search a text, and how long that should take.
+#[derive(Default)]
+pub struct Route {
+    /// `None` leaves all to the regex engine.
+    pub walker: Option<Walker>,
+    pub estimate: Estimate,
+}
+
+impl Route {
+    /// Times both ways on a sample, since the regex engine's speed varies a hundredfold with the
+    /// pattern and the text.
+    pub fn choose(text: &Text, searcher: &Searcher) -> Self {
+        const SAMPLE_LEN: usize = WALKS * Block::LEN;
+        const READ_SECONDS: f64 = 2e-10;
+        /// For a byte. No walk is faster than this.
+        const WALK_SECONDS: f64 = 3e-10;
+        let bytes = text.bytes();
+        if bytes.len() < 16 * SAMPLE_LEN {
+            return Self::default();
+        }
+        let sample = &bytes[bytes.len() / 2..][..SAMPLE_LEN];
+        let by_regex =
+            seconds_of(|| searcher.for_each_matching_line(sample, |_| ())) / SAMPLE_LEN as f64;
+        let runs = std::array::from_fn(|run| &sample[run * Block::LEN..][..Block::LEN]);
+        let walker = (by_regex > WALK_SECONDS).then(|| Walker::new(&searcher.pattern)).flatten();
+        let walker =
+            walker.filter(|walker| walker.count(runs).iter().flatten().count() > WALKS / 2);
+        let timed = walker.map(|walker| {
+            (
+                seconds_of(|| _ = black_box(walker.count(black_box(runs)))) / SAMPLE_LEN as f64,
+                walker,
+            )
+        });
+        let (seconds, walker) = timed.filter(|timed| timed.0 < by_regex).unzip();
+        let core_seconds = bytes.len() as f64 * (READ_SECONDS + seconds.unwrap_or(by_regex));
+        Self { walker, estimate: Estimate { core_seconds, upload_bytes: bytes.len() } }
+    }
+}
+
+/// The better of two runs, since the first also compiles and pages in.
+fn seconds_of(work: impl Fn()) -> f64 {
+    let time = || {
+        let started = Instant::now();
+        work();
+        started.elapsed().as_secs_f64()
+    };
+    time().min(time())
+}
+
 pub fn scan(
     text: &Text,
     searcher: &Searcher,
+    walker: Option<&Walker>,
     enough: Option<u64>,
     job: &Job,
 ) -> Result<Vec<Block>> {
@@ -27,7 +81,7 @@ pub fn scan(
     let (mut done, mut selected) = (0, 0);
     while done < blocks.len() && enough.is_none_or(|enough| selected < enough) {
         let end = enough.map_or(blocks.len(), |_| blocks.len().min(2 * done + BLOCKS_PER_CHUNK));
-        count_unsure(text, searcher, &mut blocks[..end], job)?;
+        count_unsure(text, searcher, walker, &mut blocks[..end], job)?;
         let newly_selected = blocks[done..end].iter().map(|b| b.selected(searcher.is_inverted()));
         selected += newly_selected.sum::<u64>();
         done = end;
@@ -39,6 +93,7 @@ pub fn scan(
 pub fn count_unsure(
     text: &Text,
     searcher: &Searcher,
+    walker: Option<&Walker>,
     blocks: &mut [Block],
     job: &Job,
 ) -> Result<()> {
@@ -47,7 +102,7 @@ pub fn count_unsure(
         let mut long_line_ends = Vec::new();
         for run in blocks.chunk_by_mut(|a, b| a.is_unsure() == b.is_unsure()) {
             if run[0].is_unsure() {
-                long_line_ends.extend(count_run(text, searcher, first, run)?);
+                long_line_ends.extend(count_run(text, searcher, walker, first, run)?);
                 job.advance(run.len() * Block::LEN)?;
             }
             first += run.len();
@@ -61,7 +116,9 @@ pub fn count_unsure(
     let counted: &[Block] = blocks;
     let judge = |&last: &usize| {
         let start = Block::first_line_start(text, counted, last / Block::LEN);
-        searcher.matches_line(without_line_end(&text.source.bytes()[start..=last]), job)
+        let line = without_line_end(&text.source.bytes()[start..=last]);
+        let walked = walker.and_then(|walker| walker.matches_long_line(line, job));
+        walked.map_or_else(|| job.check().and_then(|()| searcher.matches_line(line, job)), Ok)
     };
     let verdicts: Vec<bool> = ends.par_iter().map(judge).collect::<Result<_>>()?;
     for (last, matches) in ends.into_iter().zip(verdicts) {
@@ -75,6 +132,7 @@ pub fn count_unsure(
 fn count_run(
     text: &Text,
     searcher: &Searcher,
+    walker: Option<&Walker>,
     first: usize,
     run: &mut [Block],
 ) -> Result<Option<usize>> {
@@ -104,9 +162,36 @@ fn count_run(
                 (last + 1, Some(last))
             }
         };
-        searcher.for_each_matching_line(part(from..end), |last| {
-            run[(from + last) / Block::LEN - first].matching += 1;
-        });
+        let by_regex = |lines: Range<usize>, run: &mut [Block]| {
+            searcher.for_each_matching_line(part(lines.clone()), |last| {
+                run[(lines.start + last) / Block::LEN - first].matching += 1;
+            });
+        };
+        let Some(walker) = walker else {
+            by_regex(from..end, run);
+            return long_line_end;
+        };
+        let mut lines_start = from;
+        for group in (0..run.len()).step_by(WALKS) {
+            // The whole lines that end in each block of the group.
+            let lines: [Range<usize>; WALKS] = std::array::from_fn(|walk| {
+                let block_end = (first + group + walk + 1) * Block::LEN;
+                let before_end = || memrchr(b'\n', part(lines_start..block_end.max(lines_start)));
+                let lines_end = if block_end >= end {
+                    end
+                } else {
+                    before_end().map_or(lines_start, |at| lines_start + at + 1)
+                };
+                std::mem::replace(&mut lines_start, lines_end)..lines_end
+            });
+            let counts = walker.count(lines.clone().map(part));
+            for ((block, lines), count) in (group..run.len()).zip(lines).zip(counts) {
+                match count {
+                    Some(count) => run[block].matching = count,
+                    None => by_regex(lines, run),
+                }
+            }
+        }
         long_line_end
     })
 }

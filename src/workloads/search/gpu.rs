@@ -66,7 +66,7 @@ pub fn scan(queue: &Queue, text: &Text, searcher: &Searcher) -> Result<Option<Ve
             job.note(format!("the CPU confirmed the GPU's candidates in {share} of the text"));
         }
         job.expect(unsure * Block::LEN);
-        cpu::count_unsure(text, searcher, &mut blocks, job)?;
+        cpu::count_unsure(text, searcher, None, &mut blocks, job)?;
     }
     Ok(Some(blocks))
 }

@@ -10,9 +10,10 @@ mod gpu;
 mod matcher;
 mod matches;
 mod pattern;
+mod walker;
 
+use std::cell::LazyCell;
 use std::sync::Arc;
-use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
 
@@ -69,10 +70,11 @@ pub fn run(
     job: &Job,
 ) -> Result<Matches> {
     let _phase = job.phase(Stage::Compute, "scan");
-    let on_cpu = || cpu::scan(text, searcher, enough, job);
+    let route = LazyCell::new(|| cpu::Route::choose(text, searcher));
+    let on_cpu = || cpu::scan(text, searcher, route.walker.as_ref(), enough, job);
     let blocks = engine.run(
         job,
-        || if enough.is_some() { Estimate::default() } else { estimate(text, searcher) },
+        || if enough.is_some() { Estimate::default() } else { route.estimate },
         |queue| match gpu::scan(queue, text, searcher)? {
             Some(blocks) => Ok(blocks),
             None => {
@@ -85,26 +87,6 @@ pub fn run(
     );
     let blocks = text.source.if_intact(blocks, job)?;
     Ok(Matches::new(text.clone(), searcher.clone(), blocks))
-}
-
-/// Times the CPU on a sample, since its speed varies a hundredfold with the pattern.
-fn estimate(text: &Text, searcher: &Searcher) -> Estimate {
-    const SAMPLE_LEN: usize = 128 << 10;
-    const READ_RATE: f64 = 5e9;
-    let bytes = text.bytes();
-    if bytes.len() < 512 * SAMPLE_LEN {
-        return Estimate::default();
-    }
-    let sample = &bytes[bytes.len() / 2..][..SAMPLE_LEN];
-    let time_sample = |_| {
-        let started = Instant::now();
-        searcher.for_each_matching_line(sample, |_| ());
-        started.elapsed().as_secs_f64()
-    };
-    // The first pass also compiles and pages in.
-    let seconds = (0..2).map(time_sample).fold(f64::MAX, f64::min);
-    let core_seconds = bytes.len() as f64 * (seconds / SAMPLE_LEN as f64 + 1.0 / READ_RATE);
-    Estimate { core_seconds, upload_bytes: bytes.len() }
 }
 
 /// Blocks for all of `text`, none of them counted yet.

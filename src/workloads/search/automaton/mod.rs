@@ -1,4 +1,4 @@
-//! The pattern as a table that the GPU walks, one lookup a symbol.
+//! The pattern as a table that a device walks, one lookup a symbol.
 //!
 //! The tree becomes an [`nfa`] over sets of symbols, the [`alphabet`] merges symbols that no set
 //! tells apart, and [`determinize`] builds the table. Whatever the table cannot decide (text it was
@@ -19,7 +19,7 @@ use nfa::{Nfa, Reading};
 
 // The fixed states, as in the kernels.
 /// The start of a line, just after a matching one.
-const AFTER_MATCH: u16 = 0;
+pub const AFTER_MATCH: u16 = 0;
 pub const LINE_START: u16 = 1;
 /// This line matches, whatever follows.
 const MATCHED: u16 = 2;

@@ -71,6 +71,29 @@ fn tables_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
 }
 
 #[test]
+fn the_cpus_walk_counts_the_same_blocks_as_the_regex_engine() {
+    use crate::input::{Source, Text};
+    use crate::workloads::search::{cpu, walker::Walker};
+    for seed in random_text::seeds(150) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let query = query_of(&random_text::pattern(random).typed);
+        let searcher = Searcher::new(Pattern::parse(&query).unwrap());
+        let Some(walker) = Walker::new(&searcher.pattern) else { continue };
+        let mut bytes: Vec<u8> =
+            (0..random.u8(1..12)).flat_map(|_| random_text::text(random, 40_000)).collect();
+        bytes.retain(|byte| seed % 3 == 0 || byte.is_ascii());
+        if seed % 25 == 1 {
+            bytes.retain(|&byte| byte != b'\n');
+            bytes = bytes.repeat(3_000_000 / bytes.len());
+        }
+        let (text, job) = (Text::verbatim(Source::from_bytes("input", bytes)), Default::default());
+        let [walked, searched] = [Some(&walker), None]
+            .map(|walker| cpu::scan(&text, &searcher, walker, None, &job).unwrap());
+        assert!(walked == searched, "seed {seed}: {query:?}");
+    }
+}
+
+#[test]
 fn an_ascii_log_needs_no_unicode_table() {
     let automaton = compile(&query_of(r"\w{12,}"), false);
     assert_eq!(automaton.classes.len(), 256);
