@@ -305,6 +305,11 @@ fn cancel_stops_a_long_job() {
     let mut window = Window::open(&Storage::with_settings(settings), &[]);
     window.drop_files(&[folder.write("codes", codes)]);
     window.draw_until(|window| window.shows("Working: compare"));
+    // Another way of reading the file must not wait for the search that it makes useless.
+    window.enter("Column", "2");
+    window.draw_until(|window| window.shows("no column"));
+    window.enter("Column", "");
+    window.draw_until(|window| window.shows("Working: compare"));
     window.0.step();
     window.click("Cancel");
     window.expect("Cancelled");

@@ -8,6 +8,8 @@ mod commands;
 mod files;
 mod settings;
 mod shell;
+#[cfg(target_os = "linux")]
+mod system_theme;
 mod tabs;
 mod task;
 mod theme;
@@ -37,6 +39,8 @@ pub fn run(files: Vec<PathBuf>) -> Result<()> {
         ..Default::default()
     };
     let create = |context: &eframe::CreationContext| {
+        #[cfg(target_os = "linux")]
+        system_theme::follow(&context.egui_ctx);
         let launch = Launch { files, has_system_dialogs: true };
         Ok(Box::new(App::new(&context.egui_ctx, context.storage, launch)?) as Box<dyn eframe::App>)
     };

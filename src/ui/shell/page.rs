@@ -99,7 +99,9 @@ impl Page {
     }
 
     pub fn progress(&mut self) -> Option<Arc<Progress>> {
-        self.all_tasks().find_map(|task| task.progress().cloned())
+        self.all_tasks()
+            .filter_map(|task| task.progress().cloned())
+            .min_by_key(|progress| progress.is_queued())
     }
 
     pub fn poll(&mut self) {
@@ -182,8 +184,21 @@ impl Page {
         {
             self.tab.update(&input, worker);
         }
+        self.drop_outdated_work();
         self.starts_new_chain |= self.tasks().main.iter().all(|task| task.progress().is_none());
         self.is_busy = self.progress().is_some();
+    }
+
+    /// Work that builds on a result which is being replaced would only keep the worker from it.
+    fn drop_outdated_work(&mut self) {
+        let Tasks { main, side } = self.tasks();
+        let mut from_replaced = main.into_iter().skip_while(|task| task.progress().is_none());
+        if from_replaced.next().is_some() {
+            for task in from_replaced.chain(side).filter(|task| task.progress().is_some()) {
+                task.cancel();
+                task.forget();
+            }
+        }
     }
 
     fn respond_to_change(&mut self, ui: &mut Ui, change: Option<Change>) {

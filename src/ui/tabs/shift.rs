@@ -220,11 +220,14 @@ impl Tab for ShiftTab {
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         let cipher = self.cipher();
         self.input = Some(input.clone());
-        self.start.want(worker, input.clone(), |input, _, job| {
+        let start = self.start.want(worker, input.clone(), |input, _, job| {
             let source = &input.source;
             source
                 .if_intact(source.with_range(0..source.len().min(PREVIEW_LEN), <[u8]>::to_vec), job)
         });
+        if start.is_none() {
+            return;
+        }
         let verify = self.must_verify || input.source.len() <= ALWAYS_VERIFIED;
         let shifted = self.shifted.want_computed(
             worker,

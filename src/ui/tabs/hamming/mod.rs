@@ -17,7 +17,8 @@ use crate::input::Text;
 use crate::job::Job;
 use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request};
-use crate::ui::task::{Shared, Task};
+use crate::ui::task::{Activity, Shared, Task};
+use crate::ui::theme::palette;
 use crate::ui::widgets::{
     self, bar, card, columns, dropdown, field, segmented, split_top, titled_card,
 };
@@ -142,6 +143,7 @@ impl HammingTab {
         let smallest =
             nearest.map(Some).or_else(|| self.smallest.current().map(|smallest| **smallest));
         let explanation = match smallest {
+            None if self.smallest.failure().is_some() => "Try a larger distance.".to_owned(),
             None => "Looking for the smallest distance in the set…".to_owned(),
             Some(None) => "A pair needs two codes.".to_owned(),
             Some(Some((distance, count))) => format!(
@@ -149,19 +151,13 @@ impl HammingTab {
                 format::counted(count, "pair")
             ),
         };
-        widgets::message(
-            ui,
-            "No pair at this distance",
-            crate::ui::theme::palette(ui).text,
-            &explanation,
-            |ui| {
-                if let Some((distance, _)) = smallest.flatten()
-                    && widgets::primary_button(ui, &format!("Show distance {distance}")).clicked()
-                {
-                    self.settings.distance = distance;
-                }
-            },
-        );
+        widgets::message(ui, "No pair at this distance", palette(ui).text, &explanation, |ui| {
+            if let Some((distance, _)) = smallest.flatten()
+                && widgets::primary_button(ui, &format!("Show distance {distance}")).clicked()
+            {
+                self.settings.distance = distance;
+            }
+        });
     }
 }
 
@@ -173,9 +169,7 @@ impl Tab for HammingTab {
     fn tasks(&mut self) -> Tasks<'_> {
         let mut tasks =
             Tasks { main: vec![&mut self.loaded, &mut self.found], side: self.lists.tasks() };
-        tasks
-            .side
-            .extend([&mut self.filtered as &mut dyn crate::ui::task::Activity, &mut self.smallest]);
+        tasks.side.extend([&mut self.filtered as &mut dyn Activity, &mut self.smallest]);
         tasks
     }
 
