@@ -111,12 +111,12 @@ fn suited_tab(path: &Path) -> Option<(TabId, bool)> {
     let start = Text::start_of(path)?;
     let bytes = start.bytes();
     if triangles::has_banner(bytes)
-        || (bytes.get(257..262) == Some(b"ustar") && memchr::memmem::find(bytes, b".mtx").is_some())
+        || (triangles::is_tar(bytes) && memchr::memmem::find(bytes, b".mtx").is_some())
     {
         return Some((TabId::Triangles, true));
     }
     let codes = hamming::read(&start, &hamming::ReadOptions::default(), &Job::default()).ok();
-    if bytes.starts_with(b"\x93NUMPY") || (bytes.starts_with(b">") && codes.is_some()) {
+    if hamming::is_npy(bytes) || (bytes.starts_with(b">") && codes.is_some()) {
         return Some((TabId::Hamming, true));
     }
     let Ok(head) = Head::read(bytes) else { return Some((TabId::Histogram, false)) };

@@ -107,7 +107,7 @@ pub trait Activity {
     /// Of the job that made the latest value.
     fn report(&self) -> &Report;
     fn cancel(&mut self);
-    /// Makes the next `want` start the job again.
+    /// Drops any running job, and makes the next `want` start it again.
     fn forget(&mut self);
 }
 
@@ -148,6 +148,6 @@ impl<K, T> Activity for Task<K, T> {
     }
 
     fn forget(&mut self) {
-        (self.wanted, self.failure) = (None, None);
+        (self.wanted, self.running, self.failure) = (None, None, None);
     }
 }

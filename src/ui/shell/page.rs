@@ -83,10 +83,7 @@ impl Page {
     }
 
     fn restart(&mut self) {
-        for task in self.all_tasks() {
-            task.cancel();
-            task.forget();
-        }
+        self.all_tasks().for_each(Activity::forget);
         self.is_busy = true;
     }
 
@@ -194,10 +191,10 @@ impl Page {
         let Tasks { main, side } = self.tasks();
         let mut from_replaced = main.into_iter().skip_while(|task| task.progress().is_none());
         if from_replaced.next().is_some() {
-            for task in from_replaced.chain(side).filter(|task| task.progress().is_some()) {
-                task.cancel();
-                task.forget();
-            }
+            from_replaced
+                .chain(side)
+                .filter(|task| task.progress().is_some())
+                .for_each(Activity::forget);
         }
     }
 

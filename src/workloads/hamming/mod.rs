@@ -22,7 +22,7 @@ pub use codes::{Codes, Notation};
 pub use groups::Groups;
 pub use pairs::{Pair, Pairs};
 pub use plan::Method;
-pub use read::{ReadOptions, read, read_to_match};
+pub use read::{ReadOptions, is_npy, read, read_to_match};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};

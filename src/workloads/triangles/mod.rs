@@ -11,7 +11,7 @@ mod read;
 mod vertices;
 
 pub use edges::Edges;
-pub use read::{ReadOptions, has_banner, read};
+pub use read::{ReadOptions, has_banner, is_tar, read};
 pub use vertices::{Neighbourhood, PerVertex};
 
 use crate::engine::{Engine, Estimate};

@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use npy::is_npy;
+
 use super::codes::{ALL_LETTERS, Codes, DNA, Labels, Layout, Notation, pack_bits};
 use crate::error::{Error, Result};
 use crate::format;
@@ -27,7 +29,7 @@ pub fn read(text: &Text, options: &ReadOptions, job: &Job) -> Result<Arc<Codes>>
     let _phase = job.phase(Stage::Load, "parse");
     let start = &text.bytes()[..text.range.len().min(4096)];
     let codes = match options.bits {
-        _ if start.starts_with(npy::MAGIC) => npy::read(text),
+        _ if is_npy(start) => npy::read(text),
         Some(width) => read_bit_stream(text, width, job),
         None if start.trim_ascii_start().starts_with(b"%%MatrixMarket") => Err(Error::invalid(
             format!("{} is a Matrix Market graph, not a list of codes", text.name()),

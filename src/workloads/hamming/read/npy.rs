@@ -6,7 +6,11 @@ use crate::error::{Error, Result};
 use crate::input::Text;
 use crate::workloads::hamming::codes::{Codes, Labels, Layout, Notation};
 
-pub const MAGIC: &[u8] = b"\x93NUMPY";
+const MAGIC: &[u8] = b"\x93NUMPY";
+
+pub fn is_npy(bytes: &[u8]) -> bool {
+    bytes.starts_with(MAGIC)
+}
 
 pub fn read(text: &Text) -> Result<Codes> {
     let refuse = |cause: &str| Error::invalid(format!("{}: {cause}", text.name()));

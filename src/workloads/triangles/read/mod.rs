@@ -54,9 +54,13 @@ pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<Arc<Edges>> 
     Ok(Arc::new(edges))
 }
 
+pub fn is_tar(bytes: &[u8]) -> bool {
+    bytes.get(257..262) == Some(b"ustar")
+}
+
 /// The matrix in a SuiteSparse archive, or `text` itself if it is no archive.
 fn unpack_tar(text: &Text, job: &Job) -> Result<Text> {
-    if text.bytes().get(257..262) != Some(b"ustar") {
+    if !is_tar(text.bytes()) {
         return Ok(text.clone());
     }
     let mut archive = tar::Archive::new(std::io::Cursor::new(text.bytes()));
