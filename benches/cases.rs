@@ -44,11 +44,21 @@ impl Case {
     }
 }
 
-/// The full sizes, or the small ones: 1/256 of the bytes, 1/50 of the codes and smaller graphs.
-pub fn all(is_small: bool) -> Vec<Case> {
-    let gibibyte: usize = if is_small { 4 << 20 } else { 1 << 30 };
-    let million = if is_small { 20_000 } else { 1_000_000 };
-    let scale = |full: u32| if is_small { full - 7 } else { full };
+#[derive(Clone, Copy)]
+pub enum Size {
+    Small,
+    Usual,
+    Tenfold,
+}
+
+/// Cases are named after their usual size. Graphs come in powers of two, so they grow eightfold.
+pub fn all(size: Size) -> Vec<Case> {
+    let (gibibyte, million, more_scale): (usize, usize, i32) = match size {
+        Size::Small => (4 << 20, 20_000, -7),
+        Size::Usual => (1 << 30, 1_000_000, 0),
+        Size::Tenfold => (10 << 30, 10_000_000, 3),
+    };
+    let scale = |usual: u32| usual.saturating_add_signed(more_scale);
     let (log, russian) = (Input::Log(4 * gibibyte), Input::Russian(4 * gibibyte));
     let mut cases = Vec::new();
 
@@ -72,6 +82,7 @@ pub fn all(is_small: bool) -> Vec<Case> {
         grep("one-byte lines", Input::TinyLines(gibibyte / 5 * 2), "x"),
         grep("pattern 5, 1 KB", Input::Log(1000), PATTERNS[4]),
         grep("pattern 5, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[4]),
+        grep("pattern 5, a thousandth", Input::Log(4 * gibibyte / 1000), PATTERNS[4]),
     ]);
 
     for (name, input) in [
@@ -132,6 +143,7 @@ pub fn all(is_small: bool) -> Vec<Case> {
         ),
         hamming("1 M x 64", Input::Codes(million, 64), 4).beside(&[Peer::FaissMultiHash]),
         hamming("1 M x 64", Input::Codes(million, 64), 10).beside(&[Peer::FaissFlat]),
+        hamming("100,000 x 256", Input::Codes(million / 10, 256), 80),
         hamming("10 M x 64", Input::Codes(10 * million, 64), 4),
         hamming("1 M x 256", Input::Codes(million, 256), 31).beside(&[Peer::FaissFlat]),
         hamming("1 M x 256", Input::Codes(million, 256), 80).beside(&[Peer::FaissFlat]),

@@ -15,7 +15,7 @@ use std::process::Command;
 use clap::Parser;
 use serde_json::Value;
 
-use cases::{Case, Limit};
+use cases::{Case, Limit, Size};
 use peers::Kind;
 use process::{Finished, median};
 
@@ -29,6 +29,9 @@ struct Arguments {
     /// Use inputs that suit a laptop
     #[arg(long)]
     small: bool,
+    /// Use inputs of ten times the usual size, to see how time and memory grow
+    #[arg(long, conflicts_with = "small")]
+    tenfold: bool,
     /// Where the inputs are generated and kept; the full size needs 35 GB
     #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/inputs"))]
     inputs: PathBuf,
@@ -38,7 +41,7 @@ struct Arguments {
     /// Processes to take the median of
     #[arg(long, default_value_t = 3)]
     runs: usize,
-    /// Devices to measure [default: gpu if there is one, and cpu]
+    /// Devices to measure [default: gpu,cpu,auto if there is a GPU, or else cpu]
     #[arg(long, value_delimiter = ',')]
     devices: Vec<String>,
     #[arg(long)]
@@ -150,7 +153,7 @@ impl Bench {
 
     /// The share of the link that loading reaches, and of its limit that the kernels reach.
     fn shares_of_limits(&self, case: &Case, times: &Times) -> String {
-        let (Some(limit), true) = (case.limit, times.kernels > 0.0) else { return String::new() };
+        let (Some(limit), true) = (case.limit, times.kernels > 0.1) else { return String::new() };
         let gigabytes =
             case.input.path(&self.folder).metadata().map_or(0, |found| found.len()) as f64 / 1e9;
         let share = |ms: f64, limit: &str| {
@@ -161,21 +164,32 @@ impl Bench {
     }
 
     fn print_case(&self, case: &Case, devices: &[String], arguments: &Arguments) {
-        let measured: Vec<Times> =
-            devices.iter().map(|device| self.measure(case, device)).collect();
-        let answer = &measured[0].summary["result"];
-        for (device, times) in devices.iter().zip(&measured) {
-            assert_eq!(times.summary["result"], *answer, "the devices disagree on {}", case.name);
+        let mut measured: Vec<(&str, Times)> = Vec::new();
+        for device in devices {
+            let times = self.measure(case, device);
+            let answer = |times: &Times| times.summary["result"].clone();
+            let agrees = measured.iter().all(|(_, other)| answer(other) == answer(&times));
+            assert!(agrees, "the devices disagree on {}", case.name);
+            measured.push((device, times));
+        }
+        let answer = &measured[0].1.summary["result"].clone();
+        let auto = measured.extract_if(.., |(device, _)| *device == "auto").last();
+        for (row, (device, times)) in measured.iter().enumerate() {
             let [process, to_answer, load, query, kernels] =
                 [times.process, times.answer, times.load, times.query, times.kernels].map(cell);
             let gpu_memory = times.summary["gpu"]["peak_memory"]
                 .as_u64()
                 .map_or(String::new(), |bytes| format!(" + {}", bytes / 1_000_000));
-            let (limits, host_memory) =
-                (self.shares_of_limits(case, times), times.host_bytes / 1_000_000);
+            let remark = match &auto {
+                Some((_, auto)) if auto.summary["device"] == *device => {
+                    format!("`auto` {}; {}", cell(auto.process), self.shares_of_limits(case, times))
+                }
+                _ => self.shares_of_limits(case, times),
+            };
+            let name = if row == 0 { &case.name } else { "" };
+            let (remark, memory) = (remark.trim_end_matches("; "), times.host_bytes / 1_000_000);
             println!(
-                "| {} | {device} | {process} | {to_answer} | {load} | {query} | {kernels} | {limits} | {host_memory}{gpu_memory} |",
-                case.name
+                "| {name} | {device} | {process} | {to_answer} | {load} | {query} | {kernels} | {remark} | {memory}{gpu_memory} |"
             );
             if arguments.phases {
                 print_phases(&times.summary);
@@ -189,8 +203,7 @@ impl Bench {
             let [process, load, query, kernels] =
                 [Kind::Process, Kind::Load, Kind::Query, Kind::Kernels]
                     .map(|kind| cell(if kind == peer.kind() { ms } else { 0.0 }));
-            let comparable =
-                devices.iter().zip(&measured).filter(|(_, times)| times.of_kind(peer.kind()) > 0.0);
+            let comparable = measured.iter().filter(|(_, times)| times.of_kind(peer.kind()) > 0.0);
             let ratios: Vec<_> = comparable
                 .map(|(device, times)| {
                     format!("{device} {}x", cell(ms / times.of_kind(peer.kind())))
@@ -240,9 +253,8 @@ fn main() {
         (machine["limits"].clone(), machine["cpu_threads"].as_u64().unwrap_or(1));
     let mut devices = arguments.devices.clone();
     if devices.is_empty() {
-        devices.extend(
-            limits.is_object().then(|| "gpu".to_owned()).into_iter().chain(["cpu".to_owned()]),
-        );
+        let all = if limits.is_object() { "gpu,cpu,auto" } else { "cpu" };
+        devices.extend(all.split(',').map(str::to_owned));
     }
     match machine["gpus"][0]["name"].as_str().filter(|_| limits.is_object()) {
         Some(name) => {
@@ -256,14 +268,18 @@ fn main() {
     }
     println!("\nTimes in ms, memory in MB.\n");
     println!(
-        "| Case | Run by | Whole process | File to answer | Load | Repeated query | Kernels | Share of limit, or speed-up | Peak memory, host + GPU |"
+        "| Case | Run by | Process | To answer | Load | Query | Kernels | Shares of limits, or speed-up | Memory |"
     );
     println!("|---|---|--:|--:|--:|--:|--:|---|--:|");
     let bench = Bench { program, folder, runs: arguments.runs.max(1), threads, limits };
     let is_wanted = |name: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| name.contains(filter))
     };
-    let mut cases = cases::all(arguments.small);
+    let mut cases = cases::all(match (arguments.small, arguments.tenfold) {
+        (true, _) => Size::Small,
+        (_, true) => Size::Tenfold,
+        _ => Size::Usual,
+    });
     cases.retain(|case| is_wanted(&case.name));
     if arguments.generate {
         return cases

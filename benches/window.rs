@@ -32,7 +32,7 @@ pub fn print_table(bench: &Bench, is_small: bool) {
     row("Frame while paging through scattered matches", paging(&mut window, &log, "ERROR"));
     row("Keystroke to answer on screen", typing(&mut window));
     row("Cancel to a free worker", cancelling(bench, is_small));
-    row("Memory after 250 and 1,000 random actions", long_use(&mut window, bench));
+    row("Memory after 250, 1,000 and 4,000 random actions", long_use(&mut window, bench));
 }
 
 fn milliseconds(work: impl FnOnce()) -> f64 {
@@ -52,7 +52,8 @@ fn median_and_worst(times: &[f64]) -> String {
 /// The window is made visible only after its first frame has been drawn.
 fn start_and_idle(bench: &Bench) -> Option<(String, String)> {
     const IDLE: Duration = Duration::from_secs(3);
-    std::env::var_os("DISPLAY").and(process::run(Command::new("xdotool").arg("version")))?;
+    std::env::var_os("DISPLAY")?;
+    process::run(Command::new("xdotool").arg("version"))?;
     let start = |_| {
         let started = Instant::now();
         let child = Command::new(&bench.program)
@@ -142,42 +143,21 @@ fn long_use(window: &mut Window, bench: &Bench) -> String {
         Input::Russian(16 << 20),
     ]
     .map(|input| input.path(&bench.folder));
-    let tabs = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
     let random = &mut fastrand::Rng::with_seed(1);
-    let memory_after = |actions: usize| {
-        for _ in 0..actions {
-            match random.u8(..4) {
-                0 => window.drop_files(&files[random.usize(..files.len())..][..1]),
-                1 => window
-                    .0
-                    .key_press_modifiers(Modifiers::COMMAND, tabs[random.usize(..tabs.len())]),
-                2 => window.0.key_press(Key::Escape),
-                _ => window.0.event(if random.bool() {
-                    egui::Event::Text("e".to_owned())
-                } else {
-                    egui::Event::Cut
-                }),
-            }
-            window.0.step();
-            if random.u8(..4) == 0 {
-                window.settle();
-            }
-        }
-        // Both readings are taken with the same file in each tab.
-        for (tab, file) in tabs.into_iter().zip([0, 3, 0, 1, 2]) {
-            window.press(Modifiers::COMMAND, tab);
-            window.drop_files(&files[file..=file]);
-            window.settle();
-        }
+    let memory_after = |actions| {
+        window.use_at_random(&files, actions, random);
+        let gpu = window.come_to_rest([0, 3, 0, 1, 2].map(|file| &files[file]));
+        // An idle window hands freed memory back.
+        std::thread::sleep(Duration::from_secs(1));
         let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
         let host = status.lines().find_map(|line| {
             line.strip_prefix("RssAnon:")?.trim_end_matches("kB").trim().parse::<usize>().ok()
         });
-        let gpu = window
-            .texts()
-            .into_iter()
-            .find_map(|text| Some(format!(" + {}", text.split_once(" of GPU memory")?.0)));
-        format!("{} MB{}", host.unwrap_or(0) / 1000, gpu.unwrap_or_default())
+        format!(
+            "{} MB{}",
+            host.unwrap_or(0) / 1000,
+            gpu.map_or(String::new(), |gpu| format!(" + {gpu}"))
+        )
     };
-    [250, 750].map(memory_after).join(", then ")
+    [250, 750, 3000].map(memory_after).join(", then ")
 }

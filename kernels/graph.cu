@@ -13,6 +13,12 @@ struct Totals {
     u64 heavy_vertices;
 };
 
+// Files list a vertex's edges together, and atomics on one counter would take turns.
+INLINE void count_once_a_warp(u32* degrees, u32 vertex) {
+    const u32 peers = __match_any_sync(ALL_LANES, vertex);
+    if (vertex != NONE && lane() == __ffs(peers) - 1) atomicAdd(degrees + vertex, __popc(peers));
+}
+
 // Marks self loops and repeats with NONE in `places`, and counts the degrees of what is left.
 KERNEL void drop_repeats(const uint2* entries, u64 len, u64* slots, u64 slot_count, u32* places,
                          u32* degrees, Totals* totals) {
@@ -28,10 +34,8 @@ KERNEL void drop_repeats(const uint2* entries, u64 len, u64* slots, u64 slot_cou
         }
         is_new = holder == EMPTY_SLOT;
     }
-    if (is_new) {
-        atomicAdd(degrees + entry.x, 1);
-        atomicAdd(degrees + entry.y, 1);
-    }
+    count_once_a_warp(degrees, is_new ? entry.x : NONE);
+    count_once_a_warp(degrees, is_new ? entry.y : NONE);
     if (index < len) places[index] = is_new ? 0 : NONE;
     add_to_total(&totals->self_loops, index < len && entry.x == entry.y);
 }

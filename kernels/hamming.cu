@@ -63,16 +63,23 @@ KERNEL void key_by_weight(const u64* codes, u32 words, const u32* records, u64 l
     keys[item] = weight;
 }
 
-KERNEL void arrange_codes(const u64* codes, u32 words, const u32* records, u64 len, const u32* keys,
-                          const u32* places, u64* planes, u32* placed_records, u32* placed_keys) {
+// Scattered writes cost far more than scattered reads, so only this one word is scattered.
+KERNEL void place_records(const u32* records, const u32* keys, const u32* places, u64 len,
+                          uint2* placed) {
     const u64 item = thread_index();
-    if (item >= len) return;
-    const u32 record = records[item], place = places[item];
+    if (item < len) placed[places[item]] = {records[item], keys[item]};
+}
+
+KERNEL void gather_codes(const u64* codes, u32 words, const uint2* placed, u64 len, u64* planes,
+                         u32* records, u32* keys) {
+    const u64 place = thread_index();
+    if (place >= len) return;
+    const uint2 own = placed[place];
     for (u32 word = 0; word < words; ++word) {
-        planes[word * len + place] = codes[u64(record) * words + word];
+        planes[word * len + place] = codes[u64(own.x) * words + word];
     }
-    placed_records[place] = record;
-    placed_keys[place] = keys[item];
+    records[place] = own.x;
+    keys[place] = own.y;
 }
 
 // The sum over buckets of rows times columns.

@@ -8,7 +8,10 @@
 constexpr u32 CHUNK = 4096;
 constexpr u32 CHUNKS_PER_BLOCK = 4;
 // A whole cache line at a time, since neighbouring lanes are a chunk apart.
-constexpr u32 STEP = 8 * VECTOR;
+constexpr u32 STEP_VECTORS = 8;
+constexpr u32 STEP = STEP_VECTORS * VECTOR;
+// The most threads in a block whose table is small.
+constexpr u32 SMALL_THREADS = 256;
 constexpr u32 GUESS_LEN = 256;
 constexpr u32 SHARED_SYMBOLS = 2048;
 
@@ -104,6 +107,14 @@ struct Walker {
         }
     }
 
+    INLINE void read_vector(uint4 vector, u32 next_word) {
+        line_ends += count_line_feeds(vector);
+        read_word(vector.x, vector.y);
+        read_word(vector.y, vector.z);
+        read_word(vector.z, vector.w);
+        read_word(vector.w, next_word);
+    }
+
     template <u32 VECTORS>
     INLINE void read_vectors(const u8* at) {
         uint4 vectors[VECTORS + 1];
@@ -114,12 +125,7 @@ struct Walker {
         vectors[VECTORS].x = DECODES ? *reinterpret_cast<const u32*>(at + VECTORS * VECTOR) : 0;
 #pragma unroll
         for (u32 index = 0; index < VECTORS; ++index) {
-            const uint4 vector = vectors[index];
-            line_ends += count_line_feeds(vector);
-            read_word(vector.x, vector.y);
-            read_word(vector.y, vector.z);
-            read_word(vector.z, vector.w);
-            read_word(vector.w, vectors[index + 1].x);
+            read_vector(vectors[index], vectors[index + 1].x);
         }
     }
 
@@ -129,6 +135,49 @@ struct Walker {
             line_ends += *at == '\n';
             if (skipped == 0) read(DECODES ? decode_at(at) : Decoded{*at, 1});
             --skipped;
+        }
+    }
+
+    INLINE void read_alone(const u8* at, const u8* end) {
+        // Only a walk that decodes is bound by its instructions; the others load a whole step.
+        constexpr u32 VECTORS = DECODES ? 4 : STEP_VECTORS;
+        const u8* aligned = at + min(-reinterpret_cast<u64>(at) % STEP, u64(end - at));
+        read_ragged(at, aligned);
+#pragma unroll 1
+        for (at = aligned; end - at >= VECTORS * VECTOR; at += VECTORS * VECTOR) {
+            read_vectors<VECTORS>(at);
+        }
+        read_ragged(at, end);
+    }
+
+    // For a warp whose lanes all have whole chunks. A lane that loads its own cache line takes
+    // eight turns of the L1 cache, which the lookups need too. So eight lanes load each line in one
+    // turn, and hand it over in shared memory.
+    INLINE void read_together(const u8* chunk) {
+        constexpr u32 LINES_PER_LOAD = WARP / STEP_VECTORS;
+        __shared__ uint4 stages[SMALL_THREADS / WARP][WARP][STEP_VECTORS];
+        auto& stage = stages[threadIdx.x / WARP];
+        const u32 first_line = lane() / STEP_VECTORS, place = lane() % STEP_VECTORS;
+        const u8* at = chunk - (lane() - first_line) * CHUNK + place * VECTOR;
+#pragma unroll 1
+        for (u32 step = 0; step < CHUNK / STEP; ++step, at += STEP) {
+            uint4 vectors[STEP_VECTORS];
+#pragma unroll
+            for (u32 load = 0; load < STEP_VECTORS; ++load) {
+                vectors[load] = load_vector(at + load * LINES_PER_LOAD * CHUNK);
+            }
+            __syncwarp();
+            // Each line's vectors are shuffled by its number, so that lanes differ in their banks.
+#pragma unroll
+            for (u32 load = 0; load < STEP_VECTORS; ++load) {
+                const u32 line = load * LINES_PER_LOAD + first_line;
+                stage[line][place ^ line % STEP_VECTORS] = vectors[load];
+            }
+            __syncwarp();
+#pragma unroll
+            for (u32 index = 0; index < STEP_VECTORS; ++index) {
+                read_vector(stage[lane()][index ^ place], 0);
+            }
         }
     }
 
@@ -168,9 +217,11 @@ INLINE void scan_chunks(const Scan& scan) {
     __syncthreads();
 
     const u64 chunk = thread_index();
-    if (chunk * CHUNK >= scan.end || (scan.seeds && scan.seeds[chunk] == NONE)) return;
+    const bool is_idle = chunk * CHUNK >= scan.end || (scan.seeds && scan.seeds[chunk] == NONE);
     const u8* at = scan.text + max(chunk * CHUNK, scan.start);
     const u8* end = scan.text + min((chunk + 1) * CHUNK, scan.end);
+    const bool all_are_whole = __all_sync(ALL_LANES, !is_idle && end - at == CHUNK);
+    if (is_idle) return;
 
     u32 seed = scan.seeds ? scan.seeds[chunk] : LINE_START;
     const u8* lead_from = seed & SEED_IS_EXACT ? at : at - GUESS_LEN;
@@ -185,19 +236,16 @@ INLINE void scan_chunks(const Scan& scan) {
     walker.lead_in(seed & ~SEED_IS_EXACT, lead_from, at);
     const u16 guessed_entry = is_guess ? walker.state : NOT_GUESSED;
 
-    const u8* aligned = at + min(-reinterpret_cast<u64>(at) % STEP, u64(end - at));
-    walker.read_ragged(at, aligned);
-    at = aligned;
-#pragma unroll 1
-    for (u32 steps = (end - at) / STEP; steps > 0; --steps, at += STEP) {
-        // Decoding is bound by its instructions, and gains nothing from longer loads.
-        constexpr u32 VECTORS = DECODES ? 4 : STEP / VECTOR;
-#pragma unroll 1
-        for (u32 part = 0; part < STEP; part += VECTORS * VECTOR) {
-            walker.template read_vectors<VECTORS>(at + part);
+    // The other walks are bound by their lookups, and need the shared memory for their tables.
+    if constexpr (!Walker<State, DECODES>::HAS_CLASSES) {
+        if (all_are_whole) {
+            walker.read_together(at);
+        } else {
+            walker.read_alone(at, end);
         }
+    } else {
+        walker.read_alone(at, end);
     }
-    walker.read_ragged(at, end);
 
     scan.counts[chunk] = {u16(walker.line_ends), u16(walker.selected)};
     scan.states[chunk] = {guessed_entry, u16(walker.state)};
@@ -216,9 +264,15 @@ SCAN_KERNEL(scan_bytes_large, u16, false)
 SCAN_KERNEL(scan_characters_small, u8, true)
 SCAN_KERNEL(scan_characters_large, u16, true)
 
+struct Summary {
+    u32 guessed_wrong;
+    u32 exit;
+    u32 unsure_blocks;
+};
+
 // Adds up the chunks of each result block, and raises a flag if any chunk guessed wrong.
 KERNEL void sum_chunks(const Counts* counts, const States* states, u64 chunks, Counts* blocks,
-                       u32* guessed_wrong) {
+                       Summary* summary) {
     const u64 first = thread_index() * CHUNKS_PER_BLOCK;
     if (first >= chunks) return;
     Counts sum{0, 0};
@@ -229,9 +283,13 @@ KERNEL void sum_chunks(const Counts* counts, const States* states, u64 chunks, C
         sum.selected += counts[chunk].selected;
         is_unsure |= own.exit == UNSURE;
         if (own.guessed_entry != NOT_GUESSED && own.guessed_entry != states[chunk - 1].exit) {
-            *guessed_wrong = 1;
+            summary->guessed_wrong = 1;
         }
+        if (chunk == chunks - 1) summary->exit = own.exit;
     }
-    if (is_unsure) sum.selected = COUNT_IS_UNSURE;
+    if (is_unsure) {
+        sum.selected = COUNT_IS_UNSURE;
+        atomicAdd(&summary->unsure_blocks, 1);
+    }
     blocks[thread_index()] = sum;
 }

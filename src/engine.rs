@@ -12,7 +12,7 @@ use crate::job::{Job, Stage};
 /// What starting and stopping the driver adds to a process.
 const GPU_START_SECONDS: f64 = 0.38;
 /// File to GPU, in bytes a second for each thread that reads.
-const UPLOAD_RATE_PER_THREAD: f64 = 2.3e9;
+const UPLOAD_RATE_PER_THREAD: f64 = 2.6e9;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Device {

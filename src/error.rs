@@ -6,6 +6,9 @@ use std::io;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// The subject of errors from a writer whose name the caller does not know.
+pub const OUTPUT: &str = "output";
+
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cancelled")]
@@ -39,7 +42,7 @@ impl Error {
     /// Whether another input could still be worked on.
     pub fn is_about_input(&self) -> bool {
         match self {
-            Self::Io { subject, .. } => subject != crate::output::OUTPUT,
+            Self::Io { subject, .. } => subject != OUTPUT,
             other => matches!(other, Self::Invalid(_) | Self::Changed(_)),
         }
     }

@@ -2,15 +2,7 @@
 
 /// `1234567` as `1,234,567`.
 pub fn count(value: impl TryInto<u64>) -> String {
-    let digits = value.try_into().unwrap_or(u64::MAX).to_string();
-    let mut text = String::new();
-    for (position, digit) in digits.char_indices() {
-        if position > 0 && (digits.len() - position).is_multiple_of(3) {
-            text.push(',');
-        }
-        text.push(digit);
-    }
-    text
+    indicatif::HumanCount(value.try_into().unwrap_or(u64::MAX)).to_string()
 }
 
 /// `1 line`, `2,000 lines`.

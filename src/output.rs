@@ -7,10 +7,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use crate::error::{About, Error, Result};
-
-/// The subject of errors from a writer whose name the caller does not know.
-pub const OUTPUT: &str = "output";
+use crate::error::{About, Error, OUTPUT, Result};
 
 pub type Out<'a> = &'a mut (dyn Write + Send);
 

@@ -109,6 +109,26 @@ fn numpy_arrays_are_read_in_any_order() {
 }
 
 #[test]
+fn numpy_headers_are_read_as_their_format_says() {
+    let file = |major: u8, header: &str| {
+        let len = (header.len() as u32).to_le_bytes();
+        let len = &len[..if major == 1 { 2 } else { 4 }];
+        [&b"\x93NUMPY"[..], &[major, 0], len, header.as_bytes(), &[5]].concat()
+    };
+    for (major, header) in [
+        (1, r#"{"shape":(1L,1L),"fortran_order":False,"descr":"uint8"}"#),
+        (2, "{'descr': 'B', 'fortran_order': False, 'shape': ()}"),
+        (3, "{'descr': '|i1', 'fortran_order': True, 'shape': (1,), }   \n"),
+    ] {
+        assert_eq!(read_with(file(major, header), &ReadOptions::default()).unwrap(), ["00000101"]);
+    }
+    let named = "{'descr': [('u1', '|b1')], 'fortran_order': False, 'shape': (1,)}";
+    assert_refuses(file(1, named), "named fields");
+    assert_refuses(file(4, named), "only versions");
+    assert_refuses(&file(2, named)[..11], "cut short");
+}
+
+#[test]
 fn doubt_and_damage_are_named() {
     assert_refuses(lines("0000000000000019 / 0000000000000020"), "--codes");
     assert_refuses(lines("ACGT / ACGTA"), "line 2");

@@ -166,3 +166,20 @@ fn files_come_through_the_dialog_and_by_a_drag() {
         String::from_utf8(desktop.folder.read("warpdesk/app.ron")).unwrap().contains("codes.txt")
     );
 }
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and zenity"]
+fn closing_the_window_during_a_save_leaves_no_file() {
+    let desktop = Desktop::start();
+    // These have 45 billion pairs, which no disk takes before the test ends.
+    desktop.folder.write("codes.txt", "ACGTACGT\n".repeat(300_000) + &"ACGTACGA\n".repeat(150_000));
+    let mut app = desktop.spawn(program().arg("codes.txt"));
+    let window = eventually(|| desktop.find("^codes.txt"));
+    desktop.xdotool(&["sleep", "3"]);
+    desktop.use_dialog(&window, "ctrl+s", "pairs.csv");
+    let has_draft = || desktop.folder.names().iter().any(|name| name.starts_with(".warpdesk-"));
+    eventually(|| has_draft().then_some(()));
+    desktop.xdotool(&["windowfocus", "--sync", &window, "key", "ctrl+q"]);
+    assert!(eventually(|| app.0.try_wait().unwrap()).success());
+    assert_eq!(desktop.folder.names(), ["codes.txt", "warpdesk"]);
+}

@@ -1,17 +1,17 @@
-//! Files that change, devices that fail, and output that cannot be finished.
+//! Files that change or cannot be read, and output that cannot be finished.
 
 use std::fs::File;
 use std::io::Write;
 
 use warpdesk::unstable::histogram::{self, Unit};
 use warpdesk::unstable::{
-    Change, Device, Error, Job, Source, Text, hamming, save, search, shift, triangles,
+    Change, Error, Job, Source, Text, hamming, save, search, shift, triangles,
 };
 
 use crate::search::{query, scan};
-use crate::support::{Folder, Output, Rig, gzip, program, text};
+use crate::support::{Folder, Output, gzip, program, text};
 
-const WORKLOADS: [&str; 5] =
+pub const WORKLOADS: [&str; 5] =
     ["grep a", "histogram --by=char", "shift --key=1", "hamming", "triangles"];
 
 fn open(path: &std::path::Path) -> Text {
@@ -61,17 +61,27 @@ on_both_devices! {
         assert_eq!(change(&replaced), Some(Change::Deleted));
     }
 
-    fn too_little_gpu_memory_changes_no_answer(rig) {
-        let ring: String = (0..300_000u64).map(|a| format!("{a} {}\n{a} {}\n", (a + 1) % 300_000, (a + 2) % 300_000)).collect();
-        let numbers: String = (0..1 << 17).map(|number| format!("{number}\n")).collect();
-        let counts = rig.with_gpu_memory(1 << 20).try_run(|engine, job| {
-            let edges = triangles::read(&text(&ring), triangles::ReadOptions::default(), job)?;
-            let codes = hamming::read(&text(&numbers), &hamming::ReadOptions::default(), job)?;
-            let pairs = hamming::run(engine, &codes, None, crate::hamming::within(1), job)?;
-            let counts = (triangles::run(engine, &edges, false, job)?.triangles, pairs.count());
-            Ok((counts, job.report().notes.iter().any(|note| note.contains("not enough GPU memory"))))
-        });
-        assert_eq!(counts.unwrap(), ((300_000, 17 << 16), rig.engine.device() == Device::Gpu));
+    #[cfg(unix)]
+    fn a_rewrite_that_keeps_length_ends_and_date_is_noticed(rig) {
+        use std::os::unix::fs::{FileExt, MetadataExt, PermissionsExt};
+        let folder = Folder::new();
+        let path = folder.write("log", "old\n".repeat(100_000));
+        let (before, first) = (path.metadata().unwrap(), open(&path));
+        assert_eq!(scan(rig, &first, &query("new")).selected_count(), 0);
+        let file = File::options().write(true).open(&path).unwrap();
+        // The file system's clock moves in ticks.
+        while file.metadata().unwrap().ctime_nsec() == before.ctime_nsec() {
+            file.write_all_at(b"new", 200_000).unwrap();
+            file.set_modified(before.modified().unwrap()).unwrap();
+        }
+        assert_eq!(first.source.origin().unwrap().change(), Some(Change::Rewritten));
+        let second = open(&path);
+        assert_eq!(scan(rig, &second, &query("new")).selected_count(), 1);
+
+        file.set_permissions(PermissionsExt::from_mode(0o400)).unwrap();
+        assert_eq!(second.source.origin().unwrap().change(), None);
+        std::fs::rename(&path, folder.path().join("log.1")).unwrap();
+        assert_eq!(scan(rig, &second, &query("new")).selected_count(), 1);
     }
 
     fn a_cancelled_or_panicking_job_leaves_the_engine_working(rig) {
@@ -88,75 +98,6 @@ on_both_devices! {
 }
 
 #[test]
-#[ignore = "needs a GPU"]
-fn on_a_gpu_that_fails_auto_goes_on_with_the_cpu() {
-    let rig = Rig::new(Device::Gpu, None);
-    let attempt = || {
-        rig.try_run(|engine, job| {
-            let value = engine.run(
-                job,
-                Default::default,
-                |_| Err(Error::Gpu("a launch failed".to_owned())),
-                || Ok(7),
-            )?;
-            Ok((value, job.report().gpu, job.report().notes))
-        })
-    };
-    assert!(attempt().is_err());
-    rig.engine.set_device(Device::Auto);
-    assert_eq!(
-        attempt().unwrap(),
-        (7, None, vec!["ran on the CPU, since a launch failed".to_owned()])
-    );
-}
-
-#[test]
-fn without_a_gpu_asking_for_one_fails_and_devices_says_why() {
-    let run = |command: &str| {
-        Output::of(program().env("CUDA_VISIBLE_DEVICES", "").args(command.split(' ')), b"")
-    };
-    WORKLOADS.iter().for_each(|workload| {
-        run(&format!("{workload} --device=gpu")).assert_fails_with("no GPU can be used: ")
-    });
-    assert!(run("devices").text().contains("No GPU can be used: "));
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-#[ignore = "needs a C compiler"]
-fn an_unusable_driver_is_named() {
-    let version =
-        |version| format!("int cuDriverGetVersion(int *out) {{ *out = {version}; return 0; }}");
-    let old_card = "int cuInit() { return 0; } int cuDeviceGetCount(int *out) { *out = 1; return 0; }
-        int cuDeviceGet(int *out) { *out = 0; return 0; } int cuDeviceGetAttribute(int *out) { *out = 6; return 0; }
-        int cuDeviceTotalMem_v2(long *out) { *out = 1; return 0; } int cuDeviceGetName(char *out) { *out = 0; return 0; }";
-    let drivers = [
-        (version(11_040), "for CUDA 11.4"),
-        (version(12_000) + "int cuInit() { return 34; }", "stub"),
-        ("int unrelated;".to_owned(), "stub"),
-        (version(12_000) + old_card, "compute capability is 6.6"),
-    ];
-    for (code, reason) in drivers {
-        let folder = Folder::new();
-        let compile = ["-shared", "-fPIC", "-xc", "-", "-o", "libcuda.so"];
-        Output::of(
-            std::process::Command::new("cc").current_dir(folder.path()).args(compile),
-            code.as_bytes(),
-        )
-        .text();
-        let run = |command: &str| {
-            Output::of(
-                program().env("LD_LIBRARY_PATH", folder.path()).args(command.split(' ')),
-                &[b'a'; 9999],
-            )
-        };
-        assert!(run("devices").text().contains(reason), "{reason}: {:?}", run("devices"));
-        run("histogram --device=gpu").assert_fails_with(reason);
-        assert!(!run("devices").stderr.contains("panicked"));
-    }
-}
-
-#[test]
 fn missing_files_folders_and_cut_archives_are_named() {
     let folder = Folder::new();
     folder.write("inner/cut.gz", &gzip("10 11\n".repeat(9999).as_bytes())[..60]);
@@ -168,6 +109,69 @@ fn missing_files_folders_and_cut_archives_are_named() {
             run("inner/cut.gz").assert_fails_with("damaged or cut short");
         }
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_unreadable_file_is_named() {
+    use std::os::unix::fs::PermissionsExt;
+    use std::os::unix::process::CommandExt;
+    /// With these two, root reads any file.
+    const OVERRIDING_CAPABILITIES: [libc::c_ulong; 2] = [1, 2];
+    let folder = Folder::new();
+    let path = folder.write("locked", "10 11\n");
+    std::fs::set_permissions(&path, PermissionsExt::from_mode(0o000)).unwrap();
+    for workload in WORKLOADS {
+        let mut command = program();
+        // SAFETY: between fork and exec, the closure only makes system calls that take no pointer.
+        unsafe {
+            command.pre_exec(|| {
+                OVERRIDING_CAPABILITIES
+                    .iter()
+                    .for_each(|&it| _ = libc::prctl(libc::PR_CAPBSET_DROP, it));
+                Ok(())
+            })
+        };
+        Output::of(command.args(workload.split(' ')).arg(&path), b"")
+            .assert_fails_with("locked: Permission denied");
+    }
+}
+
+#[test]
+fn an_empty_file_is_answered_and_one_of_the_wrong_kind_is_named() {
+    let folder = Folder::new();
+    folder.write("empty", "");
+    for (workload, field) in
+        WORKLOADS.into_iter().zip(["lines", "total", "symbols", "pairs", "edges"])
+    {
+        let output = folder.run(&Vec::from_iter(workload.split(' ').chain(["empty", "--json"])));
+        assert_eq!(output.json()["result"][field], 0, "{workload}");
+    }
+    folder.write("picture", b"\x89PNG\r\n\x1A\n\0\0\0\rIHDR");
+    folder.write("sheet", b"PK\x03\x04\x14\0");
+    for workload in ["hamming", "triangles"] {
+        folder.run(&[workload, "picture"]).assert_fails_with("this is not text");
+        folder.run(&[workload, "sheet"]).assert_fails_with("this is a zip archive");
+    }
+}
+
+#[test]
+fn joining_files_fails_if_one_is_rewritten_meanwhile() {
+    let folder = Folder::new();
+    let paths = [folder.write("a", "a\n".repeat(40_000_000)), folder.write("b", "b\n")];
+    let (job, file) = (Job::default(), File::options().write(true).open(&paths[0]).unwrap());
+    let joined = std::thread::scope(|scope| {
+        let joining = scope.spawn(|| Text::join("both", &paths, None, &job));
+        for second in 1.. {
+            file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(second))
+                .unwrap();
+            if joining.is_finished() {
+                break;
+            }
+        }
+        joining.join().unwrap()
+    });
+    assert!(matches!(joined, Err(Error::Changed(_))));
 }
 
 #[test]

@@ -10,11 +10,15 @@ mod damaged_files;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod faults;
+mod gpu_faults;
 mod graph_files;
 mod grep;
 mod hamming;
 mod histogram;
+#[cfg(target_os = "linux")]
+mod limits;
 mod search;
 mod shift;
 mod triangles;
 mod window;
+mod window_faults;

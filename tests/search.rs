@@ -105,6 +105,14 @@ on_both_devices! {
         }
     }
 
+    fn lines_that_every_thread_shares_are_judged_exactly(rig) {
+        let filler = |len| "x".repeat(len);
+        let input = format!("{}a{}b{}\n{}b{}a\r\n", filler(300_000), filler(2_000_000), filler(33), filler(1_500_000), filler(263_999));
+        for pattern in ["a.*b", "b.*a$", "a.*b.*a", "^x*a", "^(..)*$", "^(xxx)*b"] {
+            assert_agrees(rig, input.as_bytes(), pattern);
+        }
+    }
+
     fn hard_patterns_give_exact_answers(rig) {
         let random = &mut fastrand::Rng::with_seed(1);
         let input: Vec<u8> = (0..300_000).map(|_| if random.u8(..40) == 0 { b'\n' } else { random.choice(*b"aaabbbc").unwrap() }).collect();
@@ -135,7 +143,8 @@ on_both_devices! {
             let random = &mut fastrand::Rng::with_seed(seed);
             let (include, exclude) = (random_text::pattern(random), (random.u8(..5) == 0).then(|| random_text::pattern(random)));
             let (ignore_case, invert, whole_line) = (random.u8(..4) == 0, random.u8(..5) == 0, random.u8(..8) == 0);
-            let len = random.choice([40, 500, 5000, 40_000]).unwrap();
+            // A warp loads together only if it has 128 KiB to itself.
+            let len = if seed % 8 == 7 { 300_000 } else { random.choice([40, 500, 5000, 40_000]).unwrap() };
             // A lead of empty lines slides the text over every offset of a chunk's end.
             let input = [vec![b'\n'; random.choice([0, 4096 - random.clone().usize(..40)]).unwrap()], random_text::text(random, len)].concat();
             let compile = |pattern: &str| RegexBuilder::new(pattern).case_insensitive(ignore_case).size_limit(1 << 30).build().unwrap();

@@ -1,52 +1,51 @@
 //! The window, used as a person would use it.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use egui::{Key, Modifiers};
 use serde_json::json;
 
 use crate::support::window::{Storage, Window};
-use crate::support::{Folder, Output, Rig, gzip, lines, program, seeds};
+use crate::support::{Folder, Output, Rig, gzip, lines, program};
 
-const TABS: [&str; 5] = ["Search", "Histogram", "Shift", "Hamming", "Triangles"];
+pub const TABS: [&str; 5] = ["Search", "Histogram", "Shift", "Hamming", "Triangles"];
 const TRIANGLE: &str =
     "%%MatrixMarket matrix coordinate pattern general\n4 4 4\n1 2\n2 3\n3 1\n3 4\n";
 
 impl Window {
-    fn on(rig: &Rig) -> Self {
+    pub fn on(rig: &Rig) -> Self {
         Self::open(
             &Storage::with_settings(json!({ "window": { "device": rig.engine.device() } })),
             &[],
         )
     }
 
-    fn with(tab: &str, files: &[PathBuf]) -> Self {
+    pub fn with(tab: &str, files: &[PathBuf]) -> Self {
         let mut window = Self::open(&Storage::default(), &[]);
         window.drop_on(tab, files);
         window
     }
 
-    fn drop_on(&mut self, tab: &str, files: &[PathBuf]) {
+    pub fn drop_on(&mut self, tab: &str, files: &[PathBuf]) {
         self.click(tab);
         self.drop_files(files);
         self.settle();
     }
 
     #[track_caller]
-    fn click(&mut self, name: &str) {
+    pub fn click(&mut self, name: &str) {
         self.control(name).click();
         self.settle();
     }
 
     #[track_caller]
-    fn fill(&mut self, name: &str, text: &str) {
+    pub fn fill(&mut self, name: &str, text: &str) {
         self.enter(name, text);
         self.settle();
     }
 
     #[track_caller]
-    fn expect(&mut self, words: &str) {
+    pub fn expect(&mut self, words: &str) {
         self.settle();
         assert!(self.shows(words), "no {words:?} in {:#?}", self.texts());
     }
@@ -82,36 +81,13 @@ on_both_devices! {
             assert!(window.export_to(&folder.path().join(tab)).contains(exported), "{tab}");
         }
     }
-
-    fn after_any_use_the_last_query_is_the_one_answered(rig) {
-        let (folder, mut window, random) = (Folder::new(), Window::on(rig), &mut fastrand::Rng::with_seed(10));
-        let files: Vec<PathBuf> = (1..5).map(|size| folder.write(&size.to_string(), (0..size * 30_000).map(|at| format!("{at} {}\n", at / 2)).collect::<String>())).collect();
-        for _ in seeds(1000) {
-            match random.u8(..6) {
-                0 | 1 => window.drop_files(&files[random.usize(..4)..][..1]),
-                2 => window.0.key_press_modifiers(Modifiers::COMMAND, random.choice([Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5]).unwrap()),
-                3 => window.0.key_press(random.choice([Key::Escape, Key::F5, Key::F3]).unwrap()),
-                _ if window.texts().iter().any(|text| text == "Pattern") => window.enter("Pattern", random.choice(["1", "(", "2$", r"\w 7"]).unwrap()),
-                _ => {}
-            }
-            window.0.step();
-        }
-        window.settle();
-        window.drop_on("Search", &files[..1]);
-        window.fill("Pattern", "^2999");
-        window.expect("11 matching lines");
-        for tab in TABS {
-            window.click(tab);
-            assert!(!window.shows("Internal error"), "{:#?}", window.texts());
-        }
-    }
 }
 
 #[test]
 #[ignore = "needs a GPU"]
 fn on_a_gpu_both_devices_are_compared_and_memory_is_freed() {
-    let (folder, mut window) =
-        (Folder::new(), Window::on(&Rig::new(warpdesk::unstable::Device::Gpu, None)));
+    let rig = Rig::new(warpdesk::unstable::Device::Gpu, None);
+    let (folder, mut window) = (Folder::new(), Window::on(&rig));
     for tab in TABS {
         window.click(tab);
         window.click("Open the sample");
@@ -264,55 +240,6 @@ fn next_match_and_context_show_the_lines_around() {
     window.click("Context lines");
     window.click("1 line around");
     window.expect("2,999: line 2999");
-}
-
-#[test]
-fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
-    let folder = Folder::new();
-    let path = folder.write("log", "old\n".repeat(100_000));
-    let append = |line: &str| {
-        std::fs::File::options()
-            .append(true)
-            .open(&path)
-            .unwrap()
-            .write_all(line.as_bytes())
-            .unwrap()
-    };
-    let mut window = Window::with("Search", std::slice::from_ref(&path));
-    append("new\n");
-    window.draw_until(|window| window.shows("The file has grown"));
-    window.click("Reload");
-    window.expect("100,001 lines");
-    window.click("Follow");
-    append("newer\n");
-    window.draw_until(|window| window.shows("100,002: newer"));
-    folder.write("log", "cut\n");
-    window.draw_until(|window| window.shows("1: cut"));
-    std::fs::rename(&path, folder.path().join("log.1")).unwrap();
-    window.draw_until(|window| window.shows("deleted or moved"));
-    folder.write("log", "rotated\n");
-    window.draw_until(|window| window.shows("1: rotated"));
-}
-
-#[test]
-fn cancel_stops_a_long_job() {
-    let random = &mut fastrand::Rng::with_seed(11);
-    let codes: String = (0..400_000).map(|_| format!("{:032x}\n", random.u128(..))).collect();
-    let (folder, settings) = (
-        Folder::new(),
-        json!({ "window": { "device": "Cpu", "tab": "Hamming" }, "Hamming": { "distance": 40 } }),
-    );
-    let mut window = Window::open(&Storage::with_settings(settings), &[]);
-    window.drop_files(&[folder.write("codes", codes)]);
-    window.draw_until(|window| window.shows("Working: compare"));
-    // Another way of reading the file must not wait for the search that it makes useless.
-    window.enter("Column", "2");
-    window.draw_until(|window| window.shows("no column"));
-    window.enter("Column", "");
-    window.draw_until(|window| window.shows("Working: compare"));
-    window.0.step();
-    window.click("Cancel");
-    window.expect("Cancelled");
 }
 
 #[test]

@@ -12,10 +12,10 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 
 use crate::engine::{Device, Engine, EngineOptions};
-use crate::error::{About, Result};
+use crate::error::{About, OUTPUT, Result};
 use crate::format;
 use crate::job::{Job, Report, Stage};
-use crate::output::{self, OUTPUT, Out};
+use crate::output::{self, Out};
 
 /// Shorter jobs show no progress bar.
 const PROGRESS_DELAY: Duration = Duration::from_millis(700);
@@ -46,15 +46,9 @@ pub struct Common {
     repeat: NonZeroUsize,
 }
 
-pub fn parse_size(text: &str) -> Result<usize, String> {
-    let upper = text.trim().to_ascii_uppercase();
-    let (number, unit) = upper.split_at(upper.find(char::is_alphabetic).unwrap_or(upper.len()));
-    let unit = unit.strip_suffix("IB").or(unit.strip_suffix('B')).unwrap_or(unit);
-    let power = ["", "K", "M", "G", "T"].iter().position(|known| *known == unit);
-    match (number.trim().parse::<f64>(), power) {
-        (Ok(number @ 0.0..), Some(power)) => Ok((number * 1024f64.powi(power as i32)) as usize),
-        _ => Err("expected a size such as 512M or 6G".to_owned()),
-    }
+pub fn parse_size(text: &str) -> Result<usize, &'static str> {
+    let size = parse_size::Config::new().with_binary().parse_size(text);
+    size.map(|size| size as usize).map_err(|_| "expected a size such as 512M or 6G")
 }
 
 /// One pass of a workload.
@@ -116,7 +110,13 @@ impl Common {
             runs.push(timings_json(&report, total_ms));
             if run.is_last && self.json {
                 let device = if report.gpu.is_some() { "gpu" } else { "cpu" };
-                let mut summary = json!({ "workload": workload, "device": device, "notes": notes, "result": outcome.result, "runs": runs });
+                let mut summary = json!({
+                    "workload": workload,
+                    "device": device,
+                    "notes": notes,
+                    "result": outcome.result,
+                    "runs": runs,
+                });
                 if let Some(gpu) = engine.started_gpu() {
                     summary["gpu"] =
                         json!({ "name": gpu.card.name, "peak_memory": gpu.peak_memory() });

@@ -26,11 +26,20 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let measured = gpu.ok().filter(|_| arguments.measure);
     let limits = measured.map(|gpu| gpu.run(&job, |queue| queue.measure_limits())).transpose()?;
     if arguments.json {
-        let describe = |card: &gpu::Card| json!({ "name": card.name, "memory": card.memory, "unusable": card.obstacle() });
+        let describe = |card: &gpu::Card| {
+            json!({
+                "name": card.name,
+                "memory": card.memory,
+                "unusable": card.obstacle(),
+            })
+        };
         let gpus: Vec<_> = cards.iter().map(describe).collect();
-        print(
-            json!({ "gpus": gpus, "no_gpu": gpu.err(), "limits": limits, "cpu_threads": engine.threads() }),
-        )?;
+        print(json!({
+            "gpus": gpus,
+            "no_gpu": gpu.err(),
+            "limits": limits,
+            "cpu_threads": engine.threads(),
+        }))?;
         return Ok(Status::Done);
     }
     for card in &cards {

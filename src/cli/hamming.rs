@@ -1,16 +1,16 @@
 //! `warpdesk hamming`
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde_json::json;
 
 use super::Status;
 use super::common::{Common, Outcome, loaded, write_to};
-use crate::error::About;
-use crate::error::Result;
+use crate::error::{About, OUTPUT, Result};
 use crate::input::Text;
-use crate::output::OUTPUT;
-use crate::workloads::hamming::{self, Notation, Query, ReadOptions};
+use crate::job::Job;
+use crate::workloads::hamming::{self, Codes, Notation, Query, ReadOptions};
 
 /// What the window lists at once, and so what a timed run includes.
 const FIRST_PAGE: usize = 100;
@@ -56,15 +56,29 @@ pub struct Arguments {
     common: Common,
 }
 
-pub fn run(arguments: &Arguments) -> Result<Status> {
+/// The codes of both files, and the length of the first.
+type Input = (Arc<Codes>, Option<Arc<Codes>>, usize);
+
+fn load(arguments: &Arguments, job: &Job) -> Result<Input> {
     let options = ReadOptions {
         notation: arguments.codes,
         column: arguments.column.clone(),
         bits: arguments.bits,
     };
-    let distance = arguments.within.unwrap_or(arguments.distance);
+    let text = Text::open(&arguments.file, job)?;
+    let first = hamming::read(&text, &options, job)?;
+    let read_second =
+        |path: &PathBuf| hamming::read_to_match(&Text::open(path, job)?, &first, &options, job);
+    let second = arguments.against.as_ref().map(read_second).transpose()?;
+    for codes in std::iter::once(&first).chain(&second) {
+        job.note(format!("{}: {}", codes.name, codes.description));
+    }
+    Ok((first, second, text.range.len()))
+}
+
+pub fn run(arguments: &Arguments) -> Result<Status> {
     let query = Query {
-        distance,
+        distance: arguments.within.unwrap_or(arguments.distance),
         exactly: arguments.within.is_none(),
         groups: arguments.groups,
         ..Query::default()
@@ -72,26 +86,25 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut input = None;
     arguments.common.execute("hamming", |run| {
         let (engine, job) = (run.engine, run.job);
-        let (first, second, input_bytes) = loaded(&mut input, || {
-            let text = Text::open(&arguments.file, job)?;
-            let first = hamming::read(&text, &options, job)?;
-            let read_second = |path: &PathBuf| hamming::read_to_match(&Text::open(path, job)?, &first, &options, job);
-            let second = arguments.against.as_ref().map(read_second).transpose()?;
-            std::iter::once(&first).chain(&second).for_each(|codes| job.note(format!("{}: {}", codes.name, codes.description)));
-            Ok((first, second, text.range.len()))
-        })?;
+        let (first, second, input_bytes) = loaded(&mut input, || load(arguments, job))?;
         let pairs = hamming::run(engine, first, second.as_ref(), query, job)?;
         let group_count = pairs.groups.as_ref().map(|groups| groups.len() as u64);
         if run.is_last && (!arguments.common.json || arguments.output.is_some()) {
-            write_to(arguments.output.as_deref(), |out| match (arguments.count, arguments.groups) {
-                (true, _) => writeln!(out, "{}", group_count.unwrap_or(pairs.count())).about(OUTPUT),
+            let count = group_count.unwrap_or(pairs.count());
+            write_to(arguments.output.as_deref(), |out| match (arguments.count, query.groups) {
+                (true, _) => writeln!(out, "{count}").about(OUTPUT),
                 (false, true) => pairs.write_groups_csv(out, job),
                 (false, false) => pairs.write_csv(engine, out, job),
             })?;
         } else if !arguments.count {
             pairs.page(engine, None, FIRST_PAGE, job)?;
         }
-        let mut result = json!({ "records": first.len(), "width": first.width(), "pairs": pairs.count(), "by_distance": pairs.by_distance });
+        let mut result = json!({
+            "records": first.len(),
+            "width": first.width(),
+            "pairs": pairs.count(),
+            "by_distance": pairs.by_distance,
+        });
         if let Some(groups) = group_count {
             result["groups"] = groups.into();
         }

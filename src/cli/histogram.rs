@@ -3,12 +3,12 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Status;
 use super::common::{Common, Outcome, Run, loaded, parse_size, write_to};
 use crate::error::{Error, Result};
-use crate::input::{Source, Stream, Text};
+use crate::input::{Source, Stream, Text, is_read_once};
 use crate::workloads::histogram::{self, Histogram, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -75,19 +75,22 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut text = None;
     arguments.common.execute("histogram", |run| {
         let needs_whole_input = run.is_repeated || arguments.profile.is_some() || arguments.pairs;
-        let (histogram, input_bytes) =
-            if Stream::is_needed_for(&arguments.file) && !needs_whole_input {
-                count_stream(arguments, unit, run)?
-            } else {
-                let text = loaded(&mut text, || match unit {
-                    Unit::Byte => Source::open(&arguments.file, run.job).map(Text::verbatim),
-                    _ => Text::open(&arguments.file, run.job),
-                })?;
-                (
-                    histogram::run(run.engine, text, unit, arguments.range.clone(), run.job)?,
-                    text.range.len(),
-                )
-            };
+        let open = || match unit {
+            Unit::Byte => Source::open(&arguments.file, run.job).map(Text::verbatim),
+            _ => Text::open(&arguments.file, run.job),
+        };
+        let is_streamed = is_read_once(&arguments.file) && !needs_whole_input;
+        let text = (!is_streamed).then(|| loaded(&mut text, open)).transpose()?;
+        // The slowest count goes first: if it starts the GPU, the others gain from that too.
+        let pairs = text.filter(|_| arguments.pairs).map(|text| count_pairs(arguments, text, run));
+        let pairs = pairs.transpose()?;
+        let (histogram, input_bytes) = match text {
+            Some(text) => {
+                let range = arguments.range.clone();
+                (histogram::run(run.engine, text, unit, range, run.job)?, text.range.len())
+            }
+            None => count_stream(arguments, unit, run)?,
+        };
         histogram.note().into_iter().for_each(|note| run.job.note(note));
         let statistics = histogram.statistics();
         let mut result = json!({
@@ -105,13 +108,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
                 .map(|(slice, entropy)| json!({ "start": slice.start, "entropy": entropy }))
                 .collect();
         }
-        if let (Some(text), true) = (&text, arguments.pairs) {
-            let range = arguments.range.clone().unwrap_or(0..usize::MAX);
-            let pairs = histogram::byte_pairs(run.engine, &text.source, range, run.job)?;
-            let occurring = pairs.into_iter().enumerate().filter(|&(_, count)| count > 0);
-            result["pairs"] = occurring
-                .map(|(bin, count)| (format!("{},{}", bin % 256, bin / 256), count))
-                .collect();
+        if let Some(pairs) = pairs {
+            result["pairs"] = pairs;
         }
         if run.is_last && (!arguments.common.json || arguments.output.is_some()) {
             write_to(arguments.output.as_deref(), |out| match arguments.format {
@@ -123,6 +121,13 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Ok(Outcome { result, input_bytes })
     })?;
     Ok(Status::Done)
+}
+
+fn count_pairs(arguments: &Arguments, text: &Text, run: &Run) -> Result<Value> {
+    let range = arguments.range.clone().unwrap_or(0..usize::MAX);
+    let pairs = histogram::byte_pairs(run.engine, &text.source, range, run.job)?;
+    let occurring = pairs.into_iter().enumerate().filter(|&(_, count)| count > 0);
+    Ok(occurring.map(|(bin, count)| (format!("{},{}", bin % 256, bin / 256), count)).collect())
 }
 
 fn count_stream(arguments: &Arguments, unit: Unit, run: &Run) -> Result<(Histogram, usize)> {

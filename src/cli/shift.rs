@@ -7,10 +7,10 @@ use serde_json::json;
 
 use super::Status;
 use super::common::{Common, Outcome, Run, loaded, write_to};
-use crate::error::{About, Result};
+use crate::error::{About, OUTPUT, Result};
 use crate::format;
-use crate::input::{Source, Stream};
-use crate::output::{OUTPUT, Out};
+use crate::input::{Source, Stream, is_read_once};
+use crate::output::Out;
 use crate::workloads::histogram;
 use crate::workloads::shift::{self, Alphabet, Cipher, Shifted};
 
@@ -98,9 +98,8 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         if arguments.crack {
             return crack(arguments, loaded(&mut source, || arguments.open(run))?, run);
         }
-        let is_streamed = arguments.random.is_none()
-            && !run.is_repeated
-            && Stream::is_needed_for(&arguments.file);
+        let is_streamed =
+            arguments.random.is_none() && !run.is_repeated && is_read_once(&arguments.file);
         let source =
             (!is_streamed).then(|| loaded(&mut source, || arguments.open(run))).transpose()?;
         let shift_into = |out: Option<Out>| match source {
@@ -181,6 +180,11 @@ fn crack(arguments: &Arguments, source: &Source, run: &Run) -> Result<Outcome> {
         })?;
     }
     let keys: Vec<u64> = cracked.candidates.iter().map(|candidate| candidate.key).collect();
-    let result = json!({ "symbols": cracked.symbols, "key": keys[0], "sure": cracked.doubt.is_none(), "keys": keys });
+    let result = json!({
+        "symbols": cracked.symbols,
+        "key": keys[0],
+        "sure": cracked.doubt.is_none(),
+        "keys": keys,
+    });
     Ok(Outcome { result, input_bytes: source.len() })
 }

@@ -3,7 +3,7 @@
 use super::{Buffer, Grid, Module, Queue};
 use crate::error::Result;
 
-const KERNELS: Module = crate::ptx_module!("buckets");
+const KERNELS: Module = crate::gpu::ptx_module!("buckets");
 /// As in the kernels.
 const SCAN_THREADS: usize = 256;
 const SCAN_TILE: usize = 2048;

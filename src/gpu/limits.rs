@@ -9,7 +9,7 @@ use serde::Serialize;
 use super::{Grid, Module, Queue};
 use crate::error::Result;
 
-const KERNELS: Module = crate::ptx_module!("limits");
+const KERNELS: Module = crate::gpu::ptx_module!("limits");
 const RUNS: usize = 7;
 
 /// In GB/s. A copy counts each byte once.

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 
 const MAX_SPARES: usize = 96;
 const EXACT_FIT_BELOW: usize = 4 << 20;
-/// Left to the display and to other programs.
+/// Left to the display and to other programs, unless that is more than half of what is free.
 const DISPLAY_RESERVE: usize = 512 << 20;
 
 /// A position in device memory, as a kernel argument.
@@ -60,7 +60,7 @@ impl Pool {
         let (free, _) = self.stream.context().mem_get_info()?;
         let blocks = self.blocks.lock();
         let spare: usize = blocks.spares.iter().map(|&(_, len)| len).sum();
-        Ok((self.cap - blocks.held).min(free.saturating_sub(DISPLAY_RESERVE)) + spare)
+        Ok((self.cap - blocks.held).min(free - DISPLAY_RESERVE.min(free / 2)) + spare)
     }
 
     pub fn allocate<T>(self: &Arc<Self>, len: usize) -> Result<Buffer<T>> {

@@ -10,7 +10,7 @@ mod memory;
 mod probe;
 mod queue;
 mod resident;
-mod upload;
+mod transfer;
 mod windows;
 
 use std::collections::HashMap;
@@ -23,6 +23,7 @@ use parking_lot::Mutex;
 pub use buckets::Buckets;
 pub use memory::{Address, Buffer};
 pub use probe::{Card, cards};
+pub(crate) use queue::ptx_module;
 pub use queue::{Argument, Grid, Module, Queue};
 pub use resident::ResidentInfo;
 pub use windows::Window;
@@ -42,7 +43,7 @@ pub struct Gpu {
     modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
     residents: resident::Residents,
     memory: Arc<memory::Pool>,
-    lanes: Mutex<Vec<upload::Lane>>,
+    lanes: Mutex<Vec<transfer::Lane>>,
 }
 
 impl Gpu {
@@ -59,6 +60,9 @@ impl Gpu {
             };
             match started {
                 Ok(gpu) => return Ok(gpu),
+                Err(Error::GpuMemory) => {
+                    reason = format!("{}: other programs have taken its memory", card.name);
+                }
                 Err(error) => reason = format!("{}: {error}", card.name),
             }
         }
@@ -114,9 +118,18 @@ impl Gpu {
 
 impl From<DriverError> for Error {
     fn from(error: DriverError) -> Self {
-        match error.0 {
-            CUresult::CUDA_ERROR_OUT_OF_MEMORY => Self::GpuMemory,
-            code => Self::Gpu(format!("the GPU driver reported {code:?}")),
-        }
+        use CUresult::*;
+        let way_out = match error.0 {
+            CUDA_ERROR_OUT_OF_MEMORY => return Self::GpuMemory,
+            CUDA_ERROR_DEVICE_UNAVAILABLE => "; another program has the card to itself",
+            // After these, the driver fails every call that the process makes.
+            CUDA_ERROR_ILLEGAL_ADDRESS
+            | CUDA_ERROR_ILLEGAL_INSTRUCTION
+            | CUDA_ERROR_MISALIGNED_ADDRESS
+            | CUDA_ERROR_LAUNCH_FAILED
+            | CUDA_ERROR_LAUNCH_TIMEOUT => "; start Warpdesk again to use the GPU",
+            _ => "",
+        };
+        Self::Gpu(format!("the GPU driver reported {:?}{way_out}", error.0))
     }
 }

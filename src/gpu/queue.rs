@@ -1,4 +1,4 @@
-//! One job's allocations, copies and timed launches.
+//! One job's allocations and timed launches.
 
 use std::cell::RefCell;
 use std::ffi::c_void;
@@ -22,8 +22,6 @@ pub struct Module {
     pub ptx: &'static str,
 }
 
-#[macro_export]
-#[doc(hidden)]
 macro_rules! ptx_module {
     ($name:literal) => {
         $crate::gpu::Module {
@@ -32,6 +30,7 @@ macro_rules! ptx_module {
         }
     };
 }
+pub(crate) use ptx_module;
 
 /// A kernel parameter of at most 8 bytes.
 pub trait Argument {
@@ -105,11 +104,13 @@ pub struct Queue<'a> {
     pub gpu: &'a Gpu,
     pub job: &'a Job,
     launches: RefCell<Vec<(KernelTime, CudaEvent, CudaEvent)>>,
+    /// Host memory that queued copies have yet to read.
+    pub(super) in_flight: RefCell<Vec<Vec<u8>>>,
 }
 
 impl<'a> Queue<'a> {
     pub(super) fn new(gpu: &'a Gpu, job: &'a Job) -> Self {
-        Self { gpu, job, launches: RefCell::default() }
+        Self { gpu, job, launches: RefCell::default(), in_flight: RefCell::default() }
     }
 
     /// Uninitialised memory. Resident inputs that are not in use make room for it.
@@ -150,42 +151,10 @@ impl<'a> Queue<'a> {
         Ok(unsafe { result::memset_d8_async(start, byte, (end - start) as usize, stream) }?)
     }
 
-    pub fn download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
-        self.download_range(buffer, 0..buffer.len())
-    }
-
-    pub fn download_item<T: Pod>(&self, buffer: &Buffer<T>, index: usize) -> Result<T> {
-        Ok(self.download_range(buffer, index..index + 1)?[0])
-    }
-
-    pub fn download_range<T: Pod>(
-        &self,
-        buffer: &Buffer<T>,
-        range: Range<usize>,
-    ) -> Result<Vec<T>> {
-        let mut items = bytemuck::zeroed_vec(range.len());
-        crate::parallel::prefer_huge_pages(&mut items);
-        self.download_into(buffer, range.start, &mut items)?;
-        Ok(items)
-    }
-
-    /// Fills `to` with the bytes from item `from` on.
-    pub fn download_into<T, U: Pod>(
-        &self,
-        buffer: &Buffer<T>,
-        from: usize,
-        to: &mut [U],
-    ) -> Result<()> {
-        let end = from + size_of_val(to).div_ceil(size_of::<T>());
-        assert!(end <= buffer.len(), "a download from outside the buffer");
-        // SAFETY: any bytes are a valid `U`, and `to` stays borrowed until the copy has finished.
-        unsafe { result::memcpy_dtoh_async(to, buffer.at(from).0, self.gpu.stream.cu_stream()) }?;
-        self.wait()
-    }
-
     /// Waits for all queued work, then checks for cancellation.
     pub fn wait(&self) -> Result<()> {
         self.gpu.stream.synchronize()?;
+        self.in_flight.take();
         self.job.check()
     }
 
@@ -259,5 +228,12 @@ impl<'a> Queue<'a> {
             self.job.add_kernel_time(KernelTime { ms: started.elapsed_ms(&ended)?.into(), ..time });
         }
         Ok(())
+    }
+}
+
+/// Queued copies use host memory, which must outlive them even if the job panics.
+impl Drop for Queue<'_> {
+    fn drop(&mut self) {
+        _ = self.gpu.stream.synchronize();
     }
 }

@@ -8,25 +8,33 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
-use super::source::read_exact_at;
+use super::file::read_exact_at;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Stamp {
     file_id: (u64, u64),
     len: usize,
     modified: Option<SystemTime>,
+    /// When the contents or the attributes last changed. Unlike `modified`, it cannot be set back.
+    touched: (i64, i64),
+    attributes: [u64; 4],
 }
 
 impl Stamp {
     fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
-        let file_id = {
+        let (file_id, touched, attributes) = {
             use std::os::unix::fs::MetadataExt;
-            (metadata.dev(), metadata.ino())
+            let [mode, user, group] =
+                [metadata.mode(), metadata.uid(), metadata.gid()].map(u64::from);
+            let touched = (metadata.ctime(), metadata.ctime_nsec());
+            ((metadata.dev(), metadata.ino()), touched, [mode, user, group, metadata.nlink()])
         };
         #[cfg(windows)]
-        let file_id = (0, std::os::windows::fs::MetadataExt::creation_time(metadata));
-        Self { file_id, len: metadata.len() as usize, modified: metadata.modified().ok() }
+        let (file_id, touched, attributes) =
+            ((0, std::os::windows::fs::MetadataExt::creation_time(metadata)), (0, 0), [0; 4]);
+        let (len, modified) = (metadata.len() as usize, metadata.modified().ok());
+        Self { file_id, len, modified, touched, attributes }
     }
 }
 
@@ -104,8 +112,13 @@ impl Origin {
             return Some(Change::Deleted);
         };
         let same_ends = || digest_ends(file, self.stamp.len).is_ok_and(|ends| ends == self.ends);
-        if stamp == self.stamp {
-            None
+        let is_at_path = || fs::metadata(&self.path).is_ok_and(|found| Stamp::of(&found) == stamp);
+        if (stamp.len, stamp.modified) == (self.stamp.len, self.stamp.modified) {
+            // A touch that neither new attributes nor a move explain was a write.
+            let is_written = stamp.touched != self.stamp.touched
+                && stamp.attributes == self.stamp.attributes
+                && is_at_path();
+            is_written.then_some(Change::Rewritten)
         } else if stamp.len > self.stamp.len && same_ends() {
             Some(Change::Grew)
         } else {

@@ -3,23 +3,22 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::arrivals::Arrivals;
+use super::file::{is_read_once, name_of, open_reader, read_exact_at};
 use super::mapping::Mapping;
-use super::{Change, Identity, Key, Origin, Stream};
+use super::spool::Spool;
+use super::{Change, Identity, Key, Origin};
 use crate::error::{About, Error, Result};
 use crate::format;
 use crate::job::{Job, Stage};
 
 /// Files up to this size are read whole, which costs less than mapping them.
 const READ_WHOLE: usize = 256 << 10;
-/// A spool moves from memory to a temporary file at this size.
-const SPOOL_IN_MEMORY: usize = 32 << 20;
-/// The most that a pipe or an archive may put in the temporary folder.
-const MAX_SPOOL: usize = 64 << 30;
 /// Longer ranges are read through the mapping, so that a thread's buffer stays small.
 const MAX_COPY: usize = 4 << 20;
 
@@ -40,10 +39,10 @@ impl Source {
     /// Opens a file. Anything that can be read only once, such as a FIFO, is spooled.
     pub fn open(path: &Path, job: &Job) -> Result<Arc<Self>> {
         let _phase = job.phase(Stage::Load, "open");
-        if Stream::is_needed_for(path) {
-            return Stream::open(path)?.spool(job);
+        let name = name_of(path);
+        if is_read_once(path) {
+            return Self::read_to_end(path.to_owned(), &name, job);
         }
-        let name = path.display().to_string();
         if fs::metadata(path).about(&name)?.is_dir() {
             return Err(Error::invalid(format!("{name} is a folder; choose a file in it")));
         }
@@ -54,6 +53,9 @@ impl Source {
             io::Seek::rewind(&mut &file)
                 .and_then(|()| (&file).read_to_end(&mut bytes))
                 .about(&name)?;
+            if origin.change_in(&file).is_some_and(|change| change != Change::Grew) {
+                return Err(Error::Changed(name));
+            }
             (Key::unique(), Backing::Memory(bytes.into()))
         } else {
             let mapping = Mapping::new(&file, origin.len()).about(&name)?;
@@ -67,16 +69,25 @@ impl Source {
         Arc::new(Self { name: name.to_owned(), identity: Key::unique(), origin: None, backing })
     }
 
-    /// Stores all that `reader` yields.
-    pub(super) fn spool(
-        name: &str,
-        origin: Option<Origin>,
-        reader: impl Read,
-        job: &Job,
-    ) -> Result<Arc<Self>> {
-        let mut spool = Spool::new(name);
-        spool.append(name, reader, job)?;
-        spool.finish(origin)
+    fn read_to_end(path: PathBuf, name: &str, job: &Job) -> Result<Arc<Self>> {
+        job.expect(0);
+        let mut arrivals = Arrivals::of(name, move || open_reader(&path));
+        let (mut spool, mut batch) = (Spool::new(name), Vec::new());
+        while arrivals.append_available(&mut batch, job)? {
+            spool.push(&batch)?;
+            batch.clear();
+        }
+        Self::from_spool(spool, None)
+    }
+
+    pub(super) fn from_spool(spool: Spool, origin: Option<Origin>) -> Result<Arc<Self>> {
+        let backing = match spool.stored.into_inner() {
+            tempfile::SpooledData::InMemory(cursor) => Backing::Memory(cursor.into_inner().into()),
+            tempfile::SpooledData::OnDisk(file) => {
+                Backing::Spool(Mapping::new(&file, spool.len).about(Spool::SUBJECT)?)
+            }
+        };
+        Ok(Arc::new(Self { name: spool.name, identity: Key::unique(), origin, backing }))
     }
 
     pub fn name(&self) -> &str {
@@ -153,75 +164,4 @@ impl Source {
     fn changed(&self) -> Error {
         Error::Changed(self.name.clone())
     }
-}
-
-/// Collects bytes in memory, and in a temporary file once they are many.
-pub(super) struct Spool {
-    name: String,
-    stored: tempfile::SpooledTempFile,
-    len: usize,
-}
-
-impl Spool {
-    const SUBJECT: &str = "the temporary folder";
-
-    pub fn new(name: &str) -> Self {
-        Self { name: name.to_owned(), stored: tempfile::spooled_tempfile(SPOOL_IN_MEMORY), len: 0 }
-    }
-
-    pub fn len(&self) -> usize {
-        self.len
-    }
-
-    /// Returns the last byte that `reader` yields.
-    pub fn append(&mut self, name: &str, mut reader: impl Read, job: &Job) -> Result<Option<u8>> {
-        let (mut buffer, mut last) = (vec![0; 1 << 20], None);
-        while let read @ 1.. = reader.read(&mut buffer).about(name)? {
-            job.check()?;
-            self.len += read;
-            if self.len > MAX_SPOOL {
-                let limit = format::bytes(MAX_SPOOL);
-                return Err(Error::invalid(format!("{} expands to more than {limit}", self.name)));
-            }
-            self.stored.write_all(&buffer[..read]).about(Self::SUBJECT)?;
-            last = Some(buffer[read - 1]);
-        }
-        Ok(last)
-    }
-
-    pub fn finish(self, origin: Option<Origin>) -> Result<Arc<Source>> {
-        let backing = match self.stored.into_inner() {
-            tempfile::SpooledData::InMemory(cursor) => Backing::Memory(cursor.into_inner().into()),
-            tempfile::SpooledData::OnDisk(file) => {
-                Backing::Spool(Mapping::new(&file, self.len).about(Self::SUBJECT)?)
-            }
-        };
-        Ok(Arc::new(Source { name: self.name, identity: Key::unique(), origin, backing }))
-    }
-}
-
-/// The regular files in a folder and below it, by name. Links are not followed.
-pub fn files_in(folder: &Path) -> impl Iterator<Item = Result<std::path::PathBuf>> {
-    walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter_map(|entry| match entry {
-        Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
-        Err(error) => Some(Err(Error::invalid(error))),
-    })
-}
-
-#[cfg(unix)]
-pub(super) fn read_exact_at(file: &File, buffer: &mut [u8], offset: usize) -> io::Result<()> {
-    std::os::unix::fs::FileExt::read_exact_at(file, buffer, offset as u64)
-}
-
-#[cfg(windows)]
-pub(super) fn read_exact_at(file: &File, buffer: &mut [u8], offset: usize) -> io::Result<()> {
-    use std::os::windows::fs::FileExt;
-    let mut filled = 0;
-    while filled < buffer.len() {
-        match file.seek_read(&mut buffer[filled..], (offset + filled) as u64)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            read => filled += read,
-        }
-    }
-    Ok(())
 }

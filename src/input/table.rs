@@ -158,6 +158,10 @@ impl<'a> Head<'a> {
             Some(end) if text.len() > HEAD_LEN => &text[..=end],
             _ => text,
         };
+        if text.starts_with(b"PK\x03\x04") {
+            let cause = "this is a zip archive, as .xlsx and .npz are; save the table on its own";
+            return Err(LineError { offset: 0, cause: cause.to_owned() });
+        }
         if let Some(offset) = memchr::memchr(0, &text[..text.len().min(4096)]) {
             let cause = "this is not text: it holds NUL bytes (UTF-16 needs a byte order mark)";
             return Err(LineError { offset, cause: cause.to_owned() });

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::decode::{self, UTF8_MARK};
-use super::source::Spool;
+use super::spool::Spool;
 use super::{Encoding, Source, Stream};
 use crate::error::{About, Error, Result};
 use crate::job::{Job, Stage};
@@ -41,10 +41,9 @@ impl Text {
         }
         let _phase = job.phase(Stage::Load, "decode");
         job.expect(source.len());
-        let stored = Box::new(Progress(source.bytes(), job));
-        let reader = decode::decode(stored, encoding).about(source.name())?;
-        let decoded = Source::spool(source.name(), source.origin().cloned(), reader, job);
-        source.if_intact(decoded, job).map(Self::verbatim)
+        let mut spool = Spool::new(source.name());
+        decode_into(&mut spool, source, encoding, job)?;
+        Source::from_spool(spool, source.origin().cloned()).map(Self::verbatim)
     }
 
     pub fn is_stored_plainly(source: &Source, encoding: Option<Encoding>) -> bool {
@@ -76,17 +75,18 @@ impl Text {
     ) -> Result<(Self, Vec<usize>)> {
         let _phase = job.phase(Stage::Load, "join");
         let (mut spool, mut starts) = (Spool::new(name), Vec::new());
-        job.expect(paths.len());
+        let stored_len = |path: &PathBuf| path.metadata().map_or(0, |found| found.len() as usize);
+        let total = paths.iter().map(stored_len).fold(0, usize::saturating_add);
+        spool.check_room_for(total)?;
+        job.expect(total);
         for path in paths {
-            starts.push(spool.len());
-            let mut stream = Stream::open(path)?.decoded(encoding)?;
-            let name = stream.name().to_owned();
-            if spool.append(&name, &mut stream, job)?.is_some_and(|last| last != b'\n') {
-                spool.append(&name, &b"\n"[..], job)?;
+            starts.push(spool.len);
+            let source = Source::open(path, job)?;
+            if decode_into(&mut spool, &source, encoding, job)?.is_some_and(|last| last != b'\n') {
+                spool.push(b"\n")?;
             }
-            job.advance(1)?;
         }
-        Ok((Self::verbatim(spool.finish(None)?), starts))
+        Ok((Self::verbatim(Source::from_spool(spool, None)?), starts))
     }
 
     pub fn name(&self) -> &str {
@@ -146,6 +146,18 @@ impl Text {
         let chunks: Vec<_> = cuts.par_windows(2).map(parse_chunk).collect::<Result<_>>()?;
         chunks.into_iter().collect::<Result<_, _>>().map_err(|error| self.error_at(error))
     }
+}
+
+/// Returns the last byte of the text.
+fn decode_into(
+    spool: &mut Spool,
+    source: &Source,
+    encoding: Option<Encoding>,
+    job: &Job,
+) -> Result<Option<u8>> {
+    let reader = decode::decode(Box::new(Progress(source.bytes(), job)), encoding);
+    let last = reader.about(source.name()).and_then(|text| spool.drain(source.name(), text, job));
+    source.if_intact(last, job)
 }
 
 struct Progress<'a, R>(R, &'a Job);

@@ -1,8 +1,8 @@
-//! What is open in a tab, which tab a file belongs in, and noticing when it changes.
+//! What is open in a tab, and noticing when it changes.
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
@@ -10,13 +10,13 @@ use super::tabs::TabId;
 use super::task::Shared;
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::table::{Head, is_number};
-use crate::input::{Change, Origin, Source, Text, files_in};
+use crate::input::{Change, Origin, Source, files_in};
 use crate::job::Job;
-use crate::workloads::{hamming, shift, triangles};
+use crate::workloads::shift;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
-const MAX_WATCHED_FILES: usize = 256;
+/// Watching many files takes at most one part in this many of a core.
+const WATCH_SHARE: u32 = 20;
 
 #[derive(Clone, PartialEq)]
 pub enum Request {
@@ -66,9 +66,11 @@ impl Opened {
                 (Source::open(first, job)?, paths)
             }
         };
-        let others =
-            paths.iter().skip(1).take(MAX_WATCHED_FILES).filter_map(|path| Origin::of(path));
-        let origins: Vec<Origin> = source.origin().cloned().into_iter().chain(others).collect();
+        let mut origins = Vec::from_iter(source.origin().cloned());
+        for path in paths.iter().skip(1) {
+            job.check()?;
+            origins.extend(Origin::of(path));
+        }
         let change = Arc::default();
         if !origins.is_empty() {
             let (change, context) = (Arc::downgrade(&change), context.clone());
@@ -94,61 +96,12 @@ pub fn file_name(path: &Path) -> String {
 /// Ends when the file is closed, and wakes the window only if there is news.
 fn watch(origins: &[Origin], change: &Weak<Mutex<Option<Change>>>, context: &egui::Context) {
     while let Some(change) = change.upgrade() {
+        let started = Instant::now();
         let found = origins.iter().find_map(Origin::change);
         if std::mem::replace(&mut *change.lock(), found) != found {
             context.request_repaint();
         }
         drop(change);
-        std::thread::sleep(WATCH_INTERVAL);
+        std::thread::sleep(WATCH_INTERVAL.max(started.elapsed() * WATCH_SHARE));
     }
-}
-
-/// The tab that a file's contents suit, and whether they leave no doubt about it.
-fn suited_tab(path: &Path) -> Option<(TabId, bool)> {
-    if path.is_dir() {
-        return Some((TabId::Search, true));
-    }
-    let start = Text::start_of(path)?;
-    let bytes = start.bytes();
-    if triangles::has_banner(bytes)
-        || (triangles::is_tar(bytes) && memchr::memmem::find(bytes, b".mtx").is_some())
-    {
-        return Some((TabId::Triangles, true));
-    }
-    let codes = hamming::read(&start, &hamming::ReadOptions::default(), &Job::default()).ok();
-    if hamming::is_npy(bytes) || (bytes.starts_with(b">") && codes.is_some()) {
-        return Some((TabId::Hamming, true));
-    }
-    let Ok(head) = Head::read(bytes) else { return Some((TabId::Histogram, false)) };
-    let rows: Vec<_> = head.rows.iter().filter(|row| !row.is_comment).skip(1).collect();
-    let is_edge_list = (2..=3).contains(&head.columns)
-        && rows.iter().all(|row| row.fields.iter().all(|field| is_number(field)));
-    // Any log has a column of numbers or words; only long codes, or codes alone, mean a list of them.
-    let is_code_list = codes.is_some_and(|codes| {
-        let is_long = codes.notation() != hamming::Notation::Int
-            && codes.width() >= if codes.notation() == hamming::Notation::Letters { 6 } else { 32 };
-        codes.len() > 1 && (head.columns == 1 || (is_long && head.columns <= 4))
-    });
-    let tab = match (is_code_list, is_edge_list && !rows.is_empty()) {
-        (true, _) => TabId::Hamming,
-        (_, true) => TabId::Triangles,
-        _ => TabId::Search,
-    };
-    Some((tab, false))
-}
-
-pub type Route = (TabId, Vec<PathBuf>);
-
-/// Sorts files into tabs. With an `open_tab`, only those that plainly belong elsewhere leave it.
-pub fn route(paths: Vec<PathBuf>, open_tab: Option<TabId>) -> Vec<Route> {
-    let mut routes: Vec<Route> = Vec::new();
-    for path in paths {
-        let suited = suited_tab(&path).filter(|&(_, is_plain)| is_plain || open_tab.is_none());
-        let tab = suited.map(|(tab, _)| tab).or(open_tab).unwrap_or_default();
-        match routes.iter_mut().find(|route| route.0 == tab) {
-            Some(route) => route.1.push(path),
-            None => routes.push((tab, vec![path])),
-        }
-    }
-    routes
 }

@@ -6,6 +6,8 @@
 
 mod commands;
 mod files;
+mod heap;
+mod routing;
 mod settings;
 mod shell;
 #[cfg(target_os = "linux")]

@@ -109,6 +109,8 @@ pub trait Activity {
     fn cancel(&mut self);
     /// Drops any running job, and makes the next `want` start it again.
     fn forget(&mut self);
+    /// After a failure, drops the value that an earlier key left.
+    fn drop_outdated_value(&mut self);
 }
 
 impl<K, T> Activity for Task<K, T> {
@@ -149,5 +151,9 @@ impl<K, T> Activity for Task<K, T> {
 
     fn forget(&mut self) {
         (self.wanted, self.running, self.failure) = (None, None, None);
+    }
+
+    fn drop_outdated_value(&mut self) {
+        self.value.take_if(|_| self.failure.is_some());
     }
 }

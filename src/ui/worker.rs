@@ -4,11 +4,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use super::heap;
 use crate::engine::{Device, Engine, EngineOptions};
 use crate::error::{Error, Result, contain_panic};
 use crate::job::Job;
 
 type Order = Box<dyn FnOnce() + Send>;
+
+const IDLE_AFTER: Duration = Duration::from_millis(500);
 
 pub struct Progress {
     pub job: Job,
@@ -60,7 +63,7 @@ impl Worker {
         gpu_ordinal: Option<usize>,
     ) -> Result<Self> {
         let (orders, waiting) = mpsc::channel::<Order>();
-        std::thread::spawn(move || waiting.into_iter().for_each(|order| order()));
+        std::thread::spawn(move || serve(&waiting));
         let engine =
             Arc::new(Engine::new(EngineOptions { gpu_ordinal, ..EngineOptions::default() })?);
         let mut worker =
@@ -132,5 +135,14 @@ impl Worker {
             }
         };
         (Handle { progress, outcome }, Box::new(order))
+    }
+}
+
+fn serve(orders: &mpsc::Receiver<Order>) {
+    heap::keep_little_spare();
+    for first in orders {
+        first();
+        std::iter::from_fn(|| orders.recv_timeout(IDLE_AFTER).ok()).for_each(|order| order());
+        heap::release_gaps();
     }
 }

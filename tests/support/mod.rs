@@ -8,6 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use parking_lot::{RwLock, RwLockReadGuard};
 pub use random_text::seeds;
 use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Result, Source, Text};
 
@@ -37,16 +38,21 @@ macro_rules! on_both_devices {
 
 pub struct Rig {
     pub engine: Engine,
+    _share: Option<RwLockReadGuard<'static, ()>>,
 }
+
+/// Tests share the GPU, except the one that takes all its memory.
+pub static GPU: RwLock<()> = RwLock::new(());
 
 impl Rig {
     pub fn new(device: Device, gpu_memory: Option<usize>) -> Self {
+        let _share = (device == Device::Gpu).then(|| GPU.read_recursive());
         let engine =
             Engine::new(EngineOptions { device, gpu_memory, ..EngineOptions::default() }).unwrap();
         if device == Device::Gpu {
             engine.required_gpu(&Job::default()).unwrap();
         }
-        Self { engine }
+        Self { engine, _share }
     }
 
     pub fn with_gpu_memory(&self, bytes: usize) -> Self {
@@ -57,13 +63,14 @@ impl Rig {
         &self,
         work: impl FnOnce(&Engine, &Job) -> Result<T> + Send,
     ) -> Result<T> {
-        self.engine.install(|| work(&self.engine, &Job::default()))
+        let engine = &self.engine;
+        engine.install(|| work(engine, &Job::default()))
     }
 
     /// Also checks that the work did not fall back to the CPU.
     pub fn run<T: Send>(&self, work: impl FnOnce(&Engine, &Job) -> Result<T> + Send) -> T {
-        let job = Job::default();
-        let value = self.engine.install(|| work(&self.engine, &job)).unwrap();
+        let (engine, job) = (&self.engine, Job::default());
+        let value = engine.install(|| work(engine, &job)).unwrap();
         let notes = job.report().notes;
         assert!(!notes.iter().any(|note| note.starts_with("ran on the CPU")), "{notes:?}");
         value

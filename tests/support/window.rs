@@ -12,6 +12,7 @@ use warpdesk::unstable::{App, Launch};
 
 /// Only a hang takes this long.
 const HANG: Duration = Duration::from_secs(120);
+const TAB_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
 
 #[derive(Default)]
 pub struct Storage(pub HashMap<String, String>);
@@ -124,5 +125,35 @@ impl Window {
     pub fn press(&mut self, modifiers: Modifiers, key: Key) {
         self.0.key_press_modifiers(modifiers, key);
         self.settle();
+    }
+
+    /// Opens `files`, switches tabs, types and cancels, mostly without waiting for the answers.
+    pub fn use_at_random(&mut self, files: &[PathBuf], actions: u64, random: &mut fastrand::Rng) {
+        for _ in 0..actions {
+            match random.u8(..8) {
+                0 | 1 => self.drop_files(&files[random.usize(..files.len())..][..1]),
+                2 | 3 => {
+                    self.0.key_press_modifiers(Modifiers::COMMAND, random.choice(TAB_KEYS).unwrap())
+                }
+                4 => self.0.key_press(random.choice([Key::Escape, Key::F5, Key::F3]).unwrap()),
+                5 => self.settle(),
+                _ if self.texts().iter().any(|text| text == "Pattern") => {
+                    self.enter("Pattern", random.choice(["1", "(", "2$", r"\w 7"]).unwrap());
+                }
+                _ => {}
+            }
+            self.0.step();
+        }
+        self.settle();
+    }
+
+    /// Puts one file in each tab, so that memory can be compared. Returns the GPU's, as shown.
+    pub fn come_to_rest(&mut self, files: [&PathBuf; 5]) -> Option<String> {
+        for (key, file) in TAB_KEYS.into_iter().zip(files) {
+            self.press(Modifiers::COMMAND, key);
+            self.drop_files(std::slice::from_ref(file));
+            self.settle();
+        }
+        self.texts().iter().find_map(|text| Some(text.split_once(" of GPU memory")?.0.to_owned()))
     }
 }

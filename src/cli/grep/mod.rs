@@ -15,7 +15,7 @@ use super::common::{Outcome, Run, loaded, write_to};
 use super::{Status, fail};
 use crate::engine::Device;
 use crate::error::{Error, Result};
-use crate::input::{Source, Stream, Text, files_in};
+use crate::input::{Source, Stream, Text, files_in, is_read_once};
 use crate::job::{Job, Stage};
 use crate::workloads::search::{self, Matches, Searcher};
 use printer::Printer;
@@ -166,7 +166,7 @@ impl Search<'_> {
             return self
                 .scan(loaded(kept, || Text::decode(&Source::open(path, job)?, encoding, job))?);
         }
-        if !Stream::is_needed_for(path) {
+        if !is_read_once(path) {
             let source = Source::open(path, job)?;
             if Text::is_stored_plainly(&source, encoding) {
                 return self.scan(&Text::decode(&source, None, job)?);

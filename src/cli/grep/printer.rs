@@ -8,9 +8,9 @@ use memchr::{memchr, memrchr};
 use rayon::prelude::*;
 
 use super::Arguments;
-use crate::error::{About, Result};
+use crate::error::{About, OUTPUT, Result};
 use crate::job::Job;
-use crate::output::{OUTPUT, Out};
+use crate::output::Out;
 use crate::workloads::search::{Matches, Searcher, without_line_end};
 
 /// Lines are located, on all cores, this many at a time.

@@ -12,7 +12,8 @@ use std::path::PathBuf;
 use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportCommand};
 
 use super::commands::Command;
-use super::files::{self, Request};
+use super::files::Request;
+use super::routing::{Route, route};
 use super::settings::{self, Settings};
 use super::tabs::{Action, TabId};
 use super::theme::{self, palette};
@@ -33,7 +34,7 @@ pub struct App {
     settings: Settings,
     pages: Vec<Page>,
     actions: Vec<Action>,
-    routing: Vec<Handle<Vec<files::Route>>>,
+    routing: Vec<Handle<Vec<Route>>>,
     dialogs: Dialogs,
     saving: Vec<Handle<PathBuf>>,
     /// The outcome of the last save, or another message for the whole window.
@@ -144,9 +145,9 @@ impl App {
             Action::Run(command) => self.run(command, context),
             Action::Open(tab, request) => self.open(tab, request),
             Action::Route(_, paths) if paths.is_empty() => {}
-            Action::Route(open_tab, paths) => self
-                .routing
-                .push(self.worker.submit_aside(move |_| Ok(files::route(paths, open_tab)))),
+            Action::Route(open_tab, paths) => {
+                self.routing.push(self.worker.submit_aside(move |_| Ok(route(paths, open_tab))))
+            }
             Action::ChooseSecondFile => {
                 if let Some(first) = self.page().input.value().and_then(|input| input.paths.first())
                 {

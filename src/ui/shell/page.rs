@@ -103,7 +103,11 @@ impl Page {
 
     pub fn poll(&mut self) {
         let Tasks { main, side } = self.tasks();
-        side.into_iter().for_each(|task| _ = task.poll());
+        for task in side {
+            task.poll();
+            // A failed main task hides all results, but details stand beside a newer answer.
+            task.drop_outdated_value();
+        }
         let finished: Vec<bool> =
             main.into_iter().map(|task| task.poll() && task.failure().is_none()).collect();
         if finished.contains(&true) && std::mem::take(&mut self.starts_new_chain) {
@@ -135,6 +139,7 @@ impl Page {
         self.input_bar(ui, actions);
         let change = self.input.current().and_then(|input| input.change());
         self.respond_to_change(ui, change);
+        self.report_missing_details(ui);
         let input = self.input.value().cloned();
         let notes: Vec<String> = self
             .tasks()
@@ -213,6 +218,21 @@ impl Page {
         let must_tell = |change: &Change| !self.tab.follows_file() || *change == Change::Deleted;
         if change.filter(must_tell).is_some_and(|change| states::change_bar(ui, change)) {
             self.reload();
+        }
+    }
+
+    /// The tabs themselves answer what the user typed wrongly.
+    fn report_missing_details(&mut self, ui: &mut Ui) {
+        let Tasks { main, side } = self.tasks();
+        if main.iter().any(|task| task.failure().is_some()) {
+            return;
+        }
+        let mut failures = side.iter().filter_map(|task| task.failure());
+        match failures.find(|failure| !matches!(failure, Error::Invalid(_))) {
+            Some(failure) if !states::missing_detail_bar(ui, failure) => {}
+            Some(Error::Changed(_)) => self.reload(),
+            Some(_) => side.into_iter().for_each(Activity::forget),
+            None => {}
         }
     }
 

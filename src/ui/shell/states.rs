@@ -6,10 +6,11 @@ use egui::{
     Align2, Color32, Frame, Id, Margin, Order, Rect, RichText, Stroke, StrokeKind, Ui, vec2,
 };
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Change;
 use crate::ui::commands::Command;
 use crate::ui::files::{Request, file_name};
+use crate::ui::routing::route;
 use crate::ui::settings::Settings;
 use crate::ui::tabs::{Action, Env, Tab, TabId};
 use crate::ui::theme::{self, GAP, RADIUS, palette};
@@ -173,6 +174,15 @@ pub fn change_bar(ui: &mut Ui, change: Change) -> bool {
     banner(ui, palette(ui).mark, text, "Reload")
 }
 
+/// Returns whether the user asked to try again.
+pub fn missing_detail_bar(ui: &mut Ui, failure: &Error) -> bool {
+    let (tint, text) = match failure {
+        Error::Cancelled => (palette(ui).mark, "Part of the result was cancelled.".to_owned()),
+        cause => (palette(ui).bad, format!("Part of the result is missing: {cause}")),
+    };
+    banner(ui, tint, &text, "Try again")
+}
+
 /// While files are dragged over the window, says where they will go.
 pub fn drop_target(ui: &Ui, open_tab: TabId) {
     let id = Id::unique("drop target");
@@ -183,10 +193,7 @@ pub fn drop_target(ui: &Ui, open_tab: TabId) {
     }
     // Worked out once for each drag, since it reads the start of the first file.
     let destination = || {
-        let routes = crate::ui::files::route(
-            paths.iter().take(1).flatten().cloned().collect(),
-            Some(open_tab),
-        );
+        let routes = route(paths.iter().take(1).flatten().cloned().collect(), Some(open_tab));
         format!("Drop to open in {}", routes.first().map_or(open_tab, |route| route.0).name())
     };
     let text = ui.data_mut(|data| data.get_temp_mut_or_insert_with(id, destination).clone());

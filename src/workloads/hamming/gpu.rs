@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::gpu::{Address, Argument, Buckets, Buffer, Grid, Module, Queue};
 use crate::job::Stage;
 
-const KERNELS: Module = crate::ptx_module!("hamming");
-const TENSOR_KERNELS: Module = crate::ptx_module!("hamming_tensor");
+const KERNELS: Module = crate::gpu::ptx_module!("hamming");
+const TENSOR_KERNELS: Module = crate::gpu::ptx_module!("hamming_tensor");
 // As in the kernels.
 const THREADS: usize = 256;
 const TENSOR_BLOCK_ROWS: usize = 512;
@@ -127,12 +127,16 @@ impl Distinct {
         let Buckets { starts, places } = queue.sort_into_buckets(&unsorted_keys, buckets)?;
         let planes = queue.allocate(self.words * self.len + PLANE_PADDING)?;
         queue.fill(&planes, self.words * self.len..planes.len(), 0)?;
-        let (records, keys) = (queue.allocate(self.len)?, queue.allocate(self.len)?);
+        let placed = queue.allocate::<[u32; 2]>(self.len)?;
+        let arguments: &[&dyn Argument] =
+            &[&self.records, &unsorted_keys, &places, &self.len, &placed];
+        queue.launch(&KERNELS, "place_records", grid, arguments)?;
+        let (records, keys) = (places, unsorted_keys);
         queue.launch(
             &KERNELS,
-            "arrange_codes",
+            "gather_codes",
             grid,
-            &[common, &[&places, &planes, &records, &keys]].concat(),
+            &[&*self.codes, &self.words, &placed, &self.len, &planes, &records, &keys],
         )?;
         Ok(Arranged { planes, records, keys, starts })
     }

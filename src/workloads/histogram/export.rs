@@ -1,9 +1,9 @@
 //! The three text formats of a histogram.
 
 use super::{Histogram, Unit};
-use crate::error::{About, Result};
+use crate::error::{About, OUTPUT, Result};
 use crate::format;
-use crate::output::{Csv, OUTPUT, Out};
+use crate::output::{Csv, Out};
 
 /// A bin's label: the character itself where it can be seen, otherwise a name or a code.
 pub fn symbol(unit: Unit, value: u32) -> String {

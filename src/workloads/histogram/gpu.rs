@@ -8,7 +8,7 @@ use crate::gpu::{Buffer, Grid, Module, Queue};
 use crate::input::Source;
 use crate::parallel::pieces;
 
-const KERNELS: Module = crate::ptx_module!("histogram");
+const KERNELS: Module = crate::gpu::ptx_module!("histogram");
 const THREADS: usize = 1024;
 /// Spans are multiples of what a block reads in one step.
 const SPAN_STEP: usize = 64 << 10;

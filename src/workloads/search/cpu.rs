@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::matches::Block;
 use super::walker::{WALKS, Walker};
-use super::{Searcher, uncounted_blocks, without_line_end};
+use super::{Searcher, without_line_end};
 use crate::engine::Estimate;
 use crate::error::Result;
 use crate::input::Text;
@@ -41,10 +41,14 @@ impl Route {
             return Self::default();
         }
         let sample = &bytes[bytes.len() / 2..][..SAMPLE_LEN];
-        let by_regex =
-            seconds_of(|| searcher.for_each_matching_line(sample, |_| ())) / SAMPLE_LEN as f64;
+        let by_regex = seconds_of(|| _ = black_box(searcher.matching_lines(sample).count()))
+            / SAMPLE_LEN as f64;
         let runs = std::array::from_fn(|run| &sample[run * Block::LEN..][..Block::LEN]);
-        let walker = (by_regex > WALK_SECONDS).then(|| Walker::new(&searcher.pattern)).flatten();
+        // The regex engine can share a line among threads only if matches have a greatest length.
+        let is_serial = !sample.contains(&b'\n') && !searcher.pattern.is_bounded();
+        let by_regex = by_regex * if is_serial { rayon::current_num_threads() as f64 } else { 1.0 };
+        let may_gain = by_regex > WALK_SECONDS || is_serial;
+        let walker = may_gain.then(|| Walker::new(&searcher.pattern)).flatten();
         let walker =
             walker.filter(|walker| walker.count(runs).iter().flatten().count() > WALKS / 2);
         let timed = walker.map(|walker| {
@@ -53,7 +57,7 @@ impl Route {
                 walker,
             )
         });
-        let (seconds, walker) = timed.filter(|timed| timed.0 < by_regex).unzip();
+        let (seconds, walker) = timed.filter(|timed| timed.0 < by_regex || is_serial).unzip();
         let core_seconds = bytes.len() as f64 * (READ_SECONDS + seconds.unwrap_or(by_regex));
         Self { walker, estimate: Estimate { core_seconds, upload_bytes: bytes.len() } }
     }
@@ -77,7 +81,7 @@ pub fn scan(
     job: &Job,
 ) -> Result<Vec<Block>> {
     job.expect(text.range.len());
-    let mut blocks = uncounted_blocks(text);
+    let mut blocks = vec![Block::UNCOUNTED; Block::count_in(text)];
     let (mut done, mut selected) = (0, 0);
     while done < blocks.len() && enough.is_none_or(|enough| selected < enough) {
         let end = enough.map_or(blocks.len(), |_| blocks.len().min(2 * done + BLOCKS_PER_CHUNK));
@@ -117,8 +121,10 @@ pub fn count_unsure(
     let judge = |&last: &usize| {
         let start = Block::first_line_start(text, counted, last / Block::LEN);
         let line = without_line_end(&text.source.bytes()[start..=last]);
-        let walked = walker.and_then(|walker| walker.matches_long_line(line, job));
-        walked.map_or_else(|| job.check().and_then(|()| searcher.matches_line(line, job)), Ok)
+        let walk = |walker: &Walker| {
+            walker.matches_long_line(&text.source, start..start + line.len(), job)
+        };
+        walker.map_or(Ok(None), walk)?.map_or_else(|| searcher.matches_line(line, job), Ok)
     };
     let verdicts: Vec<bool> = ends.par_iter().map(judge).collect::<Result<_>>()?;
     for (last, matches) in ends.into_iter().zip(verdicts) {
@@ -163,9 +169,9 @@ fn count_run(
             }
         };
         let by_regex = |lines: Range<usize>, run: &mut [Block]| {
-            searcher.for_each_matching_line(part(lines.clone()), |last| {
+            for last in searcher.matching_lines(part(lines.clone())) {
                 run[(lines.start + last) / Block::LEN - first].matching += 1;
-            });
+            }
         };
         let Some(walker) = walker else {
             by_regex(from..end, run);

@@ -19,11 +19,13 @@ use crate::parallel::par_pieces;
 
 /// Lines longer than this are searched by all threads at once, where the pattern allows it.
 const LONG_LINE_PIECE: usize = 1 << 20;
+const CACHE_SLOTS: usize = 64;
 
 struct Compiled {
     regex: Regex,
+    /// Spare caches, by thread of the pool, so that each stays with its core and no lock is shared.
     /// A thread takes one for a whole chunk; the regex's own pool is asked at every match.
-    caches: Mutex<Vec<Cache>>,
+    caches: [Mutex<Option<Box<Cache>>>; CACHE_SLOTS],
 }
 
 impl Compiled {
@@ -34,8 +36,12 @@ impl Compiled {
         let regex = Regex::builder().configure(config).build_from_hir(tree);
         Arc::new(Self {
             regex: regex.expect("a tree of checked size compiles"),
-            caches: Mutex::default(),
+            caches: [const { Mutex::new(None) }; _],
         })
+    }
+
+    fn spare_cache(&self) -> &Mutex<Option<Box<Cache>>> {
+        &self.caches[rayon::current_thread_index().unwrap_or(0) % CACHE_SLOTS]
     }
 
     fn scratch(&self) -> Scratch<'_> {
@@ -45,16 +51,16 @@ impl Compiled {
 
 struct Scratch<'a> {
     compiled: &'a Compiled,
-    cache: Option<Cache>,
+    cache: Option<Box<Cache>>,
 }
 
 impl Scratch<'_> {
     /// Where the first match within `span` can end.
     fn find_end(&mut self, haystack: &[u8], span: Range<usize>) -> Option<usize> {
-        let Compiled { regex, caches } = self.compiled;
+        let regex = &self.compiled.regex;
         let cache = self.cache.get_or_insert_with(|| {
-            let spare = caches.lock().pop();
-            spare.unwrap_or_else(|| regex.create_cache())
+            let spare = self.compiled.spare_cache().lock().take();
+            spare.unwrap_or_else(|| Box::new(regex.create_cache()))
         });
         let input = Input::new(haystack).span(span).earliest(true);
         regex.search_half_with(cache, &input).map(|found| found.offset())
@@ -68,7 +74,7 @@ impl Scratch<'_> {
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
         if let Some(cache) = self.cache.take() {
-            self.compiled.caches.lock().push(cache);
+            *self.compiled.spare_cache().lock() = Some(cache);
         }
     }
 }
@@ -160,30 +166,33 @@ impl Searcher {
         self.regexes(sample);
     }
 
-    /// Calls `found` with the last offset of each line of `lines` that matches, before inversion.
-    pub(super) fn for_each_matching_line(&self, lines: &[u8], mut found: impl FnMut(usize)) {
+    /// The last offset of each line of `lines` that matches, before inversion.
+    pub(super) fn matching_lines(&self, lines: &[u8]) -> impl Iterator<Item = usize> {
         let regexes = self.regexes(lines);
         let (mut finder, mut include) = (regexes.finder.scratch(), regexes.include.scratch());
         let mut exclude = regexes.exclude.as_deref().map(Compiled::scratch);
-        let mut is_exact = None;
-        let mut from = 0;
-        while from < lines.len()
-            && let Some(hit) = finder.find_end(lines, from..lines.len())
-            && (hit < lines.len() || !lines.ends_with(b"\n"))
-        {
-            let last = memchr(b'\n', &lines[hit..]).map_or(lines.len() - 1, |end| hit + end);
-            let line = || {
-                let start = memrchr(b'\n', &lines[from..hit]).map_or(from, |end| from + end + 1);
-                without_line_end(&lines[start..=last])
-            };
-            let check = || regexes.finder_is_exact && memchr(b'\r', lines).is_none();
-            if (*is_exact.get_or_insert_with(check) || include.is_match(line()))
-                && !exclude.as_mut().is_some_and(|exclude| exclude.is_match(line()))
+        let (mut is_exact, mut next) = (None, 0);
+        std::iter::from_fn(move || {
+            while next < lines.len()
+                && let Some(hit) = finder.find_end(lines, next..lines.len())
+                && (hit < lines.len() || !lines.ends_with(b"\n"))
             {
-                found(last);
+                let last = memchr(b'\n', &lines[hit..]).map_or(lines.len() - 1, |end| hit + end);
+                let from = std::mem::replace(&mut next, last + 1);
+                let line = || {
+                    let start =
+                        memrchr(b'\n', &lines[from..hit]).map_or(from, |end| from + end + 1);
+                    without_line_end(&lines[start..=last])
+                };
+                let check = || regexes.finder_is_exact && memchr(b'\r', lines).is_none();
+                if (*is_exact.get_or_insert_with(check) || include.is_match(line()))
+                    && !exclude.as_mut().is_some_and(|exclude| exclude.is_match(line()))
+                {
+                    return Some(last);
+                }
             }
-            from = last + 1;
-        }
+            None
+        })
     }
 
     /// Whether one line of any length, without its line end, matches before inversion.

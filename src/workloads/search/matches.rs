@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use bytemuck::{Pod, Zeroable};
 use memchr::{memchr_iter, memrchr};
@@ -12,6 +13,8 @@ use crate::input::Text;
 
 /// Running totals are kept once for this many blocks.
 const BLOCKS_PER_TOTAL: usize = 64;
+/// About what it costs to share work. A page that takes less is found by one thread.
+const WAKING_THREADS: Duration = Duration::from_micros(250);
 
 /// The lines whose last byte is in one block of the source. The kernels write this layout.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
@@ -26,6 +29,11 @@ impl Block {
     pub const LEN: usize = 16 << 10;
     pub const UNSURE: u16 = u16::MAX;
     pub const UNCOUNTED: Self = Self { lines: u16::MAX, matching: Self::UNSURE };
+
+    /// How many blocks cover `text`.
+    pub fn count_in(text: &Text) -> usize {
+        if text.range.is_empty() { 0 } else { text.range.end.div_ceil(Self::LEN) }
+    }
 
     pub fn is_unsure(&self) -> bool {
         self.matching == Self::UNSURE
@@ -88,8 +96,11 @@ impl Matches {
     }
 
     fn add(totals: Totals, blocks: &[Block], invert: bool) -> Totals {
-        let lines: u32 = blocks.iter().map(|block| u32::from(block.lines)).sum();
-        let matching: u32 = blocks.iter().map(|block| u32::from(block.matching)).sum();
+        // As whole words, which the compiler adds up in vectors.
+        let words = blocks.iter().map(|&block| u32::from_le(bytemuck::cast(block)));
+        let (lines, matching) = words.fold((0, 0), |(lines, matching), word| {
+            (lines + (word & 0xFFFF), matching + (word >> 16))
+        });
         let selected = if invert { lines - matching } else { matching };
         Totals {
             lines: totals.lines + u64::from(lines),
@@ -149,14 +160,35 @@ impl Matches {
             // The first line can be huge. It need not be searched: the count tells its verdict.
             let rest = lines[0].range.end..lines[lines.len() - 1].range.end;
             let (mut next, mut found) = (0, 0);
-            self.searcher.for_each_matching_line(&bytes[rest.clone()], |last| {
+            for last in self.searcher.matching_lines(&bytes[rest.clone()]) {
                 next += lines[next..].partition_point(|line| line.range.end <= rest.start + last);
                 lines[next].is_selected = !invert;
                 found += 1;
-            });
+            }
             lines[0].is_selected = (found < block.matching) != invert;
         }
         lines
+    }
+
+    /// Looks only at the lines that match, and stops at the last of them, unless that gains nothing.
+    fn selected_in_block(&self, index: usize) -> Vec<Line> {
+        let (block, own) = (self.blocks[index], Block::bytes_of(&self.text, index..index + 1));
+        let start = Block::first_line_start(&self.text, &self.blocks, index);
+        let starts_far_back = start + Block::LEN < own.start;
+        if self.searcher.is_inverted() || block.matching > block.lines / 8 || starts_far_back {
+            let mut lines = self.lines_of_block(index);
+            lines.retain(|line| line.is_selected);
+            return lines;
+        }
+        let bytes = &self.text.source.bytes()[start..own.end];
+        let (mut counted, mut number) = (0, self.before(index).lines + 1);
+        let line = |last: usize| {
+            let first = memrchr(b'\n', &bytes[..last]).map_or(0, |end| end + 1).max(counted);
+            number += memchr_iter(b'\n', &bytes[counted..first]).count() as u64;
+            counted = first;
+            Line { number, range: start + first..start + last + 1, is_selected: true }
+        };
+        self.searcher.matching_lines(bytes).take(block.matching.into()).map(line).collect()
     }
 
     /// The selected lines of the given ranks, counted from 0.
@@ -170,14 +202,18 @@ impl Matches {
             blocks.push(block);
         }
         let skipped = blocks.first().map_or(0, |&first| ranks.start - self.before(first).selected);
-        let selected_in =
-            |block| self.lines_of_block(block).into_iter().filter(|line| line.is_selected);
-        // A screenful is quicker to find than to hand to other threads.
-        let lines: Vec<Line> = if rayon::current_thread_index().is_some() {
-            blocks.into_par_iter().flat_map_iter(selected_in).collect()
-        } else {
-            blocks.into_iter().flat_map(selected_in).collect()
-        };
+        let selected_in = |block| self.selected_in_block(block);
+        let (mut lines, mut blocks, started) = (Vec::new(), blocks.into_iter(), Instant::now());
+        // The window's own thread never waits for the pool, which may be busy with a job.
+        let is_in_pool = rayon::current_thread_index().is_some();
+        while (!is_in_pool || started.elapsed() < WAKING_THREADS)
+            && let Some(block) = blocks.next()
+        {
+            lines.extend(selected_in(block));
+        }
+        if blocks.len() > 0 {
+            lines.par_extend(Vec::from_iter(blocks).into_par_iter().flat_map_iter(selected_in));
+        }
         lines.into_iter().skip(skipped as usize).take(ranks.count()).collect()
     }
 

@@ -24,7 +24,6 @@ use crate::engine::{Engine, Estimate};
 use crate::error::Result;
 use crate::input::Text;
 use crate::job::{Job, Stage};
-use matches::Block;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Syntax {
@@ -87,10 +86,4 @@ pub fn run(
     );
     let blocks = text.source.if_intact(blocks, job)?;
     Ok(Matches::new(text.clone(), searcher.clone(), blocks))
-}
-
-/// Blocks for all of `text`, none of them counted yet.
-fn uncounted_blocks(text: &Text) -> Vec<Block> {
-    let len = if text.range.is_empty() { 0 } else { text.range.end.div_ceil(Block::LEN) };
-    vec![Block::UNCOUNTED; len]
 }

@@ -43,6 +43,12 @@ impl Pattern {
         }
         Ok(Self { include, exclude, invert: query.invert })
     }
+
+    /// Whether matches have a greatest length.
+    pub fn is_bounded(&self) -> bool {
+        let mut trees = self.exclude.iter().chain([&self.include]);
+        trees.all(|tree| tree.properties().maximum_len().is_some())
+    }
 }
 
 fn parse_any_of(patterns: &[String], query: &Query) -> Result<Hir> {

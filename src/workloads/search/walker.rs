@@ -3,18 +3,24 @@
 //! One walk waits for each lookup before it can make the next. Several walks side by side do not
 //! wait for each other, which makes this several times as fast as the regex engine's own.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use super::automaton::{AFTER_MATCH, Automaton, LINE_START, UNSURE};
+use super::automaton::{AFTER_MATCH, Automaton, LINE_START, is_settled};
 use super::pattern::Pattern;
+use crate::error::Result;
+use crate::input::Source;
 use crate::job::Job;
-use crate::parallel::pieces;
+use crate::parallel::par_pieces;
 
 pub const WALKS: usize = 8;
-const LONG_LINE_PIECE: usize = 1 << 20;
-/// How many bytes before a piece its first state is guessed from.
+/// A long line is walked in runs of this length. It is no power of two, so that the runs of one
+/// thread lie in different sets of its cache.
+const RUN_LEN: usize = 33_000;
+/// How many bytes before a run its first state is guessed from.
 const GUESS_LEN: usize = 256;
-const MAX_ROUNDS: usize = 8;
+const MAX_MISTAKES: usize = 8;
 
 pub struct Walker {
     automaton: Automaton,
@@ -26,14 +32,11 @@ impl Walker {
     /// `None` if the pattern needs more than 256 states.
     pub fn new(pattern: &Pattern) -> Option<Self> {
         let automaton = Automaton::compile(pattern, false)?;
-        let rows =
-            Some(automaton.table.chunks(automaton.row_len)).filter(|rows| rows.len() <= 256)?;
-        let mut table = Box::new([[0; _]; _]);
-        for (wide, row) in table.iter_mut().zip(rows) {
-            wide.iter_mut()
-                .zip(&automaton.classes)
-                .for_each(|(next, &class)| *next = row[usize::from(class)] as u8);
+        if automaton.table.len() > 256 * automaton.row_len {
+            return None;
         }
+        let mut table = Box::new([[0; _]; _]);
+        table.iter_mut().zip(automaton.rows_by_byte()).for_each(|(to, row)| *to = row);
         Some(Self { automaton, table })
     }
 
@@ -41,60 +44,98 @@ impl Walker {
         self.table[usize::from(state)][usize::from(byte)]
     }
 
-    /// The matching lines in each of several runs of whole lines; `None` where it is unsure.
-    pub fn count(&self, runs: [&[u8]; WALKS]) -> [Option<u16>; WALKS] {
+    /// The state after each run, and the matching lines that ended in it.
+    fn walk(&self, runs: [&[u8]; WALKS], mut states: [u8; WALKS]) -> ([u8; WALKS], [u16; WALKS]) {
         let shared_len = runs.iter().map(|run| run.len() / 8).min().unwrap_or(0);
-        let (mut states, mut counts) = ([LINE_START as u8; WALKS], [0u16; WALKS]);
+        let mut counts = [0u16; WALKS];
         let words = runs.map(|run| &run.as_chunks::<8>().0[..shared_len]);
         for at in 0..shared_len {
             let words = words.map(|words| words[at]);
             for byte in 0..8 {
                 for ((state, count), word) in states.iter_mut().zip(&mut counts).zip(&words) {
                     *state = self.step(*state, word[byte]);
-                    *count += u16::from(*state == AFTER_MATCH as u8);
+                    *count = count.wrapping_add(u16::from(*state == AFTER_MATCH as u8));
                 }
             }
         }
-        std::array::from_fn(|walk| {
-            let (run, mut state, mut count) = (runs[walk], states[walk], counts[walk]);
+        for ((state, count), run) in states.iter_mut().zip(&mut counts).zip(runs) {
             for &byte in &run[8 * shared_len..] {
-                state = self.step(state, byte);
-                count += u16::from(state == AFTER_MATCH as u8);
+                *state = self.step(*state, byte);
+                *count = count.wrapping_add(u16::from(*state == AFTER_MATCH as u8));
             }
-            let ends_without_line_feed = run.last().is_some_and(|&last| last != b'\n');
-            let matches_at_end = self.automaton.matches_at_end(state.into())?;
-            Some(count + u16::from(ends_without_line_feed && matches_at_end))
+        }
+        (states, counts)
+    }
+
+    /// The matching lines in each of several runs of whole lines; `None` where it is unsure.
+    pub fn count(&self, runs: [&[u8]; WALKS]) -> [Option<u16>; WALKS] {
+        let (states, counts) = self.walk(runs, [LINE_START as u8; WALKS]);
+        std::array::from_fn(|walk| {
+            let ends_without_line_feed = runs[walk].last().is_some_and(|&last| last != b'\n');
+            let matches_at_end = self.automaton.matches_at_end(states[walk].into())?;
+            Some(counts[walk] + u16::from(ends_without_line_feed && matches_at_end))
         })
     }
 
     /// Whether one line without its line end matches, by all threads; `None` if it is unsure.
     ///
-    /// Each piece guesses its first state from the last one known, until all guesses hold.
-    pub fn matches_long_line(&self, line: &[u8], job: &Job) -> Option<bool> {
-        let walk = |state: u8, bytes: &[u8]| {
-            bytes.iter().fold(state, |state, &byte| self.step(state, byte))
-        };
-        let (mut known, mut done) = (LINE_START as u8, 0);
-        for _ in 0..MAX_ROUNDS {
-            let waiting: Vec<_> = pieces(done..line.len(), LONG_LINE_PIECE).collect();
-            let guess = |piece: &std::ops::Range<usize>| {
-                let entry = walk(
-                    known,
-                    &line[done.max(piece.start.saturating_sub(GUESS_LEN))..piece.start],
-                );
-                job.check().ok().map(|()| (entry, walk(entry, &line[piece.clone()])))
-            };
-            let walked: Vec<_> = waiting.par_iter().map(guess).collect::<Option<_>>()?;
-            for (piece, (entry, exit)) in waiting.into_iter().zip(walked) {
-                if entry != known {
+    /// Each run guesses its first state from the last one known, and a wrong guess starts a new
+    /// round from there. Rounds grow while guesses hold, so a wrong one wastes little.
+    pub fn matches_long_line(
+        &self,
+        source: &Source,
+        line: Range<usize>,
+        job: &Job,
+    ) -> Result<Option<bool>> {
+        let (mut known, mut done, mut mistakes) = (LINE_START as u8, line.start, 0);
+        let mut round_len = WALKS * RUN_LEN;
+        while done < line.end && !is_settled(known.into()) {
+            let guess = |piece| job.check().and_then(|()| self.guess(source, piece, known, done));
+            let round = par_pieces(done..line.end.min(done + round_len), WALKS * RUN_LEN);
+            let guesses: Vec<_> = round.map(guess).collect::<Result<_>>()?;
+            round_len *= 4;
+            for guess in guesses.into_iter().flatten().filter(|guess| guess.len > 0) {
+                if guess.entry != known {
+                    (mistakes, round_len) = (mistakes + 1, WALKS * RUN_LEN);
                     break;
                 }
-                (known, done) = (exit, piece.end);
+                (known, done) = (guess.exit, done + guess.len);
             }
-            if done == line.len() || known == UNSURE as u8 {
-                return self.automaton.matches_at_end(known.into());
+            if mistakes > MAX_MISTAKES {
+                return Ok(None);
             }
         }
-        None
+        Ok(self.automaton.matches_at_end(known.into()))
     }
+
+    /// Walks the runs of `piece`, given that the state at offset `known_at` is `known`.
+    fn guess(
+        &self,
+        source: &Source,
+        piece: Range<usize>,
+        known: u8,
+        known_at: usize,
+    ) -> Result<[Guess; WALKS]> {
+        let lead_start = |start: usize| start.saturating_sub(GUESS_LEN).max(known_at);
+        let first = lead_start(piece.start);
+        source.with_range(first..piece.end, |bytes| {
+            let cut = |run: usize| piece.end.min(piece.start + run * RUN_LEN);
+            let part = |from: usize, to: usize| &bytes[from - first..to - first];
+            let leads = std::array::from_fn(|run| part(lead_start(cut(run)), cut(run)));
+            let runs = std::array::from_fn(|run| part(cut(run), cut(run + 1)));
+            let (entries, _) = self.walk(leads, [known; WALKS]);
+            let (exits, _) = self.walk(runs, entries);
+            std::array::from_fn(|run| Guess {
+                entry: entries[run],
+                exit: exits[run],
+                len: runs[run].len(),
+            })
+        })
+    }
+}
+
+struct Guess {
+    entry: u8,
+    exit: u8,
+    len: usize,
 }

@@ -4,27 +4,33 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Alphabet, Cipher};
+use super::{Alphabet, Cipher, Sink};
 use crate::error::Result;
 use crate::input::Source;
+use crate::parallel::pieces;
 
+/// Stays in the cache until it is written.
+const BATCH_LEN: usize = 8 << 20;
 const PIECE_LEN: usize = 128 << 10;
 
 /// Returns the number of symbols, or for `u32` the number of values above the maximum.
-pub fn shift(
-    source: &Source,
-    range: Range<usize>,
-    cipher: &Cipher,
-    output: &mut [u8],
-) -> Result<u64> {
-    let shift_piece = |(index, piece): (usize, &mut [u8])| {
-        source.read_at(range.start + index * PIECE_LEN, piece)?;
+pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink) -> Result<u64> {
+    let shift_piece = |start: usize, piece: &mut [u8]| {
+        source.read_at(start, piece)?;
         Ok(match cipher.alphabet {
             Alphabet::U32 => shift_values(piece.as_chunks_mut().0, cipher),
             _ => shift_bytes(piece, cipher),
         })
     };
-    output.par_chunks_mut(PIECE_LEN).enumerate().map(shift_piece).sum()
+    let shift_batch = |batch: Range<usize>| {
+        sink.take(batch.clone(), |bytes| {
+            let pieces = bytes.par_chunks_mut(PIECE_LEN).enumerate();
+            pieces
+                .map(|(index, piece)| shift_piece(batch.start + index * PIECE_LEN, piece))
+                .sum::<Result<u64>>()
+        })
+    };
+    pieces(0..source.len(), BATCH_LEN).map(shift_batch).sum()
 }
 
 fn shift_bytes(bytes: &mut [u8], cipher: &Cipher) -> u64 {

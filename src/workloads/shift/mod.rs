@@ -3,29 +3,27 @@
 mod cpu;
 mod crack;
 mod gpu;
+mod sink;
 
-use std::ops::{Range, RangeInclusive};
+use std::cell::RefCell;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
-use std::time::Instant;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use crack::{Candidate, Cracked, crack};
 
-use crate::engine::{Device, Engine, Estimate};
-use crate::error::{About, Error, Result};
+use crate::engine::{Engine, Estimate};
+use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Source, has_utf16_mark};
 use crate::job::{Job, Stage};
-use crate::output::{OUTPUT, Out};
-use crate::parallel::pieces;
+use crate::output::Out;
+use sink::Sink;
 
 pub const DEFAULT_MAX: u32 = 45_647;
 const MAX_RANDOM_VALUES: usize = 1 << 30;
-/// The CPU's batches stay in cache until they are written; the GPU's are large enough to fill it.
-const CPU_BATCH: usize = 8 << 20;
-const GPU_BATCH: usize = 128 << 20;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Alphabet {
@@ -158,71 +156,25 @@ pub fn run(
     source: &Source,
     cipher: &Cipher,
     verify: bool,
-    mut out: Option<Out>,
+    out: Option<Out>,
     job: &Job,
 ) -> Result<Shifted> {
     cipher.check_len(source.name(), source.len())?;
     let _phase = job.phase(Stage::Compute, "shift");
-    let may_use_gpu = engine.device() == Device::Gpu || engine.started_gpu().is_some();
-    let batch_len = if may_use_gpu { GPU_BATCH } else { CPU_BATCH };
-    let mut total = Shifted { verified_in_ms: verify.then_some(0.0), ..Shifted::default() };
-    let mut write =
-        |bytes: &[u8]| out.as_mut().map_or(Ok(()), |out| out.write_all(bytes).about(OUTPUT));
-    let (mut filling, mut filled) = (Vec::new(), Vec::new());
-    for batch in pieces(0..source.len(), batch_len) {
-        if filling.len() != batch.len() {
-            filling = vec![0; batch.len()];
-            crate::parallel::prefer_huge_pages(&mut filling);
-        }
-        let shift =
-            || shift_batch(engine, source, batch.clone(), cipher, verify, &mut filling, job);
-        let (shifted, written) = rayon::join(shift, || write(&filled));
-        total.add(source.if_intact(written.and(shifted), job)?);
-        std::mem::swap(&mut filling, &mut filled);
-        job.expect(source.len());
-        job.advance(batch.end)?;
-    }
-    write(&filled).map(|()| total)
-}
-
-fn shift_batch(
-    engine: &Engine,
-    source: &Source,
-    batch: Range<usize>,
-    cipher: &Cipher,
-    verify: bool,
-    output: &mut [u8],
-    job: &Job,
-) -> Result<Shifted> {
-    let output = std::cell::RefCell::new(output);
+    let sink = RefCell::new(Sink::new(source, cipher, verify, out, job));
     // The bytes cross the link twice for a few additions, so starting the GPU never pays.
     let counted = engine.run(
         job,
         Estimate::default,
-        |queue| gpu::shift(queue, source, batch.clone(), cipher, &mut output.borrow_mut()),
-        || cpu::shift(source, batch.clone(), cipher, &mut output.borrow_mut()),
-    )?;
-    let mut shifted = match cipher.alphabet {
-        Alphabet::U32 => {
-            Shifted { symbols: batch.len() as u64 / 4, above_max: counted, verified_in_ms: None }
-        }
-        _ => Shifted { symbols: counted, ..Shifted::default() },
+        |queue| gpu::shift(queue, source, cipher, &mut sink.borrow_mut()),
+        || cpu::shift(source, cipher, &mut sink.borrow_mut()),
+    );
+    let counted = source.if_intact(counted, job)?;
+    let (symbols, above_max) = match cipher.alphabet {
+        Alphabet::U32 => (source.len() as u64 / 4, counted),
+        _ => (counted, 0),
     };
-    if verify {
-        let _phase = job.phase(Stage::Compute, "verify");
-        let (started, output) = (Instant::now(), output.into_inner());
-        for piece in pieces(0..batch.len(), 1 << 20) {
-            job.check()?;
-            let input = batch.start + piece.start..batch.start + piece.end;
-            if source.with_range(input.clone(), |input| cipher.apply_plainly(input))?
-                != output[piece]
-            {
-                return Err(Error::invalid(format!("verification failed within bytes {input:?}")));
-            }
-        }
-        shifted.verified_in_ms = Some(started.elapsed().as_secs_f64() * 1e3);
-    }
-    Ok(shifted)
+    Ok(Shifted { symbols, above_max, verified_in_ms: sink.into_inner().finish()? })
 }
 
 /// `count` values from 0 to `max`, the same on every run.

@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::gpu::{Argument, Buffer, Grid, Module, Queue};
 use crate::job::Stage;
 
-const BUILD: Module = crate::ptx_module!("graph");
-const COUNT: Module = crate::ptx_module!("triangles");
+const BUILD: Module = crate::gpu::ptx_module!("graph");
+const COUNT: Module = crate::gpu::ptx_module!("triangles");
 const THREADS: usize = 256;
 /// Degrees above this share one rank order. Few vertices can have them.
 const MAX_DEGREE_KEY: usize = (1 << 18) - 1;

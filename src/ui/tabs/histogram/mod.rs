@@ -12,11 +12,10 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Digest, Env, Export, Tab, TabId, Tasks, digest};
 use crate::engine::Engine;
-use crate::error::{About, Error, Result};
+use crate::error::{About, Error, OUTPUT, Result};
 use crate::format;
 use crate::input::{Source, Text};
 use crate::job::Job;
-use crate::output::OUTPUT;
 use crate::ui::files::{Opened, Request, file_name};
 use crate::ui::task::{Shared, Task};
 use crate::ui::widgets::{self, Column, Rows, bar, card, segmented, split_top, toggle};

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::{Digest, Env, Export, Tab, Tasks, digest};
 use crate::engine::Engine;
-use crate::error::{About, Error, Result};
+use crate::error::{About, Error, OUTPUT, Result};
 use crate::format;
 use crate::input::{Text, encoding_by_name};
 use crate::job::{Job, Stage};
-use crate::output::{OUTPUT, Out};
+use crate::output::Out;
 use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, file_name};
 use crate::ui::task::{Activity, Shared, Task};

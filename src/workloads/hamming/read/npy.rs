@@ -14,15 +14,20 @@ pub fn is_npy(bytes: &[u8]) -> bool {
 
 pub fn read(text: &Text) -> Result<Codes> {
     let refuse = |cause: &str| Error::invalid(format!("{}: {cause}", text.name()));
-    let (header, data) =
-        split_header(text.bytes()).ok_or_else(|| refuse("the .npy header is cut short"))?;
-    let fields = field(header, "descr").zip(field(header, "fortran_order")).zip(shape(header));
+    let (header, data) = split_header(text.bytes()).map_err(refuse)?;
+    let header = &String::from_utf8_lossy(header);
+    let kind = field(header, "descr").unwrap_or("");
+    if kind.starts_with('[') {
+        return Err(refuse("the array has named fields; save the codes as an array of their own"));
+    }
+    let order = field(header, "fortran_order");
+    let fields = kind.split(['\'', '"']).nth(1).zip(order).zip(shape(header));
     let ((kind, order), shape) =
         fields.ok_or_else(|| refuse("the .npy header cannot be understood"))?;
-    let kind = kind.split(['\'', '"']).nth(1).unwrap_or(kind);
+    // NumPy writes the first form of each, and reads them all.
     let item_len = match kind.trim_start_matches(['|', '<', '>', '=']) {
-        "u1" | "i1" => 1,
-        "u8" | "i8" => 8,
+        "u1" | "i1" | "B" | "b" | "uint8" | "int8" => 1,
+        "u8" | "i8" | "Q" | "q" | "uint64" | "int64" => 8,
         _ => {
             return Err(refuse(&format!(
                 "the array holds {kind}; pack its bits into uint8 or uint64"
@@ -30,6 +35,7 @@ pub fn read(text: &Text) -> Result<Codes> {
         }
     };
     let (rows, columns) = match shape[..] {
+        [] => (1, 1),
         [rows] => (rows, 1),
         [rows, columns] if columns > 0 => (rows, columns),
         _ => {
@@ -62,15 +68,16 @@ pub fn read(text: &Text) -> Result<Codes> {
     Codes::new(text.name(), layout, words, Labels::default(), ", from a NumPy array")
 }
 
-/// Version 1 gives the header's length in two bytes, later versions in four.
-fn split_header(file: &[u8]) -> Option<(&str, &[u8])> {
-    let (len, rest) = match file.strip_prefix(MAGIC)? {
-        [1, _, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
-        [_, _, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
-        _ => return None,
+/// Version 1 gives the header's length in two bytes, versions 2 and 3 in four.
+fn split_header(file: &[u8]) -> Result<(&[u8], &[u8]), &'static str> {
+    const CUT_SHORT: &str = "the .npy header is cut short";
+    let (len, rest) = match file.strip_prefix(MAGIC).unwrap_or_default() {
+        [1, 0, a, b, rest @ ..] => (u32::from_le_bytes([*a, *b, 0, 0]), rest),
+        [2 | 3, 0, a, b, c, d, rest @ ..] => (u32::from_le_bytes([*a, *b, *c, *d]), rest),
+        [] | [_] | [1..=3, 0, ..] => return Err(CUT_SHORT),
+        _ => return Err("only versions 1.0, 2.0 and 3.0 of the .npy format can be read"),
     };
-    let (header, data) = rest.split_at_checked(len as usize)?;
-    Some((str::from_utf8(header).ok()?, data))
+    rest.split_at_checked(len as usize).ok_or(CUT_SHORT)
 }
 
 /// The header from the value of `key` on.

@@ -11,10 +11,9 @@ use rustc_hash::FxHashMap;
 
 use super::alphabet::{Alphabet, Neighbour};
 use super::nfa::{Nfa, Node, Reading, Verdict};
-use super::{AFTER_MATCH, Automaton, LINE_START, MATCHED, REJECTED, UNSURE};
+use super::{AFTER_MATCH, Automaton, LINE_START, MATCHED, REJECTED, UNSURE, is_settled};
 use crate::workloads::search::pattern::ascii_twin;
 
-const MAX_STATES: usize = 65_000;
 /// The budget is this many states, plus two for each node.
 const BASE_STATES: usize = 2_000;
 /// Bounds the time that large subsets can take.
@@ -49,7 +48,7 @@ struct Builder<'a> {
     visit: u32,
 }
 
-pub fn determinize(nfa: &Nfa, alphabet: Alphabet) -> Automaton {
+pub fn determinize(nfa: &Nfa, alphabet: Alphabet, max_states: usize) -> Automaton {
     let row_len = alphabet.neighbours.len();
     let mut builder = Builder {
         nfa,
@@ -59,12 +58,12 @@ pub fn determinize(nfa: &Nfa, alphabet: Alphabet) -> Automaton {
             .filter(|&n| alphabet.neighbours.contains(&Some(n)))
             .collect(),
         ranks: nfa.breadth_first_ranks(),
-        max_states: MAX_STATES.min(BASE_STATES + 2 * nfa.nodes.len()),
+        max_states: max_states.min(BASE_STATES + 2 * nfa.nodes.len()),
         stored_nodes: 0,
         is_complete: true,
         keys: vec![Rc::from([Neighbour::LineEdge as u32]); usize::from(UNSURE) + 1],
         ids: FxHashMap::with_capacity_and_hasher(nfa.nodes.len(), Default::default()),
-        table: Vec::with_capacity(row_len * nfa.nodes.len().min(MAX_STATES)),
+        table: Vec::with_capacity(row_len * nfa.nodes.len().min(max_states)),
         endings: Vec::new(),
         key: Vec::new(),
         stack: Vec::new(),
@@ -95,10 +94,6 @@ pub fn determinize(nfa: &Nfa, alphabet: Alphabet) -> Automaton {
     }
 }
 
-fn is_sink(state: u16) -> bool {
-    (MATCHED..=UNSURE).contains(&state)
-}
-
 impl Builder<'_> {
     /// The state for `self.key`.
     fn intern(&mut self) -> u16 {
@@ -126,13 +121,13 @@ impl Builder<'_> {
         let column = |byte: u8| row + usize::from(self.alphabet.class_of[usize::from(byte)]);
         let (line_feed, carriage_return) = (column(b'\n'), column(b'\r'));
         let context = self.keys[usize::from(state)][0];
-        let ending = if is_sink(state) {
+        let ending = if is_settled(state) {
             self.table.resize(row + self.alphabet.neighbours.len(), state);
             if state == MATCHED { Verdict::Match } else { Verdict::Open }
         } else {
             self.fill_row(state)
         };
-        if !is_sink(self.table[carriage_return]) {
+        if !is_settled(self.table[carriage_return]) {
             self.load_key(self.table[carriage_return]);
             self.key[0] = if ending == Verdict::Match { AFTER_MATCH_AND_CR } else { AFTER_CR };
             self.table[carriage_return] = self.intern();

@@ -15,6 +15,7 @@ use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
 
 use super::pattern::{Pattern, needs_characters, rewrite};
 use alphabet::Alphabet;
+use determinize::determinize;
 use nfa::{Nfa, Reading};
 
 // The fixed states, as in the kernels.
@@ -28,6 +29,11 @@ const REJECTED: u16 = 3;
 /// Never left, not even at a line end.
 pub const UNSURE: u16 = 4;
 
+const MAX_STATES: usize = 65_000;
+/// Decoding characters makes a walk several times slower, so a pattern is spelled out in the bytes
+/// of UTF-8 if that leaves its table small.
+const MAX_SPELLED_LEN: usize = 512;
+const MAX_SPELLED_STATES: usize = 128;
 /// Counted repeats above this are what makes tables explode.
 const LOOSENED_REPEATS: u32 = 4;
 
@@ -59,13 +65,28 @@ impl Automaton {
     }
 
     fn build(include: &Hir, exclude: Option<&Hir>, beyond_ascii: bool) -> Option<Self> {
-        let reading = match needs_characters(include) || exclude.is_some_and(needs_characters) {
-            false => Reading::Bytes,
-            true if beyond_ascii => Reading::Characters,
-            true => Reading::Ascii,
+        let build = |reading, max_states| {
+            let nfa = Nfa::new(include, exclude, reading)?;
+            Some(determinize(&nfa, Alphabet::new(&nfa)?, max_states))
         };
-        let nfa = Nfa::new(include, exclude, reading)?;
-        Some(determinize::determinize(&nfa, Alphabet::new(&nfa)?))
+        let trees = || exclude.into_iter().chain([include]);
+        if !trees().any(needs_characters) {
+            return build(Reading::Bytes, MAX_STATES);
+        }
+        let can_spell = trees().all(|tree| nfa::spelled_len(tree) <= MAX_SPELLED_LEN);
+        let spelled = can_spell.then(|| build(Reading::Bytes, MAX_SPELLED_STATES)).flatten();
+        let reading = if beyond_ascii { Reading::Characters } else { Reading::Ascii };
+        spelled.filter(|spelled| spelled.is_complete).or_else(|| build(reading, MAX_STATES))
+    }
+
+    /// Each row with a column for each byte, then zeros. For at most 256 states that read bytes.
+    pub fn rows_by_byte<const LEN: usize>(&self) -> impl Iterator<Item = [u8; LEN]> {
+        self.table.chunks(self.row_len).map(|row| {
+            let mut wide = [0; LEN];
+            let states = self.classes.iter().map(|&class| row[usize::from(class)] as u8);
+            wide.iter_mut().zip(states).for_each(|(to, state)| *to = state);
+            wide
+        })
     }
 
     /// The same automaton, whose matches are only candidates.
@@ -82,6 +103,11 @@ impl Automaton {
     pub fn matches_at_end(&self, state: u16) -> Option<bool> {
         self.at_end[usize::from(state)]
     }
+}
+
+/// Whether nothing before the line's end can change the state.
+pub fn is_settled(state: u16) -> bool {
+    (MATCHED..=UNSURE).contains(&state)
 }
 
 /// A simpler pattern that matches all that `tree` does.

@@ -2,8 +2,11 @@
 
 use std::collections::VecDeque;
 
-use regex_syntax::hir::{Class, Hir, HirKind, Look, LookSet, Repetition};
+use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Look, LookSet, Repetition};
+use regex_syntax::utf8::{Utf8Sequence, Utf8Sequences};
 use rustc_hash::FxHashMap;
+
+use crate::workloads::search::pattern::ascii_twin;
 
 /// The symbol for a byte that is no part of a character, as in the kernels.
 pub const INVALID_SYMBOL: u32 = 0x11_0000;
@@ -12,6 +15,7 @@ const MAX_NODES: usize = 1 << 20;
 /// What a symbol is.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reading {
+    /// A class of characters is spelled out in the bytes of UTF-8.
     Bytes,
     /// Bytes, where the pattern is about characters and the text is expected to be ASCII.
     Ascii,
@@ -132,6 +136,17 @@ impl Nfa {
             HirKind::Capture(capture) => self.compile(&capture.sub, next),
             HirKind::Alternation(branches) => self.alternatives(branches, next),
             HirKind::Concat(parts) => self.sequence(parts, next),
+            HirKind::Class(Class::Unicode(class)) if !self.is_plain_run(tree) => {
+                let spell = |sequence: Utf8Sequence| {
+                    let ranges = sequence.as_slice().iter();
+                    let sets =
+                        ranges.map(|bytes| self.set_id(&[(bytes.start.into(), bytes.end.into())]));
+                    let sets: Vec<u32> = sets.collect();
+                    self.chain(&sets, next)
+                };
+                let starts = spellings(class).map(spell).collect::<Option<_>>()?;
+                self.split(starts)
+            }
             HirKind::Literal(_) | HirKind::Class(_) => {
                 let mut sets = Vec::new();
                 self.append_sets(tree, &mut sets)?;
@@ -181,7 +196,17 @@ impl Nfa {
         (0..repeat.min).try_fold(optional, |next, _| self.compile(&repeat.sub, next))
     }
 
-    /// Appends the sets that a literal or a class reads.
+    /// Whether `tree` reads one set after another, with no choice of way.
+    fn is_plain_run(&self, tree: &Hir) -> bool {
+        match tree.kind() {
+            HirKind::Class(Class::Unicode(class)) => {
+                self.reading != Reading::Bytes || class.is_ascii()
+            }
+            other => matches!(other, HirKind::Literal(_) | HirKind::Class(_)),
+        }
+    }
+
+    /// Appends the sets of a plain run.
     fn append_sets(&mut self, tree: &Hir, sets: &mut Vec<u32>) -> Option<()> {
         let by_character = self.reading == Reading::Characters;
         let mut append = |set: &[(u32, u32)]| sets.push(self.set_id(set));
@@ -220,7 +245,7 @@ impl Nfa {
             };
             let mut sets = Vec::new();
             while let [first, others @ ..] = rest
-                && matches!(first.kind(), HirKind::Literal(_) | HirKind::Class(_))
+                && self.is_plain_run(first)
             {
                 self.append_sets(first, &mut sets)?;
                 rest = others;
@@ -246,5 +271,25 @@ impl Nfa {
             targets.push(self.chain(&first[..shared], after)?);
         }
         self.split(targets)
+    }
+}
+
+fn spellings(class: &ClassUnicode) -> impl Iterator<Item = Utf8Sequence> {
+    class.iter().flat_map(|range| Utf8Sequences::new(range.start(), range.end()))
+}
+
+/// About how many nodes `tree` needs to read bytes; the maximum if it cannot or is surely too long.
+pub fn spelled_len(tree: &Hir) -> usize {
+    const MAX_RANGES: usize = 16;
+    match tree.kind() {
+        HirKind::Literal(literal) => literal.0.len(),
+        HirKind::Class(Class::Unicode(class)) if class.ranges().len() > MAX_RANGES => usize::MAX,
+        HirKind::Class(Class::Unicode(class)) => spellings(class).map(|bytes| bytes.len()).sum(),
+        HirKind::Look(look) if ascii_twin(*look).is_some() => usize::MAX,
+        HirKind::Repetition(repeat) => {
+            let copies = repeat.max.unwrap_or(repeat.min) as usize + 1;
+            spelled_len(&repeat.sub).saturating_mul(copies)
+        }
+        other => other.subs().iter().map(spelled_len).fold(1, usize::saturating_add),
     }
 }

@@ -55,8 +55,7 @@ fn tables_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
             continue;
         };
         for line in random_text::text(random, 400).split_inclusive(|&byte| byte == b'\n') {
-            let mut expected = false;
-            searcher.for_each_matching_line(line, |_| expected = true);
+            let expected = searcher.matching_lines(line).next().is_some();
             let verdict = walk(&automaton, line);
             assert!(
                 verdict.is_none_or(|verdict| verdict == expected),
@@ -104,6 +103,14 @@ fn an_ascii_log_needs_no_unicode_table() {
         walk(&compile(&query_of(r"\w{12,}"), true), "достопримечательность\n".as_bytes()),
         Some(true)
     );
+}
+
+#[test]
+fn a_pattern_with_few_characters_reads_bytes() {
+    let automaton = compile(&query_of("(?i)ошибка.[а-я]"), true);
+    assert!(!automaton.reads_characters && !automaton.knows_only_ascii);
+    assert_eq!(walk(&automaton, "ОШИБКА😀Я\n".as_bytes()), Some(true));
+    assert_eq!(walk(&automaton, "ошибкая\n".as_bytes()), Some(false));
 }
 
 #[test]

@@ -1,0 +1,102 @@
+//! Inputs past a limit, or made to be slow, in a process whose memory and CPU time are capped.
+
+use std::io::Write;
+use std::process::Command;
+
+use warpdesk::unstable::{Job, Text};
+
+use crate::code_files::npy;
+use crate::support::{Folder, Output, program};
+
+/// Far more than any case needs, and far less than it would need without its limit.
+const CAPS: &str = "ulimit -d 800000; ulimit -t 60";
+
+fn run_capped(folder: &Folder, command: &str) -> Output {
+    let script = format!("{CAPS}; exec \"$0\" {command} --device=cpu --threads=2");
+    let mut shell = Command::new("sh");
+    shell.current_dir(folder.path()).args(["-c", &script]).arg(program().get_program());
+    Output::of(&mut shell, b"")
+}
+
+/// A zstd frame of 128 GiB of one letter, in 4 MiB, whose window is 2^`window_log` bytes.
+fn zstd_bomb(window_log: u8) -> Vec<u8> {
+    let header = [0x28, 0xB5, 0x2F, 0xFD, 0, (window_log - 10) << 3];
+    let run_of_128_kibibytes = [0x02, 0x00, 0x10, b'a'];
+    [&header[..], &run_of_128_kibibytes.repeat(1 << 20)].concat()
+}
+
+#[test]
+fn archives_that_expand_too_far_are_refused() {
+    let folder = Folder::new();
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    encoder.write_all(&[b'a'; 8 << 20]).unwrap();
+    folder.write("gzip", encoder.finish().unwrap().repeat(2000));
+    folder.write("zstd", zstd_bomb(20));
+    folder.write("window", zstd_bomb(40));
+    for command in ["hamming gzip", "triangles zstd", "grep b zstd", "histogram --by=char window"] {
+        run_capped(&folder, command).assert_fails_with("expands to more than 500 times its size");
+    }
+}
+
+#[test]
+fn zstd_frames_with_long_windows_are_read() {
+    let frame = [0x28, 0xB5, 0x2F, 0xFD, 0, (31 - 10) << 3, 2 << 3 | 1, 0, 0, b'a', b'\n'];
+    let folder = Folder::new();
+    folder.write("long", frame.repeat(2));
+    assert_eq!(run_capped(&folder, "grep -c a long").text(), "2\n");
+}
+
+#[test]
+fn files_too_large_to_join_are_refused_before_they_are_read() {
+    let folder = Folder::new();
+    let paths = ["a", "b"].map(|name| folder.write(name, ""));
+    std::fs::File::create(&paths[1]).unwrap().set_len(65 << 30).unwrap();
+    let refusal = Text::join("2 files", &paths, None, &Job::default()).err().unwrap();
+    assert!(refusal.to_string().contains("more than 64.0 GiB"), "{refusal}");
+}
+
+#[test]
+fn stated_limits_are_refused() {
+    let folder = Folder::new();
+    folder.write("short", "0\n1\n");
+    folder.write("patterns", "abcdefg\n".repeat(3 << 20));
+    folder.write("wide", "01".repeat(40_000));
+    for (command, refusal) in [
+        ("grep -f patterns short", "longer than 16.0 MiB"),
+        ("grep '((a{1000}){1000}){1000}' short", "too large"),
+        (r"grep '\w{100000}' short", "too large"),
+        (&format!("shift --crack --crib {} short", "a".repeat(1025)), "at most 1024 bytes"),
+        ("shift --key=1 --random=1073741825", "at most 1,073,741,824"),
+        ("hamming wide", "the limit is 65,536"),
+        ("hamming --bits=4000000000 short", "the limit is 65,536"),
+        ("hamming --within=4000000000 short", "at most 65536"),
+    ] {
+        run_capped(&folder, command).assert_fails_with(refusal);
+    }
+}
+
+#[test]
+fn no_header_is_believed_beyond_what_the_file_holds() {
+    let folder = Folder::new();
+    let matrix = |rest: &str| format!("%%MatrixMarket matrix {rest}\n");
+    folder.write("entries", matrix("coordinate pattern general\n9 9 3999999999\n1 2"));
+    folder.write("dense", matrix("array real general\n4000000000 4000000000\n1"));
+    folder.write("rows", npy("<u8", "False", "(1000000000, 4)", &[0; 32]));
+    for command in ["triangles entries", "triangles dense"] {
+        run_capped(&folder, command).assert_fails_with("the file is cut short");
+    }
+    run_capped(&folder, "hamming rows").assert_fails_with("but 32 bytes follow");
+    let far_apart = "4000000000 4000000000 3\n1 2\n2 4000000000\n4000000000 1";
+    folder.write("sparse", matrix(&format!("coordinate pattern general\n{far_apart}")));
+    assert_eq!(run_capped(&folder, "triangles -c sparse").text(), "1\n");
+}
+
+#[test]
+fn patterns_that_make_other_engines_explode_stay_linear() {
+    let (folder, random) = (Folder::new(), &mut fastrand::Rng::with_seed(1));
+    folder.write("one", "a".repeat(8 << 20));
+    let run = |_| (0..30).map(|_| random.choice(['a', 'b']).unwrap()).collect::<String>() + "c";
+    folder.write("two", (0..1 << 15).map(run).collect::<String>());
+    assert_eq!(run_capped(&folder, "grep -c '(a*)*b' one").text(), "0\n");
+    assert_eq!(run_capped(&folder, "grep -c '[ab]*a[ab]{30}' two").text(), "0\n");
+}
