@@ -54,7 +54,10 @@ impl Input {
             format!("{self:?}").to_lowercase().replace(['(', ','], "-").replace([')', ' '], "");
         let (path, draft) = (folder.join(name), folder.join("draft"));
         if !path.exists() {
-            self.write(&mut File::create(&draft).expect("the input folder is writable"));
+            let mut file = File::create(&draft).expect("the input folder is writable");
+            self.write(&mut file);
+            // Otherwise the system would still be writing it out during the measurements.
+            file.sync_all().expect("there is room for the inputs");
             fs::rename(draft, &path).expect("the draft can be renamed");
         }
         path

@@ -138,7 +138,10 @@ fn pieces_of(input: &Path) -> Vec<PathBuf> {
                 (fs::File::create(piece).expect("the folder is writable"), Vec::new());
             let copied = std::io::copy(&mut reader.by_ref().take(piece_len), &mut file)
                 .and(reader.read_until(b'\n', &mut line_rest));
-            copied.and(file.write_all(&line_rest)).expect("there is room for the pieces");
+            copied
+                .and(file.write_all(&line_rest))
+                .and(file.sync_all())
+                .expect("there is room for the pieces");
         }
     }
     pieces

@@ -1,5 +1,5 @@
 //! Counting on a ranked graph: a vertex's targets are marked in a bitmap, and the targets of each
-//! of them are looked up in it, eight at a time.
+//! of them are looked up in it, eight at a time or as a whole row of bits.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::RankedGraph;
+use super::dense::{DenseRows, common_bits, words_for};
 use crate::error::Result;
 use crate::job::Job;
 use crate::parallel::par_pieces;
@@ -26,20 +27,22 @@ struct Scratch {
 
 struct Counter<'a> {
     graph: &'a RankedGraph,
+    dense: DenseRows,
     by_rank: &'a [AtomicU64],
     job: &'a Job,
 }
 
 /// Also credits each triangle to its three vertices in `by_rank`, unless that is empty.
 pub fn triangles(graph: &RankedGraph, by_rank: &[AtomicU64], job: &Job) -> Result<u64> {
-    let (vertices, counter) = (graph.starts.len() - 1, Counter { graph, by_rank, job });
+    let (vertices, counter) =
+        (graph.starts.len() - 1, Counter { graph, dense: DenseRows::of(graph), by_rank, job });
     job.expect(graph.targets.len());
     let by_thread: Vec<Mutex<Scratch>> =
         (0..rayon::current_num_threads()).map(|_| Mutex::default()).collect();
     let count_piece = |piece: Range<usize>| {
         job.advance((graph.starts[piece.end] - graph.starts[piece.start]) as usize)?;
         let scratch = &mut *by_thread[rayon::current_thread_index().unwrap_or(0)].lock();
-        scratch.marks.resize(vertices / 32 + 1, 0);
+        scratch.marks.resize(words_for(vertices), 0);
         scratch.first_places.resize(by_rank.len() / 32 + 1, 0);
         #[cfg(target_arch = "x86_64")]
         if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
@@ -56,6 +59,15 @@ fn marked_among(vertices: &[u32], marks: &[u32]) -> u32 {
     vertices
         .iter()
         .rfold(0, |mask, &vertex| mask << 1 | marks[vertex as usize / 32] >> (vertex % 32) & 1)
+}
+
+#[inline(always)]
+fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lowest
+    })
 }
 
 impl Counter<'_> {
@@ -91,30 +103,45 @@ impl Counter<'_> {
                 if is_crediting {
                     first_places[target as usize / 32] = place as u32;
                 }
-                prefetch(graph.targets_of(target as usize));
+                prefetch(
+                    self.dense
+                        .row(target as usize)
+                        .unwrap_or_else(|| graph.targets_of(target as usize)),
+                );
             }
             credits.resize(if is_crediting { targets.len() } else { 0 }, 0);
             // The highest target has none above it to close a triangle with.
             for (place, &middle) in targets[..targets.len() - 1].iter().enumerate() {
-                let mut hits = 0;
-                let mut take = |tops: &[u32], mut mask: u32| {
-                    hits += u64::from(mask.count_ones());
-                    while is_crediting && mask != 0 {
-                        let top = tops[mask.trailing_zeros() as usize] as usize;
-                        let marks_below = (marks[top / 32] & ((1 << (top % 32)) - 1)).count_ones();
-                        credits[(first_places[top / 32] + marks_below) as usize] += 1;
-                        mask &= mask - 1;
-                    }
+                let mut credit = |top: usize| {
+                    let marks_below = (marks[top / 32] & ((1 << (top % 32)) - 1)).count_ones();
+                    credits[(first_places[top / 32] + marks_below) as usize] += 1;
                 };
-                let (eights, rest) = graph.targets_of(middle as usize).as_chunks();
-                for run in eights.chunks(4) {
-                    let mut mask = 0;
-                    for (index, eight) in run.iter().enumerate() {
-                        mask |= marked_among_8(eight, marks) << (8 * index);
+                let mut hits = 0;
+                if let Some(row) = self.dense.row(middle as usize) {
+                    let first_word = marks.len() - row.len();
+                    hits = common_bits(row, &marks[first_word..]);
+                    if is_crediting && hits > 0 {
+                        for (word, bits) in (first_word..).zip(row) {
+                            set_bits(bits & marks[word]).for_each(|bit| credit(32 * word + bit));
+                        }
                     }
-                    take(run.as_flattened(), mask);
+                } else {
+                    let mut take = |tops: &[u32], mask: u32| {
+                        hits += u64::from(mask.count_ones());
+                        if is_crediting {
+                            set_bits(mask).for_each(|bit| credit(tops[bit] as usize));
+                        }
+                    };
+                    let (eights, rest) = graph.targets_of(middle as usize).as_chunks();
+                    for run in eights.chunks(4) {
+                        let mut mask = 0;
+                        for (index, eight) in run.iter().enumerate() {
+                            mask |= marked_among_8(eight, marks) << (8 * index);
+                        }
+                        take(run.as_flattened(), mask);
+                    }
+                    take(rest, marked_among(rest, marks));
                 }
-                take(rest, marked_among(rest, marks));
                 total += hits;
                 if is_crediting {
                     credits[place] += hits;

@@ -1,6 +1,7 @@
 //! Cleaning, ranking and building on all cores.
 
 mod count;
+mod dense;
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
