@@ -1,27 +1,15 @@
-//! What every workload's command shares: options, repeated runs, progress, timings and JSON.
+//! The options of every workload's command, and the runs that they ask for.
 
-use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::Path;
-use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use indicatif::{ProgressBar, ProgressStyle};
-use parking_lot::Mutex;
 use serde_json::{Value, json};
 
+use super::terminal::{print, tell, with_progress};
+use super::timings;
 use crate::engine::{Device, Engine, EngineOptions};
-use crate::error::{About, OUTPUT, Result};
-use crate::format;
-use crate::job::{Job, Report, Stage};
-use crate::output::{self, Out};
-
-/// Shorter jobs show no progress bar.
-const PROGRESS_DELAY: Duration = Duration::from_millis(700);
-
-/// Cleared for good before the first result is printed to the same terminal.
-static PROGRESS: Mutex<Option<ProgressBar>> = Mutex::new(None);
+use crate::error::Result;
+use crate::job::Job;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options of every workload")]
@@ -105,9 +93,9 @@ impl Common {
                 }
             }
             if self.timings {
-                tell(timings_text(&report, engine, outcome.input_bytes, total_ms));
+                tell(timings::as_text(&report, engine, outcome.input_bytes, total_ms));
             }
-            runs.push(timings_json(&report, total_ms));
+            runs.push(timings::as_json(&report, total_ms));
             if run.is_last && self.json {
                 let device = if report.gpu.is_some() { "gpu" } else { "cpu" };
                 let mut summary = json!({
@@ -134,108 +122,4 @@ pub fn loaded<T>(slot: &mut Option<T>, load: impl FnOnce() -> Result<T>) -> Resu
         Some(input) => input,
         None => slot.insert(load()?),
     })
-}
-
-fn timings_json(report: &Report, total_ms: f64) -> Value {
-    json!({
-        "setup_ms": report.stage_ms(Stage::Setup),
-        "load_ms": report.stage_ms(Stage::Load),
-        "compute_ms": report.stage_ms(Stage::Compute),
-        "total_ms": total_ms,
-        "kernel_ms": report.kernels.iter().fold(0.0, |ms, kernel| ms + kernel.ms),
-        "phases": report.phases,
-        "kernels": report.kernels,
-    })
-}
-
-fn timings_text(report: &Report, engine: &Engine, bytes: usize, total_ms: f64) -> String {
-    let device = report
-        .gpu
-        .clone()
-        .unwrap_or_else(|| format!("CPU, {}", format::counted(engine.threads(), "thread")));
-    let line = |name: &str, ms: f64, rest: &str| {
-        format!("  {name:<24}{:>10}  {rest}", format::milliseconds(ms)).trim_end().to_owned()
-    };
-    let mut lines = vec![device];
-    lines.extend(report.phases.iter().map(|phase| line(phase.name, phase.ms, "")));
-    lines.extend(report.kernels.iter().map(|kernel| {
-        let shape = format!(
-            "kernel, {} x {} blocks of {} threads",
-            kernel.launches, kernel.blocks, kernel.threads
-        );
-        line(&format!("  {}", kernel.name), kernel.ms, &shape)
-    }));
-    for (name, stage) in [("all loading", Stage::Load), ("all computing", Stage::Compute)] {
-        let ms = report.stage_ms(stage);
-        let is_a_pass = ms > total_ms / 50.0;
-        lines.extend(is_a_pass.then(|| line(name, ms, &format::throughput(bytes, ms))));
-    }
-    lines.push(line("total", total_ms, &format::throughput(bytes, total_ms)));
-    lines.join("\n")
-}
-
-fn with_progress<T>(job: &Job, work: impl FnOnce() -> T) -> T {
-    if !io::stderr().is_terminal() {
-        return work();
-    }
-    let style = ProgressStyle::with_template("{msg:14} {bar:32} {percent:>3}%  {elapsed}");
-    *PROGRESS.lock() = style.ok().map(|style| ProgressBar::new(1000).with_style(style));
-    let (running, finished) = mpsc::channel::<()>();
-    std::thread::scope(|scope| {
-        scope.spawn(move || {
-            let mut pause = PROGRESS_DELAY;
-            while finished.recv_timeout(pause) == Err(mpsc::RecvTimeoutError::Timeout) {
-                if let Some(bar) = &*PROGRESS.lock() {
-                    bar.set_message(job.current_phase().unwrap_or(""));
-                    bar.set_position((job.fraction_done().unwrap_or(0.0) * 1000.0) as u64);
-                }
-                pause = Duration::from_millis(100);
-            }
-            hide_progress();
-        });
-        let _running = running;
-        work()
-    })
-}
-
-fn hide_progress() {
-    if let Some(bar) = PROGRESS.lock().take() {
-        bar.finish_and_clear();
-    }
-}
-
-/// A line on standard error. If that is closed, there is no one left to tell.
-pub fn tell(line: impl Display) {
-    hide_progress();
-    _ = writeln!(io::stderr(), "{line}");
-}
-
-pub fn print(line: impl Display) -> Result<()> {
-    write_to(None, |out| writeln!(out, "{line}").about(OUTPUT))
-}
-
-/// Writes to the file, or without one (or for `-`) to standard output.
-pub fn write_to<T>(path: Option<&Path>, write: impl FnOnce(Out) -> Result<T>) -> Result<T> {
-    if let Some(path) = path.filter(|&path| path != "-") {
-        output::exit_cleanly_on_interrupt();
-        return output::save(path, write);
-    }
-    let mut out = BufWriter::with_capacity(1 << 16, Stdout);
-    let value = write(&mut out)?;
-    out.flush().about(OUTPUT).map(|()| value)
-}
-
-struct Stdout;
-
-impl Write for Stdout {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if PROGRESS.lock().is_some() && io::stdout().is_terminal() {
-            hide_progress();
-        }
-        io::stdout().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        io::stdout().flush()
-    }
 }

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Status;
-use super::common::print;
+use super::terminal::print;
 use crate::engine::{Engine, EngineOptions};
 use crate::error::Result;
 use crate::job::Job;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Status;
-use super::common::{Common, Outcome, loaded, write_to};
+use super::common::{Common, Outcome, loaded};
+use super::terminal::write_to;
 use crate::error::{About, OUTPUT, Result};
 use crate::input::Text;
 use crate::job::Job;

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::Status;
-use super::common::{Common, Outcome, Run, loaded, parse_size, write_to};
+use super::common::{Common, Outcome, Run, loaded, parse_size};
+use super::terminal::write_to;
 use crate::error::{Error, Result};
 use crate::input::{Source, Stream, Text, is_read_once};
 use crate::workloads::histogram::{self, Histogram, Unit};

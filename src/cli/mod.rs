@@ -6,6 +6,8 @@ mod grep;
 mod hamming;
 mod histogram;
 mod shift;
+mod terminal;
+mod timings;
 mod triangles;
 
 use std::path::PathBuf;
@@ -77,12 +79,12 @@ pub fn run(command: Command) -> Status {
 }
 
 pub fn fail(error: &Error) -> Status {
-    common::tell(format_args!("warpdesk: {error}"));
+    terminal::tell(format_args!("warpdesk: {error}"));
     Status::Failed
 }
 
 fn print_completions(shell: clap_complete::Shell) -> Result<Status> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Arguments::command(), "warpdesk", &mut script);
-    common::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Done)
+    terminal::print(String::from_utf8_lossy(&script).trim_end()).map(|()| Status::Done)
 }

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::Status;
-use super::common::{Common, Outcome, Run, loaded, write_to};
+use super::common::{Common, Outcome, Run, loaded};
+use super::terminal::write_to;
 use crate::error::{About, OUTPUT, Result};
 use crate::format;
 use crate::input::{Source, Stream, is_read_once};

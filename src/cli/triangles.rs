@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use serde_json::json;
 
 use super::Status;
-use super::common::{Common, Outcome, loaded, print, write_to};
+use super::common::{Common, Outcome, loaded};
+use super::terminal::{print, write_to};
 use crate::error::Result;
 use crate::input::Text;
 use crate::workloads::triangles::{self, ReadOptions};

@@ -11,7 +11,8 @@ use serde_json::json;
 
 pub use arguments::Arguments;
 
-use super::common::{Outcome, Run, loaded, write_to};
+use super::common::{Outcome, Run, loaded};
+use super::terminal::write_to;
 use super::{Status, fail};
 use crate::engine::Device;
 use crate::error::{Error, Result};

@@ -9,6 +9,7 @@ mod codes;
 mod cpu;
 mod gpu;
 mod groups;
+mod layout;
 mod pairs;
 mod plan;
 mod read;
@@ -18,8 +19,9 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
-pub use codes::{Codes, Notation};
+pub use codes::Codes;
 pub use groups::Groups;
+pub use layout::Notation;
 pub use pairs::{Pair, Pairs};
 pub use plan::Method;
 pub use read::{ReadOptions, is_npy, read, read_to_match};
@@ -28,7 +30,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::job::{Job, Stage};
 
-const MAX_DISTANCE: u32 = codes::MAX_WIDTH as u32;
+const MAX_DISTANCE: u32 = layout::MAX_WIDTH as u32;
 /// Links are kept for listing up to this many; more are found again a batch at a time.
 const MAX_LINKS: usize = 1 << 24;
 /// A root in a union-find forest.

@@ -4,7 +4,7 @@
 //! `k` of them. The index has a table for each choice of `k` blocks, and compares only codes that
 //! share a bucket. A larger `k` means more tables with smaller buckets.
 
-use super::codes::{bit, set_bit};
+use super::layout::{bit, set_bit};
 use super::{Search, hash_code};
 
 /// The kernels hold a table's blocks in one word.

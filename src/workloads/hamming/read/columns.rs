@@ -1,7 +1,7 @@
 //! What each column of a table could be read as, and which one holds the codes.
 
 use crate::input::table::spreadsheet_damage;
-use crate::workloads::hamming::codes::{ALL_LETTERS, DNA, Layout, Notation, hex_digits};
+use crate::workloads::hamming::layout::{ALL_LETTERS, DNA, Layout, Notation, hex_digits};
 
 /// The notations that one field's characters allow.
 #[derive(Clone, Copy)]

@@ -10,7 +10,8 @@ use rayon::prelude::*;
 
 pub use npy::is_npy;
 
-use super::codes::{ALL_LETTERS, Codes, DNA, Labels, Layout, Notation, pack_bits};
+use super::codes::{Codes, Labels};
+use super::layout::{ALL_LETTERS, DNA, Layout, Notation, pack_bits};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{LineError, Text};

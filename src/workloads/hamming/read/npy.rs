@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::input::Text;
-use crate::workloads::hamming::codes::{Codes, Labels, Layout, Notation};
+use crate::workloads::hamming::codes::{Codes, Labels};
+use crate::workloads::hamming::layout::{Layout, Notation};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 

@@ -12,7 +12,8 @@ use crate::input::Text;
 use crate::input::table::{Head, Row, Rows, Separator, is_number, most_common, spreadsheet_damage};
 use crate::job::Job;
 use crate::parallel::split_mut;
-use crate::workloads::hamming::codes::{Codes, Labels, Layout, hex_digits};
+use crate::workloads::hamming::codes::{Codes, Labels};
+use crate::workloads::hamming::layout::{Layout, hex_digits};
 
 /// How many rows may stand above the first code.
 const MAX_PREAMBLE: usize = 10;
