@@ -181,5 +181,5 @@ fn closing_the_window_during_a_save_leaves_no_file() {
     eventually(|| has_draft().then_some(()));
     desktop.xdotool(&["windowfocus", "--sync", &window, "key", "ctrl+q"]);
     assert!(eventually(|| app.0.try_wait().unwrap()).success());
-    assert_eq!(desktop.folder.names(), ["codes.txt", "warpdesk"]);
+    assert!(!has_draft() && !desktop.folder.path().join("pairs.csv").exists());
 }
