@@ -164,16 +164,17 @@ impl Bench {
     }
 
     fn print_case(&self, case: &Case, devices: &[String], arguments: &Arguments) {
-        let mut measured: Vec<(&str, Times)> = Vec::new();
-        for device in devices {
-            let times = self.measure(case, device);
-            let answer = |times: &Times| times.summary["result"].clone();
-            let agrees = measured.iter().all(|(_, other)| answer(other) == answer(&times));
-            assert!(agrees, "the devices disagree on {}", case.name);
-            measured.push((device, times));
-        }
+        let mut measured: Vec<(&str, Times)> =
+            devices.iter().map(|device| (device.as_str(), self.measure(case, device))).collect();
         let answer = &measured[0].1.summary["result"].clone();
-        let auto = measured.extract_if(.., |(device, _)| *device == "auto").last();
+        for (_, times) in &measured {
+            assert_eq!(times.summary["result"], *answer, "the devices disagree on {}", case.name);
+        }
+        // `auto` goes in the row of the device that it chose, if that has one.
+        let is_folded = |(device, times): &mut (&str, Times)| {
+            *device == "auto" && devices.iter().any(|chosen| times.summary["device"] == *chosen)
+        };
+        let auto = measured.extract_if(.., is_folded).last();
         for (row, (device, times)) in measured.iter().enumerate() {
             let [process, to_answer, load, query, kernels] =
                 [times.process, times.answer, times.load, times.query, times.kernels].map(cell);

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::error::{About, Result};
+use crate::error::{About, Result, contain_panic};
 use crate::job::Job;
 
 const READ_LEN: usize = 256 << 10;
@@ -31,8 +31,7 @@ impl Arrivals {
                 Ok(())
             };
             // A decoder that panics on damaged data must not pass for the end of the input.
-            let outcome = std::panic::AssertUnwindSafe(|| open().and_then(send_all));
-            let outcome = std::panic::catch_unwind(outcome)
+            let outcome = contain_panic(|| Ok(open().and_then(send_all)))
                 .unwrap_or_else(|_| Err(io::Error::other("internal error while reading")));
             if let Err(failure) = outcome {
                 _ = sender.send(Err(failure));

@@ -53,7 +53,7 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Task<K, T> {
         key: K,
         work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
-        self.follow(key, 0, |key| worker.submit(|engine, job| work(key, engine, job)))
+        self.follow(worker, key, 0, work)
     }
 
     /// The same for work that runs on the chosen device, and so again when that changes.
@@ -63,23 +63,22 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Task<K, T> {
         key: K,
         work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
-        self.follow(key, worker.generation, |key| {
-            worker.submit(|engine, job| work(key, engine, job))
-        })
+        self.follow(worker, key, worker.generation, work)
     }
 
     fn follow(
         &mut self,
+        worker: &Worker,
         key: K,
         generation: u64,
-        submit: impl FnOnce(K) -> Handle<T>,
+        work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
         let wanted = Some((key.clone(), generation));
         if self.wanted != wanted {
             (self.wanted, self.failure) = (wanted, None);
             // The old job is cancelled first, since the new one waits behind it.
             self.running = None;
-            self.running = Some(submit(key));
+            self.running = Some(worker.submit(|engine, job| work(key, engine, job)));
         }
         self.current().cloned()
     }

@@ -46,9 +46,11 @@ impl Route {
         let runs = std::array::from_fn(|run| &sample[run * Block::LEN..][..Block::LEN]);
         // The regex engine can share a line among threads only if matches have a greatest length.
         let is_serial = !sample.contains(&b'\n') && !searcher.pattern.is_bounded();
-        let by_regex = by_regex * if is_serial { rayon::current_num_threads() as f64 } else { 1.0 };
-        let may_gain = by_regex > WALK_SECONDS || is_serial;
-        let walker = may_gain.then(|| Walker::new(&searcher.pattern)).flatten();
+        let (to_beat, by_regex) = match is_serial {
+            true => (f64::INFINITY, by_regex * rayon::current_num_threads() as f64),
+            false => (by_regex, by_regex),
+        };
+        let walker = (to_beat > WALK_SECONDS).then(|| Walker::new(&searcher.pattern)).flatten();
         let walker =
             walker.filter(|walker| walker.count(runs).iter().flatten().count() > WALKS / 2);
         let timed = walker.map(|walker| {
@@ -57,7 +59,7 @@ impl Route {
                 walker,
             )
         });
-        let (seconds, walker) = timed.filter(|timed| timed.0 < by_regex || is_serial).unzip();
+        let (seconds, walker) = timed.filter(|timed| timed.0 < to_beat).unzip();
         let core_seconds = bytes.len() as f64 * (READ_SECONDS + seconds.unwrap_or(by_regex));
         Self { walker, estimate: Estimate { core_seconds, upload_bytes: bytes.len() } }
     }

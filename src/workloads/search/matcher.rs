@@ -25,7 +25,7 @@ struct Compiled {
     regex: Regex,
     /// Spare caches, by thread of the pool, so that each stays with its core and no lock is shared.
     /// A thread takes one for a whole chunk; the regex's own pool is asked at every match.
-    caches: [Mutex<Option<Box<Cache>>>; CACHE_SLOTS],
+    caches: [Mutex<Vec<Cache>>; CACHE_SLOTS],
 }
 
 impl Compiled {
@@ -36,11 +36,11 @@ impl Compiled {
         let regex = Regex::builder().configure(config).build_from_hir(tree);
         Arc::new(Self {
             regex: regex.expect("a tree of checked size compiles"),
-            caches: [const { Mutex::new(None) }; _],
+            caches: [const { Mutex::new(Vec::new()) }; _],
         })
     }
 
-    fn spare_cache(&self) -> &Mutex<Option<Box<Cache>>> {
+    fn spare_caches(&self) -> &Mutex<Vec<Cache>> {
         &self.caches[rayon::current_thread_index().unwrap_or(0) % CACHE_SLOTS]
     }
 
@@ -51,7 +51,7 @@ impl Compiled {
 
 struct Scratch<'a> {
     compiled: &'a Compiled,
-    cache: Option<Box<Cache>>,
+    cache: Option<Cache>,
 }
 
 impl Scratch<'_> {
@@ -59,8 +59,8 @@ impl Scratch<'_> {
     fn find_end(&mut self, haystack: &[u8], span: Range<usize>) -> Option<usize> {
         let regex = &self.compiled.regex;
         let cache = self.cache.get_or_insert_with(|| {
-            let spare = self.compiled.spare_cache().lock().take();
-            spare.unwrap_or_else(|| Box::new(regex.create_cache()))
+            let spare = self.compiled.spare_caches().lock().pop();
+            spare.unwrap_or_else(|| regex.create_cache())
         });
         let input = Input::new(haystack).span(span).earliest(true);
         regex.search_half_with(cache, &input).map(|found| found.offset())
@@ -74,7 +74,7 @@ impl Scratch<'_> {
 impl Drop for Scratch<'_> {
     fn drop(&mut self) {
         if let Some(cache) = self.cache.take() {
-            *self.compiled.spare_cache().lock() = Some(cache);
+            self.compiled.spare_caches().lock().push(cache);
         }
     }
 }

@@ -54,14 +54,14 @@ impl Walker {
             for byte in 0..8 {
                 for ((state, count), word) in states.iter_mut().zip(&mut counts).zip(&words) {
                     *state = self.step(*state, word[byte]);
-                    *count = count.wrapping_add(u16::from(*state == AFTER_MATCH as u8));
+                    *count += u16::from(*state == AFTER_MATCH as u8);
                 }
             }
         }
         for ((state, count), run) in states.iter_mut().zip(&mut counts).zip(runs) {
             for &byte in &run[8 * shared_len..] {
                 *state = self.step(*state, byte);
-                *count = count.wrapping_add(u16::from(*state == AFTER_MATCH as u8));
+                *count += u16::from(*state == AFTER_MATCH as u8);
             }
         }
         (states, counts)

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::RankedGraph;
 
 /// Rows start and end at multiples of this many words, which is one vector.
-pub const ROW_STEP: usize = 8;
+const ROW_STEP: usize = 8;
 /// Only so many of the highest ranks are considered.
 const TOP_RANKS: usize = 1 << 16;
 
