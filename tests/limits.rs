@@ -61,7 +61,11 @@ fn stated_limits_are_refused() {
     folder.write("short", "0\n1\n");
     folder.write("patterns", "abcdefg\n".repeat(3 << 20));
     folder.write("wide", "01".repeat(40_000));
+    let header = npy("|u1", "False", "(1073741825,)", &[]);
+    let sparse = std::fs::File::options().write(true).open(folder.write("many", &header)).unwrap();
+    sparse.set_len(header.len() as u64 + (1 << 30) + 1).unwrap();
     for (command, refusal) in [
+        ("hamming many", "more than 1,073,741,824 codes"),
         ("grep -f patterns short", "longer than 16.0 MiB"),
         ("grep '((a{1000}){1000}){1000}' short", "too large"),
         (r"grep '\w{100000}' short", "too large"),

@@ -114,6 +114,20 @@ impl Text {
         Error::invalid(format!("{}, line {line}: {cause}", self.name()))
     }
 
+    /// Whether more than `limit` lines from offset `from` on surely hold a row. This takes no memory,
+    /// and no time unless the text is long enough for that.
+    pub fn has_more_rows_than(&self, limit: usize, from: usize, job: &Job) -> Result<bool> {
+        if (self.range.len() - from).div_ceil(2) <= limit {
+            return Ok(false);
+        }
+        let count_rows = |chunk: &[u8]| {
+            let starts_row = |pair: &&[u8]| pair[0] == b'\n' && pair[1].is_ascii_alphanumeric();
+            let first = chunk.first().is_some_and(u8::is_ascii_alphanumeric);
+            Ok(usize::from(first) + chunk.windows(2).filter(starts_row).count())
+        };
+        Ok(self.parse_chunks(from, true, job, count_rows)?.into_iter().sum::<usize>() > limit)
+    }
+
     /// Parses the text from offset `from` in chunks of whole lines, and reports the first error.
     /// Unless `divisible`, which a line break inside quotes rules out, there is one chunk.
     pub fn parse_chunks<T: Send>(
@@ -166,5 +180,18 @@ impl<R: Read> Read for Progress<'_, R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         // The spool notices a cancellation; here it would pass for damaged data.
         self.0.read(buffer).inspect(|&len| _ = self.1.advance(len))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rows_are_counted_without_comments_and_blank_lines() {
+        let bytes = "title\n".to_owned() + &"1\n\n# 2\n,,\r\n".repeat(200_000) + "3";
+        let text = Text::verbatim(Source::from_bytes("input", bytes.into_bytes()));
+        let has_more = |limit| text.has_more_rows_than(limit, 6, &Job::default()).unwrap();
+        assert_eq!([200_000, 200_001].map(has_more), [true, false]);
     }
 }

@@ -7,7 +7,16 @@ use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Identity, Key};
 
-const MAX_RECORDS: usize = 1 << 30;
+pub const MAX_RECORDS: usize = 1 << 30;
+
+/// Readers call this as soon as they know that there are at least `len` codes.
+pub fn check_count(name: &str, len: usize) -> Result<()> {
+    if len > MAX_RECORDS {
+        let limit = format::count(MAX_RECORDS);
+        return Err(Error::invalid(format!("{name} has more than {limit} codes")));
+    }
+    Ok(())
+}
 
 #[derive(Clone, Default)]
 pub struct Labels {
@@ -47,12 +56,7 @@ impl Codes {
         found_in: &str,
     ) -> Result<Self> {
         let len = words.len() / layout.words();
-        if len > MAX_RECORDS {
-            return Err(Error::invalid(format!(
-                "{name} has more than {} codes",
-                format::count(MAX_RECORDS)
-            )));
-        }
+        check_count(name, len)?;
         let description =
             format!("{} of {}{found_in}", format::counted(len, "code"), layout.description());
         let (name, identity) = (name.to_owned(), Key::unique());

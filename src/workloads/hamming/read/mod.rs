@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 pub use npy::is_npy;
 
-use super::codes::{Codes, Labels};
+use super::codes::{Codes, Labels, check_count};
 use super::layout::{ALL_LETTERS, DNA, Layout, Notation, pack_bits};
 use crate::error::{Error, Result};
 use crate::format;
@@ -85,6 +85,7 @@ fn read_bit_stream(text: &Text, width: usize, job: &Job) -> Result<Codes> {
         let (name, bits) = (text.name(), format::counted(digits.len(), "bit"));
         return Err(Error::invalid(format!("{name} has {bits}, which is no multiple of {width}")));
     }
+    check_count(text.name(), digits.len() / width)?;
     let mut words = vec![0; digits.len() / width * layout.words()];
     let codes = words.par_chunks_mut(layout.words()).zip(digits.par_chunks(width));
     codes.for_each(|(code, digits)| _ = pack_bits(digits, code));
@@ -102,6 +103,7 @@ fn read_fasta(text: &Text, job: &Job) -> Result<Codes> {
             [b'>', label @ ..] => {
                 labels.push(label.trim_ascii());
                 records.push((offset, letters.len()));
+                check_count(text.name(), records.len())?;
             }
             [b';', ..] => {}
             sequence => letters.extend(sequence.iter().filter(|byte| !byte.is_ascii_whitespace())),

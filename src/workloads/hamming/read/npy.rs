@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use crate::error::{Error, Result};
 use crate::input::Text;
-use crate::workloads::hamming::codes::{Codes, Labels};
+use crate::workloads::hamming::codes::{Codes, Labels, check_count};
 use crate::workloads::hamming::layout::{Layout, Notation};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -55,6 +55,7 @@ pub fn read(text: &Text) -> Result<Codes> {
         Layout { notation: Notation::Hex, ..Layout::bits(columns.saturating_mul(8 * item_len)) };
     let layout = layout.checked(text.name())?;
     let (is_by_column, is_big_endian) = (order.starts_with("True"), kind.starts_with('>'));
+    check_count(text.name(), rows)?;
     let mut words = vec![0u64; rows * layout.words()];
     words.par_chunks_mut(layout.words()).enumerate().for_each(|(row, code)| {
         for column in 0..columns {

@@ -12,7 +12,7 @@ use crate::input::Text;
 use crate::input::table::{Head, Row, Rows, Separator, is_number, most_common, spreadsheet_damage};
 use crate::job::Job;
 use crate::parallel::split_mut;
-use crate::workloads::hamming::codes::{Codes, Labels};
+use crate::workloads::hamming::codes::{Codes, Labels, MAX_RECORDS, check_count};
 use crate::workloads::hamming::layout::{Layout, hex_digits};
 
 /// How many rows may stand above the first code.
@@ -30,6 +30,9 @@ pub fn read(text: &Text, options: &ReadOptions, job: &Job) -> Result<Codes> {
         return Codes::new(text.name(), Layout::bits(0), Vec::new(), Labels::default(), "");
     }
     let table = Table::understand(text, &head, options)?;
+    if head.is_divisible() && text.has_more_rows_than(MAX_RECORDS, table.start(), job)? {
+        check_count(text.name(), MAX_RECORDS + 1)?;
+    }
     // The first rows nearly always tell; only if they mislead is the whole file surveyed.
     match table.parse(&table.survey(&table.rows), job) {
         Err(Error::Invalid(_)) => table.parse(&table.survey_all(job)?, job),

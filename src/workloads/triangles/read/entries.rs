@@ -8,15 +8,21 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::format;
 use crate::input::table::{Row, Rows, Separator, number, spreadsheet_damage};
 use crate::input::{LineError, Text};
 use crate::job::Job;
 use crate::workloads::triangles::edges::Names;
 
+/// Places in the built graph are 32-bit.
+pub const MAX_ENTRIES: usize = 4_000_000_000;
 /// Ids up to this far above the entry count are used as they are.
 const DENSE_SLACK: usize = 1 << 20;
+
+pub fn too_many(text: &Text) -> Error {
+    Error::invalid(format!("{} has more than {} entries", text.name(), format::count(MAX_ENTRIES)))
+}
 
 pub struct Format<'a> {
     pub text: &'a Text,
@@ -110,6 +116,10 @@ impl Entries {
 impl Format<'_> {
     /// Tries the narrowest kind of vertex id first: 32-bit, 64-bit, then names.
     pub fn parse(&self, job: &Job) -> Result<Entries> {
+        let each_row_counts = self.is_divisible && !self.drop_zeros;
+        if each_row_counts && self.text.has_more_rows_than(MAX_ENTRIES, self.start, job)? {
+            return Err(too_many(self.text));
+        }
         if let Some(chunks) = self.parse_numbers::<u32>(job)? {
             return Ok(Entries::from_numbers(chunks, |entries| entries));
         }

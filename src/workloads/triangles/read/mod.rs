@@ -14,9 +14,6 @@ use crate::job::{Job, Stage};
 
 pub use matrix_market::has_banner;
 
-/// Places in the built graph are 32-bit.
-const MAX_ENTRIES: usize = 4_000_000_000;
-
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct ReadOptions {
     pub drop_zeros: bool,
@@ -44,12 +41,8 @@ pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<Arc<Edges>> 
         names,
         vertex_slots,
     };
-    if edges.len() > MAX_ENTRIES {
-        return Err(Error::invalid(format!(
-            "{} has more than {} entries",
-            edges.name,
-            format::count(MAX_ENTRIES)
-        )));
+    if edges.len() > entries::MAX_ENTRIES {
+        return Err(entries::too_many(text));
     }
     Ok(Arc::new(edges))
 }
