@@ -4,6 +4,8 @@ use std::any::Any;
 use std::fmt::Display;
 use std::io;
 
+use crate::hint::Hint;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The subject of errors from a writer whose name the caller does not know.
@@ -16,6 +18,9 @@ pub enum Error {
     /// A file, pattern or parameter that cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// A file that another setting might read.
+    #[error("{cause}")]
+    Unclear { cause: String, hint: Hint },
     #[error("{subject}: {source}")]
     Io { subject: String, source: io::Error },
     #[error("{0} changed while it was being read; open it again")]
@@ -43,7 +48,7 @@ impl Error {
     pub fn is_about_input(&self) -> bool {
         match self {
             Self::Io { subject, .. } => subject != OUTPUT,
-            other => matches!(other, Self::Invalid(_) | Self::Changed(_)),
+            other => matches!(other, Self::Invalid(_) | Self::Unclear { .. } | Self::Changed(_)),
         }
     }
 

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::hint::{Hint, Warning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -46,6 +47,7 @@ pub struct Report {
     pub phases: Vec<Phase>,
     pub kernels: Vec<KernelTime>,
     pub notes: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
 impl Report {
@@ -131,6 +133,14 @@ impl Job {
         let (note, notes) = (note.into(), &mut self.log.lock().report.notes);
         if !notes.contains(&note) {
             notes.push(note);
+        }
+    }
+
+    pub fn warn(&self, cause: impl Into<String>, hint: Option<Hint>) {
+        let warning = Warning { cause: cause.into(), hint };
+        let warnings = &mut self.log.lock().report.warnings;
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
         }
     }
 

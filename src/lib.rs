@@ -14,6 +14,7 @@ mod english;
 mod error;
 mod format;
 mod gpu;
+mod hint;
 mod input;
 mod job;
 mod output;
@@ -26,6 +27,7 @@ mod workloads;
 pub mod unstable {
     pub use crate::engine::{Device, Engine, EngineOptions};
     pub use crate::error::{Error, Result};
+    pub use crate::hint::{Hint, Setting, Warning};
     pub use crate::input::{Change, Source, Text};
     pub use crate::job::Job;
     pub use crate::output::save;
