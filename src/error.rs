@@ -9,7 +9,9 @@ use crate::hint::Hint;
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The subject of errors from a writer whose name the caller does not know.
-pub const OUTPUT: &str = "output";
+pub const OUTPUT: UnnamedOutput = UnnamedOutput;
+
+pub struct UnnamedOutput;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -23,6 +25,9 @@ pub enum Error {
     Unclear { cause: String, hint: Hint },
     #[error("{subject}: {source}")]
     Io { subject: String, source: io::Error },
+    /// Whoever opened the writer turns this into [`Self::Io`], if it has a name.
+    #[error("output: {0}")]
+    Output(io::Error),
     #[error("{0} changed while it was being read; open it again")]
     Changed(String),
     #[error("{0}")]
@@ -46,25 +51,40 @@ impl Error {
 
     /// Whether another input could still be worked on.
     pub fn is_about_input(&self) -> bool {
-        match self {
-            Self::Io { subject, .. } => subject != OUTPUT,
-            other => matches!(other, Self::Invalid(_) | Self::Unclear { .. } | Self::Changed(_)),
-        }
+        matches!(self, Self::Io { .. } | Self::Invalid(_) | Self::Unclear { .. } | Self::Changed(_))
     }
 
     pub fn is_closed_pipe(&self) -> bool {
-        matches!(self, Self::Io { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+        matches!(self, Self::Io { source, .. } | Self::Output(source)
+            if source.kind() == io::ErrorKind::BrokenPipe)
+    }
+}
+
+/// What an I/O error can be about: anything with a name, or [`OUTPUT`].
+pub trait Subject {
+    fn failed_with(self, source: io::Error) -> Error;
+}
+
+impl<Name: Display> Subject for Name {
+    fn failed_with(self, source: io::Error) -> Error {
+        Error::Io { subject: self.to_string(), source }
+    }
+}
+
+impl Subject for UnnamedOutput {
+    fn failed_with(self, source: io::Error) -> Error {
+        Error::Output(source)
     }
 }
 
 /// Names the file or stream that an I/O error is about.
 pub trait About<T> {
-    fn about(self, subject: impl Display) -> Result<T>;
+    fn about(self, subject: impl Subject) -> Result<T>;
 }
 
 impl<T> About<T> for io::Result<T> {
-    fn about(self, subject: impl Display) -> Result<T> {
-        self.map_err(|source| Error::Io { subject: subject.to_string(), source })
+    fn about(self, subject: impl Subject) -> Result<T> {
+        self.map_err(|source| subject.failed_with(source))
     }
 }
 

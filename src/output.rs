@@ -19,9 +19,7 @@ pub fn save<T>(path: &Path, write: impl FnOnce(Out) -> Result<T>) -> Result<T> {
     let write_to = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);
         let value = write(&mut out).map_err(|error| match error {
-            Error::Io { subject, source } if subject == OUTPUT => {
-                Error::Io { subject: name.to_string(), source }
-            }
+            Error::Output(source) => Error::Io { subject: name.to_string(), source },
             other => other,
         })?;
         out.flush().about(&name).map(|()| value)
