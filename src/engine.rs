@@ -1,12 +1,13 @@
-//! The CPU pool, the optional GPU, and the choice between them.
+//! The CPU's threads, the optional GPU, and the choice between them.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, contain_panic};
 use crate::gpu::{Gpu, Queue};
+use crate::input::Identity;
 use crate::job::{Job, Stage};
 
 /// What starting and stopping the driver adds to a process.
@@ -41,27 +42,43 @@ pub struct Estimate {
     pub upload_bytes: usize,
 }
 
+/// Any number of jobs may use an engine at once, each from a thread of its own.
 pub struct Engine {
-    options: EngineOptions,
     device: Mutex<Device>,
-    pool: rayon::ThreadPool,
+    machine: Arc<Machine>,
+}
+
+struct Machine {
+    options: EngineOptions,
+    threads: usize,
+    /// Each running job has a pool to itself. A pool takes up a new job only once it has run out
+    /// of work, whereas the system shares the cores between two pools at once.
+    idle_pools: Mutex<Vec<rayon::ThreadPool>>,
     gpu: OnceLock<Result<Gpu, String>>,
+}
+
+fn new_pool(threads: usize) -> Result<rayon::ThreadPool> {
+    // Walks over a pattern's syntax tree recurse.
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20);
+    builder.build().map_err(Error::invalid)
 }
 
 impl Engine {
     pub fn new(options: EngineOptions) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(options.threads.map_or(cores, |threads| threads.clamp(1, cores)))
-            // Walks over a pattern's syntax tree recurse.
-            .stack_size(16 << 20)
-            .build()
-            .map_err(Error::invalid)?;
-        Ok(Self { device: Mutex::new(options.device), options, pool, gpu: OnceLock::new() })
+        let threads = options.threads.map_or(cores, |threads| threads.clamp(1, cores));
+        let (device, idle_pools) = (options.device, Mutex::new(vec![new_pool(threads)?]));
+        let machine = Arc::new(Machine { options, threads, idle_pools, gpu: OnceLock::new() });
+        Ok(Self { device: Mutex::new(device), machine })
+    }
+
+    /// The same threads and card with another choice of device, which other jobs do not see.
+    pub fn on(&self, device: Device) -> Self {
+        Self { device: Mutex::new(device), machine: self.machine.clone() }
     }
 
     pub fn threads(&self) -> usize {
-        self.pool.current_num_threads()
+        self.machine.threads
     }
 
     pub fn device(&self) -> Device {
@@ -73,18 +90,31 @@ impl Engine {
         std::mem::replace(&mut self.device.lock(), device)
     }
 
-    /// Runs `work` with this engine's threads. A panic becomes an error.
+    /// Runs `work` with a pool of threads. A panic becomes an error.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> Result<T> + Send) -> Result<T> {
-        contain_panic(|| self.pool.install(work))
+        let idle = self.machine.idle_pools.lock().pop();
+        let pool = idle.map_or_else(|| new_pool(self.threads()), Ok)?;
+        let outcome = contain_panic(|| pool.install(work));
+        self.machine.idle_pools.lock().push(pool);
+        outcome
     }
 
     /// The GPU, started if need be, or why there is none.
     pub fn gpu(&self, job: &Job) -> Result<&Gpu, &str> {
-        let gpu = self.gpu.get_or_init(|| {
+        let Machine { options, gpu, .. } = &*self.machine;
+        let gpu = gpu.get_or_init(|| {
             let _phase = job.phase(Stage::Setup, "start GPU");
-            Gpu::start(self.options.gpu_ordinal, self.options.gpu_memory)
+            Gpu::start(options.gpu_ordinal, options.gpu_memory)
         });
         gpu.as_ref().map_err(String::as_str)
+    }
+
+    /// Starts the GPU ahead of the first job, unless the device is the CPU. From then on, `Auto`
+    /// uses it for everything.
+    pub fn warm_up(&self) {
+        if self.device() != Device::Cpu {
+            _ = self.gpu(&Job::default());
+        }
     }
 
     pub fn required_gpu(&self, job: &Job) -> Result<&Gpu> {
@@ -93,11 +123,21 @@ impl Engine {
 
     /// `None` until starting the GPU has been tried.
     pub fn gpu_status(&self) -> Option<Result<&Gpu, &str>> {
-        self.gpu.get().map(|gpu| gpu.as_ref().map_err(String::as_str))
+        self.machine.gpu.get().map(|gpu| gpu.as_ref().map_err(String::as_str))
     }
 
     pub fn started_gpu(&self) -> Option<&Gpu> {
         self.gpu_status()?.ok()
+    }
+
+    /// Makes an input the last to leave the GPU when memory is needed. This never waits for a job.
+    pub fn mark_seen(&self, input: &Identity) {
+        self.started_gpu().inspect(|gpu| gpu.mark_seen(input));
+    }
+
+    /// Frees the GPU's copies of inputs that have been dropped; `false` if there were none.
+    pub fn free_closed(&self) -> bool {
+        self.started_gpu().is_some_and(Gpu::free_closed)
     }
 
     /// Runs a job on the device that is chosen for it. Both closures give the same answer.
@@ -130,7 +170,7 @@ impl Engine {
 
     fn is_worth_starting_gpu(&self, estimate: Estimate) -> bool {
         let threads = self.threads() as f64;
-        let on_cpu = estimate.core_seconds / threads * self.options.repeats.max(1) as f64;
+        let on_cpu = estimate.core_seconds / threads * self.machine.options.repeats.max(1) as f64;
         let upload = estimate.upload_bytes as f64 / (UPLOAD_RATE_PER_THREAD * threads.min(16.0));
         on_cpu > GPU_START_SECONDS + upload
     }

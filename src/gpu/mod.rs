@@ -110,6 +110,18 @@ impl Gpu {
         self.residents.list()
     }
 
+    pub fn mark_seen(&self, input: &crate::input::Identity) {
+        self.residents.touch(input);
+    }
+
+    pub fn free_closed(&self) -> bool {
+        let has_freed = self.residents.drop_closed();
+        if has_freed {
+            self.memory.release_spares();
+        }
+        has_freed
+    }
+
     pub fn free_memory(&self) {
         while self.residents.evict_one() {}
         self.memory.release_spares();

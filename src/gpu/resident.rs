@@ -39,7 +39,13 @@ impl Residents {
         idle.map(|idle| entries.remove(idle)).is_some()
     }
 
-    fn touch(&self, identity: &Identity) -> Option<Arc<dyn Any + Send + Sync>> {
+    pub fn drop_closed(&self) -> bool {
+        let is_closed = |entry: &mut Entry| entry.owner.strong_count() == 0;
+        let closed: Vec<Entry> = self.0.lock().extract_if(.., is_closed).collect();
+        !closed.is_empty()
+    }
+
+    pub fn touch(&self, identity: &Identity) -> Option<Arc<dyn Any + Send + Sync>> {
         let mut entries = self.0.lock();
         let index = entries.iter().position(|entry| entry.key == **identity)?;
         let mut entry = entries.remove(index);
@@ -64,7 +70,7 @@ impl Queue<'_> {
         }
         let _phase = self.job.phase(Stage::Load, "upload");
         // Closed inputs and the scratch that was sized for them are of no more use.
-        residents.0.lock().retain(|entry| entry.owner.strong_count() > 0);
+        residents.drop_closed();
         self.gpu.memory.release_spares();
         let buffer = Arc::new(upload()?);
         residents.0.lock().push(Entry {

@@ -28,6 +28,7 @@ pub use read::{ReadOptions, is_npy, read, read_to_match};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::input::Identity;
 use crate::job::{Job, Stage};
 
 const MAX_DISTANCE: u32 = layout::MAX_WIDTH as u32;
@@ -50,6 +51,12 @@ pub struct Query {
 pub struct Tuning {
     pub method: Option<Method>,
     pub max_links: Option<usize>,
+}
+
+impl Codes {
+    pub fn identity(&self) -> &Identity {
+        &self.identity
+    }
 }
 
 impl Query {

@@ -8,6 +8,7 @@ use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
 
 use super::matches::Block;
+use super::scan::Scan;
 use super::walker::{WALKS, Walker};
 use super::{Searcher, without_line_end};
 use crate::engine::Estimate;
@@ -17,6 +18,8 @@ use crate::job::Job;
 
 /// A thread reads this many blocks at a time, which stay in its cache.
 const BLOCKS_PER_CHUNK: usize = 16;
+/// Some 10 ms of work: a preview can only be made between steps.
+const WATCHED_BLOCKS_PER_THREAD: usize = 1024;
 /// How far before a chunk the start of its first line is looked for.
 const LOOK_BACK: usize = 2 << 10;
 
@@ -75,24 +78,29 @@ fn seconds_of(work: impl Fn()) -> f64 {
     time().min(time())
 }
 
-pub fn scan(
-    text: &Text,
-    searcher: &Searcher,
+/// Counts the blocks that come after `blocks`, in steps if the scan may stop or is being watched.
+pub fn scan_rest(
+    scan: &Scan,
     walker: Option<&Walker>,
-    enough: Option<u64>,
-    job: &Job,
+    mut blocks: Vec<Block>,
 ) -> Result<Vec<Block>> {
-    job.expect(text.range.len());
-    let mut blocks = vec![Block::UNCOUNTED; Block::count_in(text)];
-    let (mut done, mut selected) = (0, 0);
-    while done < blocks.len() && enough.is_none_or(|enough| selected < enough) {
-        let end = enough.map_or(blocks.len(), |_| blocks.len().min(2 * done + BLOCKS_PER_CHUNK));
-        count_unsure(text, searcher, walker, &mut blocks[..end], job)?;
-        let newly_selected = blocks[done..end].iter().map(|b| b.selected(searcher.is_inverted()));
-        selected += newly_selected.sum::<u64>();
-        done = end;
+    let Scan { text, searcher, job, enough, .. } = *scan;
+    let (all, mut selected) = (Block::count_in(text), 0);
+    job.expect(all * Block::LEN);
+    job.advance(blocks.len() * Block::LEN)?;
+    while blocks.len() < all && enough.is_none_or(|enough| selected < enough) {
+        let done = blocks.len();
+        let step = match enough {
+            Some(_) => done + BLOCKS_PER_CHUNK,
+            None if scan.is_watched() => WATCHED_BLOCKS_PER_THREAD * rayon::current_num_threads(),
+            None => all,
+        };
+        blocks.resize(all.min(done + step), Block::UNCOUNTED);
+        count_unsure(text, searcher, walker, &mut blocks, job)?;
+        let invert = searcher.is_inverted();
+        selected += blocks[done..].iter().map(|block| block.selected(invert)).sum::<u64>();
+        scan.preview_if_due(&blocks);
     }
-    blocks.truncate(done);
     Ok(blocks)
 }
 

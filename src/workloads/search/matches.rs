@@ -114,6 +114,11 @@ impl Matches {
         Self::add(self.totals[group], rest, self.searcher.is_inverted())
     }
 
+    /// `false` if only the start of the text has been scanned, and the counts are of that part.
+    pub fn is_finished(&self) -> bool {
+        self.blocks.len() == Block::count_in(&self.text)
+    }
+
     pub fn selected_count(&self) -> u64 {
         self.totals[self.totals.len() - 1].selected
     }
@@ -235,9 +240,13 @@ impl Matches {
             + self.lines_of_block(block).into_iter().filter(is_earlier).count() as u64
     }
 
-    /// The number of the line that holds byte `offset` of the source.
+    /// The number of the line that holds byte `offset` of the source, or of the first line that
+    /// has yet to be scanned if that is earlier.
     pub fn line_at(&self, offset: usize) -> u64 {
         let block = offset / Block::LEN;
+        if block >= self.blocks.len() && !self.is_finished() {
+            return self.line_count() + 1;
+        }
         let start = Block::bytes_of(&self.text, block..block + 1).start.min(offset);
         let within = memchr_iter(b'\n', &self.text.source.bytes()[start..offset]).count();
         self.before(block).lines + within as u64 + 1

@@ -10,9 +10,9 @@ mod gpu;
 mod matcher;
 mod matches;
 mod pattern;
+mod scan;
 mod walker;
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -20,10 +20,11 @@ use serde::{Deserialize, Serialize};
 pub use matcher::Searcher;
 pub use matches::{Line, Matches, without_line_end};
 
-use crate::engine::{Engine, Estimate};
+use crate::engine::Engine;
 use crate::error::Result;
 use crate::input::Text;
 use crate::job::{Job, Stage};
+use scan::Scan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Syntax {
@@ -68,22 +69,17 @@ pub fn run(
     enough: Option<u64>,
     job: &Job,
 ) -> Result<Matches> {
-    let _phase = job.phase(Stage::Compute, "scan");
-    let route = LazyCell::new(|| cpu::Route::choose(text, searcher));
-    let on_cpu = || cpu::scan(text, searcher, route.walker.as_ref(), enough, job);
-    let blocks = engine.run(
-        job,
-        || if enough.is_some() { Estimate::default() } else { route.estimate },
-        |queue| match gpu::scan(queue, text, searcher)? {
-            Some(blocks) => Ok(blocks),
-            None => {
-                job.note("ran on the CPU, since this pattern mixes raw bytes and characters");
-                job.set_gpu(None);
-                on_cpu()
-            }
-        },
-        on_cpu,
-    );
-    let blocks = text.source.if_intact(blocks, job)?;
-    Ok(Matches::new(text.clone(), searcher.clone(), blocks))
+    Scan::new(text, searcher, job).stopping_after(enough).run(engine)
+}
+
+/// Scans all of `text`. If that takes a while, `preview` is called now and then with the matches
+/// of the part that is done.
+pub fn run_with_previews(
+    engine: &Engine,
+    text: &Text,
+    searcher: &Arc<Searcher>,
+    job: &Job,
+    mut preview: impl FnMut(Matches),
+) -> Result<Matches> {
+    Scan::new(text, searcher, job).with_previews(&mut preview).run(engine)
 }

@@ -17,6 +17,7 @@ pub use vertices::{Neighbourhood, PerVertex};
 use crate::engine::{Engine, Estimate};
 use crate::error::Result;
 use crate::format;
+use crate::input::Identity;
 use crate::job::Job;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -35,6 +36,12 @@ impl Counts {
     /// The share of wedges that are closed; `None` if there are no wedges.
     pub fn transitivity(&self) -> Option<f64> {
         (self.wedges > 0).then(|| 3.0 * self.triangles as f64 / self.wedges as f64)
+    }
+}
+
+impl Edges {
+    pub fn identity(&self) -> &Identity {
+        &self.identity
     }
 }
 

@@ -72,11 +72,11 @@ fn tables_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
 #[test]
 fn the_cpus_walk_counts_the_same_blocks_as_the_regex_engine() {
     use crate::input::{Source, Text};
-    use crate::workloads::search::{cpu, walker::Walker};
+    use crate::workloads::search::{cpu, scan::Scan, walker::Walker};
     for seed in random_text::seeds(150) {
         let random = &mut fastrand::Rng::with_seed(seed);
         let query = query_of(&random_text::pattern(random).typed);
-        let searcher = Searcher::new(Pattern::parse(&query).unwrap());
+        let searcher = std::sync::Arc::new(Searcher::new(Pattern::parse(&query).unwrap()));
         let Some(walker) = Walker::new(&searcher.pattern) else { continue };
         let mut bytes: Vec<u8> =
             (0..random.u8(1..12)).flat_map(|_| random_text::text(random, 40_000)).collect();
@@ -86,8 +86,9 @@ fn the_cpus_walk_counts_the_same_blocks_as_the_regex_engine() {
             bytes = bytes.repeat(3_000_000 / bytes.len());
         }
         let (text, job) = (Text::verbatim(Source::from_bytes("input", bytes)), Default::default());
-        let [walked, searched] = [Some(&walker), None]
-            .map(|walker| cpu::scan(&text, &searcher, walker, None, &job).unwrap());
+        let [walked, searched] = [Some(&walker), None].map(|walker| {
+            cpu::scan_rest(&Scan::new(&text, &searcher, &job), walker, Vec::new()).unwrap()
+        });
         assert!(walked == searched, "seed {seed}: {query:?}");
     }
 }

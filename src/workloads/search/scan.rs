@@ -1,0 +1,91 @@
+//! One scan of a text: what both devices need to know, and the previews that it gives on its way.
+
+use std::cell::{Cell, OnceCell, RefCell};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::matches::Block;
+use super::{Matches, Searcher, cpu, gpu};
+use crate::engine::{Engine, Estimate};
+use crate::error::Result;
+use crate::input::Text;
+use crate::job::{Job, Stage};
+
+const PREVIEW_INTERVAL: Duration = Duration::from_millis(50);
+
+pub struct Scan<'a> {
+    pub text: &'a Text,
+    pub searcher: &'a Arc<Searcher>,
+    pub job: &'a Job,
+    /// The scan may stop once this many lines are selected.
+    pub enough: Option<u64>,
+    route: OnceCell<cpu::Route>,
+    watcher: Option<RefCell<&'a mut dyn FnMut(Matches)>>,
+    previewed: Cell<Instant>,
+}
+
+impl<'a> Scan<'a> {
+    pub fn new(text: &'a Text, searcher: &'a Arc<Searcher>, job: &'a Job) -> Self {
+        let (route, previewed) = (OnceCell::new(), Cell::new(Instant::now()));
+        Self { text, searcher, job, enough: None, route, watcher: None, previewed }
+    }
+
+    pub fn stopping_after(self, enough: Option<u64>) -> Self {
+        Self { enough, ..self }
+    }
+
+    pub fn with_previews(self, watcher: &'a mut dyn FnMut(Matches)) -> Self {
+        Self { watcher: Some(RefCell::new(watcher)), ..self }
+    }
+
+    pub fn run(&self, engine: &Engine) -> Result<Matches> {
+        let job = self.job;
+        let _phase = job.phase(Stage::Compute, "scan");
+        let blocks = engine.run(
+            job,
+            || if self.enough.is_some() { Estimate::default() } else { self.route().estimate },
+            |queue| match gpu::scan(queue, self.text, self.searcher)? {
+                Some(blocks) => Ok(blocks),
+                None => {
+                    job.note("ran on the CPU, since this pattern mixes raw bytes and characters");
+                    job.set_gpu(None);
+                    self.finish_on_cpu(Vec::new())
+                }
+            },
+            || self.finish_on_cpu(Vec::new()),
+        );
+        Ok(self.matches(self.text.source.if_intact(blocks, job)?))
+    }
+
+    pub fn route(&self) -> &cpu::Route {
+        self.route.get_or_init(|| cpu::Route::choose(self.text, self.searcher))
+    }
+
+    pub fn finish_on_cpu(&self, counted: Vec<Block>) -> Result<Vec<Block>> {
+        cpu::scan_rest(self, self.route().walker.as_ref(), counted)
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.watcher.is_some()
+    }
+
+    /// Shows the first blocks of the text, none of which may be unsure, unless they are all of it.
+    pub fn preview(&self, counted: &[Block]) {
+        if let Some(watcher) = &self.watcher
+            && (1..Block::count_in(self.text)).contains(&counted.len())
+        {
+            watcher.borrow_mut()(self.matches(counted.to_vec()));
+            self.previewed.set(Instant::now());
+        }
+    }
+
+    pub fn preview_if_due(&self, counted: &[Block]) {
+        if self.previewed.get().elapsed() >= PREVIEW_INTERVAL {
+            self.preview(counted);
+        }
+    }
+
+    fn matches(&self, blocks: Vec<Block>) -> Matches {
+        Matches::new(self.text.clone(), self.searcher.clone(), blocks)
+    }
+}
