@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use parking_lot::Mutex;
 
@@ -12,6 +13,7 @@ use crate::error::{About, Error, OUTPUT, Result};
 pub type Out<'a> = &'a mut (dyn Write + Send);
 
 static UNFINISHED: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static BEFORE_EXIT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
 /// Writes beside `path` and renames when whole; on any failure the old file is untouched.
 pub fn save<T>(path: &Path, write: impl FnOnce(Out) -> Result<T>) -> Result<T> {
@@ -55,8 +57,14 @@ pub fn exit_cleanly_on_interrupt() {
     _ = ctrlc::set_handler(|| exit(130));
 }
 
+/// Has [`exit`] run `hook` first, while files can still be saved. There is one hook at most.
+pub fn before_exit(hook: impl Fn() + Send + Sync + 'static) {
+    _ = BEFORE_EXIT.set(Box::new(hook));
+}
+
 /// Ends the process without waiting for running jobs, and without leaving their drafts behind.
 pub fn exit(status: i32) -> ! {
+    BEFORE_EXIT.get().into_iter().for_each(|hook| hook());
     let unfinished = UNFINISHED.lock();
     for path in unfinished.iter() {
         _ = fs::remove_file(path);

@@ -163,7 +163,9 @@ fn files_come_through_the_dialog_and_by_a_drag() {
     desktop.xdotool(&["windowfocus", "--sync", &window, "key", "ctrl+q"]);
     assert!(eventually(|| app.0.try_wait().unwrap()).success());
     assert!(
-        String::from_utf8(desktop.folder.read("warpdesk/app.ron")).unwrap().contains("codes.txt")
+        String::from_utf8(desktop.folder.read("warpdesk/settings.json"))
+            .unwrap()
+            .contains("codes.txt")
     );
 }
 

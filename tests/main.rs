@@ -9,6 +9,7 @@ mod corpus;
 mod damaged_files;
 #[cfg(target_os = "linux")]
 mod desktop;
+mod documents;
 mod faults;
 mod gpu_faults;
 mod graph_files;
@@ -19,6 +20,9 @@ mod histogram;
 mod limits;
 mod search;
 mod shift;
+mod stored_settings;
 mod triangles;
 mod window;
 mod window_faults;
+mod window_layers;
+mod window_widgets;

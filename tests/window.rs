@@ -50,11 +50,23 @@ impl Window {
         assert!(self.shows(words), "no {words:?} in {:#?}", self.texts());
     }
 
-    fn export_to(&mut self, path: &Path) -> String {
+    pub fn send_to(&mut self, tab: &str) {
+        for name in ["More", "Send to", &format!("Send to {tab}")] {
+            self.click(name);
+        }
+    }
+
+    /// Does not wait for the saving.
+    pub fn start_export_to(&mut self, path: &Path) {
         self.press(Modifiers::COMMAND, Key::S);
         self.expect("no file dialog");
         self.fill("File path", path.to_str().unwrap());
-        self.press(Modifiers::NONE, Key::Enter);
+        self.control(if path.exists() { "Replace" } else { "Save" }).click();
+        self.0.step();
+    }
+
+    fn export_to(&mut self, path: &Path) -> String {
+        self.start_export_to(path);
         self.expect("Saved ");
         std::fs::read_to_string(path).unwrap()
     }
@@ -98,11 +110,17 @@ fn on_a_gpu_both_devices_are_compared_and_memory_is_freed() {
     }
     window.drop_on("Search", &[folder.write("large", "a\n".repeat(3_000_000))]);
     window.expect("upload");
-    window.click("Send to Histogram");
+    window.send_to("Histogram");
     window.expect("6,000,000 bytes");
     assert!(!window.shows("upload"), "the file was uploaded twice");
     let device = window.texts().into_iter().find_map(|text| {
-        Some(text.strip_prefix("Ran on ")?.trim_start_matches("NVIDIA ").to_owned())
+        Some(
+            text.strip_prefix("Ran on ")?
+                .split_once(" in ")?
+                .0
+                .trim_start_matches("NVIDIA ")
+                .to_owned(),
+        )
     });
     window.click(&device.unwrap());
     window.expect("large");
@@ -155,7 +173,7 @@ fn files_go_to_the_tab_that_suits_them() {
     window.0.input_mut().hovered_files.clear();
     window.drop_on("Shift", &files[..1]);
     window.expect("1 triangle");
-    window.click("Send to Search");
+    window.send_to("Search");
     window.expect("6 lines");
 }
 
@@ -175,6 +193,7 @@ fn failures_name_their_cause_and_a_bad_pattern_keeps_the_last_result() {
     let folder = Folder::new();
     let mut window = Window::with("Hamming", &[folder.write("ragged", lines("ACGT / ACGTA"))]);
     window.expect("line 2");
+    window.press(Modifiers::COMMAND, Key::L);
     window.fill("Path", folder.path().join("absent").to_str().unwrap());
     window.press(Modifiers::NONE, Key::Enter);
     window.expect("absent: ");
@@ -182,8 +201,8 @@ fn failures_name_their_cause_and_a_bad_pattern_keeps_the_last_result() {
         "Hamming",
         &[folder.write("digits", lines("0000000000000019 / 0000000000000020"))],
     );
-    window.expect("\"Read as\"");
-    window.click("Send to Search");
+    window.expect("could be hex or decimal");
+    window.send_to("Search");
     window.fill("Pattern", "19");
     window.fill("Pattern", "19(");
     window.expect("unclosed group");
@@ -273,9 +292,10 @@ fn typed_text_is_cracked_and_random_values_are_verified() {
     window.settle();
     window.press(Modifiers::NONE, Key::Home);
     assert!(window.texts().iter().any(|text| text.starts_with("The ferry left before dawn")));
+    window.click("New document");
     window.click("Random values");
     window.expect("16,777,216 values shifted");
-    window.expect("Verified against a plain loop");
+    window.expect("Verified by a second method");
 }
 
 #[test]
@@ -313,42 +333,11 @@ fn vertices_can_be_sorted_found_and_seen_up_close() {
 }
 
 #[test]
-fn settings_survive_a_restart_and_damaged_ones_fall_back() {
-    let (folder, mut storage) = (Folder::new(), Storage::default());
-    let mut window = Window::with("Hamming", &[folder.write("codes.txt", "00\n01\n")]);
-    window.click("Exactly");
-    window.click("View");
-    window.click("Light");
-    eframe::App::save(window.0.state_mut(), &mut storage);
-    let mut restarted = Window::open(&storage, &[]);
-    assert!(storage.0["settings"].contains(r#""theme":"Light""#));
-    restarted.click("codes.txt");
-    restarted.expect("at distance 1");
-
-    let partly_damaged = json!({ "window": { "tab": "Shift", "device": 7, "future": true }, "Shift": { "key": "x" }, "Search": [] });
-    Window::open(&Storage::with_settings(partly_damaged), &[]).expect("Drop a file to shift");
-    ["{\"window\": {", "[1]"].iter().for_each(|damaged| {
-        Window::open(&Storage::with_settings(damaged), &[]).expect("Drop a log")
-    });
-}
-
-#[test]
-fn settings_of_version_1_open_whole() {
-    let stored = json!({
-        "version": 1,
-        "window": { "tab": "Triangles", "theme": "Dark", "device": "Cpu", "gpu_ordinal": null, "recent": [["Search", "/var/log/syslog"]] },
-        "Search": { "syntax": "Wildcard", "ignore_case": true, "whole_word": true, "invert": true, "context": 2, "history": ["a*b"] },
-        "Histogram": { "unit": "Char", "view": "Pairs", "by_count": true, "logarithmic": true, "shows_english": true },
-        "Shift": { "alphabet": "U32", "decodes": true, "key": 9, "digits": true, "max": 99 },
-        "Hamming": { "distance": 7, "exactly": true },
-        "Triangles": { "drop_zeros": true, "sort_column": 1, "descending": false },
-    });
-    let mut saved = Storage::default();
-    eframe::App::save(
-        Window::open(&Storage::with_settings(&stored), &[]).0.state_mut(),
-        &mut saved,
-    );
-    assert_eq!(saved.0["settings"].parse::<serde_json::Value>().unwrap(), stored);
+fn a_number_is_expected_whole() {
+    let folder = Folder::new();
+    let window = Window::with("Search", &[folder.write("log", "x\n".repeat(1012))]);
+    let seen = ["1,012 lines", "012 lines", "2 lines", "1,01"].map(|words| window.shows(words));
+    assert_eq!(seen, [true, false, false, false]);
 }
 
 #[test]

@@ -75,7 +75,12 @@ fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
     };
     let mut window = Window::with("Search", std::slice::from_ref(&path));
     append("new\n");
+    let controls =
+        |window: &Window| ["Pattern", "Follow", "File lines"].map(|it| window.control(it).rect());
+    let before = controls(&window);
     window.draw_until(|window| window.shows("The file has grown"));
+    window.settle();
+    assert_eq!(controls(&window), before, "the message moved them");
     window.click("Reload");
     window.expect("100,001 lines");
     window.click("Follow");
@@ -89,17 +94,70 @@ fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
     window.draw_until(|window| window.shows("1: rotated"));
 }
 
-#[test]
-fn cancel_stops_a_long_job() {
+/// A window whose Hamming document has minutes of work before it.
+fn in_a_long_job(folder: &Folder) -> Window {
     let random = &mut fastrand::Rng::with_seed(11);
     let codes: String = (0..400_000).map(|_| format!("{:032x}\n", random.u128(..))).collect();
-    let (folder, settings) = (
-        Folder::new(),
-        json!({ "window": { "device": "Cpu", "tab": "Hamming" }, "Hamming": { "distance": 40 } }),
-    );
+    let settings =
+        json!({ "window": { "device": "Cpu", "tab": "Hamming" }, "Hamming": { "distance": 40 } });
     let mut window = Window::open(&Storage::with_settings(settings), &[]);
     window.drop_files(&[folder.write("codes", codes)]);
     window.draw_until(|window| window.shows("Working: compare"));
+    window
+}
+
+#[test]
+fn a_long_job_holds_up_no_other_document_and_escape_there_spares_it() {
+    let folder = Folder::new();
+    let mut window = in_a_long_job(&folder);
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::Num1);
+    window.drop_on("Search", &[folder.write("log", "one\ntwo\n")]);
+    window.fill("Pattern", "two");
+    window.expect("1 matching line");
+    window.press(Modifiers::NONE, Key::Escape);
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::Num4);
+    window.draw_until(|window| window.shows("Working: compare"));
+    window.press(Modifiers::NONE, Key::Escape);
+    window.expect("Cancelled");
+    window.click("Search");
+    window.expect("1 matching line");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_save_to_a_pipe_that_no_one_reads_holds_up_nothing() {
+    let folder = Folder::new();
+    let path = folder.path().join("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
+    let mut window = Window::with("Search", &[folder.write("log", "one\ntwo\n")]);
+    window.start_export_to(&path);
+    window.draw_until(|window| window.shows("Saving pipe"));
+    window.enter("Pattern", "two");
+    window.draw_until(|window| window.shows("1 matching line"));
+    window.0.run_steps(2);
+    window.click("Stop");
+    assert!(!window.shows("Saving pipe"));
+}
+
+#[test]
+fn a_pattern_past_the_limit_is_refused_and_not_kept() {
+    let folder = Folder::new();
+    let mut window = Window::with("Search", &[folder.write("log", "one\ntwo\n")]);
+    window.fill("Pattern", "two");
+    for (pasted, words) in [(4 << 20, "4,194,304 characters"), (19_998, "20,001 characters")] {
+        window.0.event(egui::Event::Paste("x".repeat(pasted)));
+        window.expect(words);
+        window.expect("at most 20,000");
+        window.expect("1 matching line");
+    }
+    window.fill("Pattern", &"x".repeat(20_000));
+    window.expect("0 matching lines");
+}
+
+#[test]
+fn cancel_stops_a_long_job() {
+    let folder = Folder::new();
+    let mut window = in_a_long_job(&folder);
     // Another way of reading the file must not wait for the search that it makes useless.
     window.enter("Column", "2");
     window.draw_until(|window| window.shows("no column"));
@@ -154,13 +212,13 @@ fn each_tab_answers_or_names_what_is_wrong_with_a_file() {
 #[test]
 fn a_detail_that_fails_is_reported_and_its_old_value_is_gone() {
     let folder = Folder::new();
-    let path = folder.write("text", "ab".repeat(200_000));
     let mut window = Window::with("Histogram", &[folder.write("other", "xyxy")]);
     window.click("Pairs");
     window.expect("x y 2");
     window.click("Chart");
-    window.drop_on("Histogram", &[path]);
-    folder.write("text", "cdc");
+    folder.write("other", "ab".repeat(200_000));
+    window.press(Modifiers::NONE, Key::F5);
+    folder.write("other", "cdc");
     window.click("Pairs");
     window.expect("Part of the result is missing");
     assert!(!window.shows("x y 2"));

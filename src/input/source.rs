@@ -58,7 +58,7 @@ impl Source {
             }
             (Key::unique(), Backing::Memory(bytes.into()))
         } else {
-            let mapping = Mapping::new(&file, origin.len()).about(&name)?;
+            let mapping = Mapping::of_shared(&file, origin.len()).about(&name)?;
             (origin.identity(), Backing::UserFile(file, mapping))
         };
         Ok(Arc::new(Self { name, identity, origin: Some(origin), backing }))
@@ -84,7 +84,7 @@ impl Source {
         let backing = match spool.stored.into_inner() {
             tempfile::SpooledData::InMemory(cursor) => Backing::Memory(cursor.into_inner().into()),
             tempfile::SpooledData::OnDisk(file) => {
-                Backing::Spool(Mapping::new(&file, spool.len).about(Spool::SUBJECT)?)
+                Backing::Spool(Mapping::of_own(&file, spool.len).about(Spool::SUBJECT)?)
             }
         };
         Ok(Arc::new(Self { name: spool.name, identity: Key::unique(), origin, backing }))
@@ -145,8 +145,13 @@ impl Source {
 
     /// Passes on the `outcome` of work that read this source, unless the bytes changed under it.
     pub fn if_intact<T>(&self, outcome: Result<T>, job: &Job) -> Result<T> {
-        let (Backing::UserFile(file, mapping), Some(origin)) = (&self.backing, &self.origin) else {
-            return outcome;
+        let (file, mapping, origin) = match (&self.backing, &self.origin) {
+            (Backing::UserFile(file, mapping), Some(origin)) => (file, mapping, origin),
+            (Backing::Spool(mapping), _) if mapping.has_holes() => {
+                let cause = format!("the copy of {} could not be read back", self.name);
+                return Err(io::Error::other(cause)).about(Spool::SUBJECT);
+            }
+            _ => return outcome,
         };
         match origin.change_in(file) {
             _ if mapping.has_holes() => return Err(self.changed()),
@@ -163,5 +168,23 @@ impl Source {
 
     fn changed(&self) -> Error {
         Error::Changed(self.name.clone())
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_spool_that_loses_bytes_fails_the_job() {
+        let file = tempfile::tempfile().unwrap();
+        file.set_len(1 << 20).unwrap();
+        let backing = Backing::Spool(Mapping::of_own(&file, 1 << 20).unwrap());
+        let source =
+            Source { name: "log".to_owned(), identity: Key::unique(), origin: None, backing };
+        let check = || source.if_intact(Ok(source.bytes()[500_000]), &Job::default());
+        assert!(matches!(check(), Ok(0)));
+        file.set_len(0).unwrap();
+        assert!(check().unwrap_err().to_string().contains("log could not be read back"));
     }
 }

@@ -2,23 +2,30 @@
 
 use egui::{Key, KeyboardShortcut, Modifiers};
 
-use super::tabs::TabId;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Command {
+    New,
     Open,
     OpenFolder,
     EnterPath,
     OpenSample,
     Reload,
     Export,
+    Duplicate,
+    CopyPath,
     Close,
+    CloseOthers,
+    Reopen,
     Quit,
-    Show(TabId),
     Find,
     NextMatch,
     PreviousMatch,
     GoToLine,
+    NextDocument,
+    PreviousDocument,
+    MoveLeft,
+    MoveRight,
+    ResetLayout,
     Cancel,
     Compare,
     Shortcuts,
@@ -26,76 +33,65 @@ pub enum Command {
 
 use Command::*;
 
-pub const MENUS: [(&str, &[Command]); 4] = [
-    ("File", &[Open, OpenFolder, EnterPath, OpenSample, Reload, Export, Close, Quit]),
-    ("Go", &[Find, NextMatch, PreviousMatch, GoToLine]),
-    (
-        "View",
-        &[
-            Show(TabId::Search),
-            Show(TabId::Histogram),
-            Show(TabId::Shift),
-            Show(TabId::Hamming),
-            Show(TabId::Triangles),
-        ],
-    ),
-    ("Help", &[Shortcuts]),
-];
-pub const DEVICE_COMMANDS: [Command; 2] = [Compare, Cancel];
+pub const OPENING: &[Command] = &[New, Open, OpenFolder, EnterPath, OpenSample];
+pub const ON_DOCUMENT: &[Command] = &[Reload, Export, Duplicate, CopyPath];
+pub const CLOSING: &[Command] = &[Close, CloseOthers, Reopen];
+/// A tab lists those of them that it understands.
+pub const IN_DOCUMENT: &[Command] = &[Find, NextMatch, PreviousMatch, GoToLine];
+pub const AMONG_DOCUMENTS: &[Command] = &[NextDocument, PreviousDocument, MoveLeft, MoveRight];
+pub const ON_DEVICE: &[Command] = &[Compare, Cancel];
 
 impl Command {
-    fn entry(self) -> (&'static str, Modifiers, Key) {
-        const CTRL: Modifiers = Modifiers::COMMAND;
-        const CTRL_SHIFT: Modifiers = Modifiers::COMMAND.plus(Modifiers::SHIFT);
+    fn entry(self) -> (&'static str, Option<(Modifiers, Key)>) {
+        let plain = |key| Some((Modifiers::NONE, key));
+        let ctrl = |key| Some((Modifiers::COMMAND, key));
+        let ctrl_shift = |key| Some((Modifiers::COMMAND | Modifiers::SHIFT, key));
         match self {
-            Open => ("Open…", CTRL, Key::O),
-            OpenFolder => ("Open a folder…", CTRL_SHIFT, Key::O),
-            EnterPath => ("Enter a path", CTRL, Key::L),
-            OpenSample => ("Open the sample", CTRL, Key::E),
-            Reload => ("Reload", Modifiers::NONE, Key::F5),
-            Export => ("Export…", CTRL, Key::S),
-            Close => ("Close the file", CTRL, Key::W),
-            Quit => ("Quit", CTRL, Key::Q),
-            Show(tab) => (
-                tab.name(),
-                CTRL,
-                [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5][tab as usize],
-            ),
-            Find => ("Find", CTRL, Key::F),
-            NextMatch => ("Next match", Modifiers::NONE, Key::F3),
-            PreviousMatch => ("Previous match", Modifiers::SHIFT, Key::F3),
-            GoToLine => ("Go to line", CTRL, Key::G),
-            Cancel => ("Cancel", Modifiers::NONE, Key::Escape),
-            Compare => ("Compare with CPU", CTRL_SHIFT, Key::B),
-            Shortcuts => ("Keyboard shortcuts", Modifiers::NONE, Key::F1),
+            New => ("New document", ctrl(Key::T)),
+            Open => ("Open…", ctrl(Key::O)),
+            OpenFolder => ("Open a folder…", ctrl_shift(Key::O)),
+            EnterPath => ("Enter a path", ctrl(Key::L)),
+            OpenSample => ("Open the sample", ctrl(Key::E)),
+            Reload => ("Reload", plain(Key::F5)),
+            Export => ("Export…", ctrl(Key::S)),
+            Duplicate => ("Duplicate", ctrl(Key::D)),
+            CopyPath => ("Copy the path", None),
+            Close => ("Close the document", ctrl(Key::W)),
+            CloseOthers => ("Close the others", None),
+            Reopen => ("Reopen the last closed", ctrl_shift(Key::T)),
+            Quit => ("Quit", ctrl(Key::Q)),
+            Find => ("Find", ctrl(Key::F)),
+            NextMatch => ("Next match", plain(Key::F3)),
+            PreviousMatch => ("Previous match", Some((Modifiers::SHIFT, Key::F3))),
+            GoToLine => ("Go to line", ctrl(Key::G)),
+            NextDocument => ("Next document", ctrl(Key::Tab)),
+            PreviousDocument => ("Previous document", ctrl_shift(Key::Tab)),
+            MoveLeft => ("Move it left", ctrl_shift(Key::PageUp)),
+            MoveRight => ("Move it right", ctrl_shift(Key::PageDown)),
+            ResetLayout => ("Reset panes and columns", None),
+            Cancel => ("Cancel", plain(Key::Escape)),
+            Compare => ("Compare with CPU", ctrl_shift(Key::B)),
+            Shortcuts => ("Keyboard shortcuts", plain(Key::F1)),
         }
     }
 
-    pub fn all() -> impl Iterator<Item = Self> {
-        MENUS.iter().flat_map(|(_, commands)| commands.iter().copied()).chain(DEVICE_COMMANDS)
+    pub fn with_shortcuts() -> impl Iterator<Item = (Self, KeyboardShortcut)> {
+        let groups = [OPENING, ON_DOCUMENT, CLOSING, IN_DOCUMENT, AMONG_DOCUMENTS, ON_DEVICE];
+        let all = groups.into_iter().flatten().chain(&[Shortcuts, Quit]);
+        all.filter_map(|&command| Some((command, command.shortcut()?)))
     }
 
     pub fn label(self) -> &'static str {
         self.entry().0
     }
 
-    fn shortcut(self) -> KeyboardShortcut {
-        KeyboardShortcut::new(self.entry().1, self.entry().2)
+    fn shortcut(self) -> Option<KeyboardShortcut> {
+        self.entry().1.map(|(modifiers, key)| KeyboardShortcut::new(modifiers, key))
     }
 
+    /// Empty if it has no shortcut.
     pub fn keys(self, context: &egui::Context) -> String {
-        context.format_shortcut(&self.shortcut())
-    }
-
-    /// The command whose shortcut was just pressed, if it `is_available`.
-    pub fn pressed(context: &egui::Context, is_available: impl Fn(Self) -> bool) -> Option<Self> {
-        // A shortcut also matches with Shift held, so those that need Shift go first.
-        let mut commands: Vec<Self> =
-            Self::all().filter(|&command| is_available(command)).collect();
-        commands.sort_by_key(|command| !command.shortcut().modifiers.shift);
-        context.input_mut(|input| {
-            commands.into_iter().find(|command| input.consume_shortcut(&command.shortcut()))
-        })
+        self.shortcut().map(|shortcut| context.format_shortcut(&shortcut)).unwrap_or_default()
     }
 
     pub fn button(self, ui: &mut egui::Ui) -> bool {
@@ -103,10 +99,7 @@ impl Command {
     }
 
     pub fn menu_entry(self, ui: &mut egui::Ui, is_available: bool) -> bool {
-        ui.add_enabled(
-            is_available,
-            egui::Button::new(self.label()).shortcut_text(self.keys(ui.ctx())),
-        )
-        .clicked()
+        let button = egui::Button::new(self.label()).shortcut_text(self.keys(ui.ctx()));
+        ui.add_enabled(is_available, button).accessible_name(self.label()).clicked()
     }
 }

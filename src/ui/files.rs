@@ -1,13 +1,10 @@
-//! What is open in a tab, and noticing when it changes.
+//! What a document holds, and noticing when that changes on disk.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use parking_lot::Mutex;
-
-use super::tabs::TabId;
-use super::task::Shared;
+use super::lanes::pause;
 use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Change, Origin, Source, files_in};
@@ -17,16 +14,54 @@ use crate::workloads::shift;
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
 /// Watching many files takes at most one part in this many of a core.
 const WATCH_SHARE: u32 = 20;
+const RANDOM_VALUES: usize = 1 << 24;
 
-#[derive(Clone, PartialEq)]
+pub struct Sample {
+    pub name: &'static str,
+    pub bytes: &'static [u8],
+}
+
+#[derive(Clone)]
 pub enum Request {
+    /// At least one.
     Paths(Vec<PathBuf>),
-    Sample(TabId),
-    /// Typed text, or what another tab has open.
-    Source(Shared<Source>),
+    Sample(&'static Sample),
+    Typed(String),
+    /// Pasted text, or what another document has open.
+    Source(Arc<Source>),
     RandomValues {
         max: u32,
     },
+}
+
+impl Request {
+    /// The files and folders that were asked for; none for what is not on disk.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        match self {
+            Self::Paths(paths) => paths.clone(),
+            Self::Source(source) => Vec::from_iter(source.origin().map(|it| it.path().to_owned())),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn first_path(&self) -> Option<&Path> {
+        match self {
+            Self::Paths(paths) => Some(&paths[0]),
+            Self::Source(source) => source.origin().map(Origin::path),
+            _ => None,
+        }
+    }
+
+    pub fn title(&self) -> String {
+        match self {
+            Self::Paths(paths) if paths.len() == 1 => file_name(&paths[0]),
+            Self::Paths(paths) => format!("{} + {}", file_name(&paths[0]), paths.len() - 1),
+            Self::Sample(sample) => sample.name.to_owned(),
+            Self::Typed(_) => "Typed text".to_owned(),
+            Self::Source(source) => file_name(source.name().as_ref()),
+            Self::RandomValues { .. } => "Random values".to_owned(),
+        }
+    }
 }
 
 pub struct Opened {
@@ -35,57 +70,57 @@ pub struct Opened {
     pub source: Arc<Source>,
     /// Every file, with folders expanded; empty for what is not on disk.
     pub paths: Vec<PathBuf>,
-    change: Arc<Mutex<Option<Change>>>,
+    origins: Vec<Origin>,
 }
 
 impl Opened {
-    pub fn open(request: &Request, context: &egui::Context, job: &Job) -> Result<Self> {
-        const RANDOM_VALUES: usize = 1 << 24;
-        let (source, paths) = match request {
-            Request::RandomValues { max } => {
-                (shift::random_values(RANDOM_VALUES, *max, job)?, Vec::new())
+    pub fn open(request: &Request, job: &Job) -> Result<Self> {
+        let mut paths = Vec::new();
+        for path in request.paths() {
+            if path.is_dir() {
+                files_in(&path)
+                    .try_for_each(|file| job.check().and(file).map(|file| paths.push(file)))?;
+            } else {
+                paths.push(path);
             }
-            Request::Sample(tab) => (tab.sample(), Vec::new()),
-            Request::Source(source) => (
-                source.0.clone(),
-                Vec::from_iter(source.origin().map(|origin| origin.path().to_owned())),
-            ),
-            Request::Paths(given) => {
-                let mut paths = Vec::new();
-                for path in given {
-                    if path.is_dir() {
-                        files_in(path).try_for_each(|file| {
-                            job.check().and(file).map(|file| paths.push(file))
-                        })?;
-                    } else {
-                        paths.push(path.clone());
-                    }
-                }
-                let first =
-                    paths.first().ok_or_else(|| Error::invalid("the folder holds no files"))?;
-                (Source::open(first, job)?, paths)
+        }
+        let source = match request {
+            Request::Paths(_) => {
+                let no_files = || Error::invalid("the folder holds no files");
+                Source::open(paths.first().ok_or_else(no_files)?, job)?
             }
+            Request::Sample(sample) => Source::from_bytes(sample.name, sample.bytes),
+            Request::Typed(text) => Source::from_bytes(&request.title(), text.clone().into_bytes()),
+            Request::Source(source) => source.clone(),
+            Request::RandomValues { max } => shift::random_values(RANDOM_VALUES, *max, job)?,
         };
         let mut origins = Vec::from_iter(source.origin().cloned());
         for path in paths.iter().skip(1) {
             job.check()?;
             origins.extend(Origin::of(path));
         }
-        let change = Arc::default();
-        if !origins.is_empty() {
-            let (change, context) = (Arc::downgrade(&change), context.clone());
-            std::thread::spawn(move || watch(&origins, &change, &context));
-        }
         let name = match &paths[..] {
             [] => source.name().to_owned(),
             [path] => file_name(path),
             several => format::counted(several.len(), "file"),
         };
-        Ok(Self { name, source, paths, change })
+        Ok(Self { name, source, paths, origins })
     }
 
-    pub fn change(&self) -> Option<Change> {
-        *self.change.lock()
+    pub fn can_change(&self) -> bool {
+        !self.origins.is_empty()
+    }
+
+    /// Waits until the files differ from what was opened in another way than `known`.
+    pub fn next_change(&self, known: Option<Change>, job: &Job) -> Result<Option<Change>> {
+        loop {
+            let started = Instant::now();
+            let found = self.origins.iter().find_map(Origin::change);
+            if found != known {
+                return Ok(found);
+            }
+            pause(WATCH_INTERVAL.max(started.elapsed() * WATCH_SHARE), job)?;
+        }
     }
 }
 
@@ -93,15 +128,14 @@ pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
-/// Ends when the file is closed, and wakes the window only if there is news.
-fn watch(origins: &[Origin], change: &Weak<Mutex<Option<Change>>>, context: &egui::Context) {
-    while let Some(change) = change.upgrade() {
-        let started = Instant::now();
-        let found = origins.iter().find_map(Origin::change);
-        if std::mem::replace(&mut *change.lock(), found) != found {
-            context.request_repaint();
-        }
-        drop(change);
-        std::thread::sleep(WATCH_INTERVAL.max(started.elapsed() * WATCH_SHARE));
+/// A path as people type or paste it: maybe in quotes, from `~`, or as a file manager's URL.
+pub fn typed_path(text: &str) -> Option<PathBuf> {
+    let text = Some(text.trim().trim_matches(['"', '\''])).filter(|text| !text.is_empty())?;
+    if let Some(encoded) = text.strip_prefix("file://") {
+        let path = percent_encoding::percent_decode_str(encoded).decode_utf8().ok()?;
+        return Some(if cfg!(windows) { path.trim_start_matches('/') } else { &path }.into());
     }
+    let from_home =
+        text.strip_prefix("~/").zip(std::env::home_dir()).map(|(rest, home)| home.join(rest));
+    Some(from_home.unwrap_or_else(|| text.into()))
 }

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::tabs::TabId;
+use super::tab::TabId;
+use super::tabs;
 use crate::input::Text;
 use crate::input::table::{Head, is_number};
 use crate::job::Job;
@@ -11,20 +12,20 @@ use crate::workloads::{hamming, triangles};
 /// The tab that a file's contents suit, and whether they leave no doubt about it.
 fn suited_tab(path: &Path) -> Option<(TabId, bool)> {
     if path.is_dir() {
-        return Some((TabId::Search, true));
+        return Some((&tabs::search::KIND, true));
     }
     let start = Text::start_of(path)?;
     let bytes = start.bytes();
     if triangles::has_banner(bytes)
         || (triangles::is_tar(bytes) && memchr::memmem::find(bytes, b".mtx").is_some())
     {
-        return Some((TabId::Triangles, true));
+        return Some((&tabs::triangles::KIND, true));
     }
     let codes = hamming::read(&start, &hamming::ReadOptions::default(), &Job::default()).ok();
     if hamming::is_npy(bytes) || (bytes.starts_with(b">") && codes.is_some()) {
-        return Some((TabId::Hamming, true));
+        return Some((&tabs::hamming::KIND, true));
     }
-    let Ok(head) = Head::read(bytes) else { return Some((TabId::Histogram, false)) };
+    let Ok(head) = Head::read(bytes) else { return Some((&tabs::histogram::KIND, false)) };
     let rows: Vec<_> = head.rows.iter().filter(|row| !row.is_comment).skip(1).collect();
     let is_edge_list = (2..=3).contains(&head.columns)
         && rows.iter().all(|row| row.fields.iter().all(|field| is_number(field)));
@@ -35,9 +36,9 @@ fn suited_tab(path: &Path) -> Option<(TabId, bool)> {
         codes.len() > 1 && (head.columns == 1 || (is_long && head.columns <= 4))
     });
     let tab = match (is_code_list, is_edge_list && !rows.is_empty()) {
-        (true, _) => TabId::Hamming,
-        (_, true) => TabId::Triangles,
-        _ => TabId::Search,
+        (true, _) => &tabs::hamming::KIND,
+        (_, true) => &tabs::triangles::KIND,
+        _ => &tabs::search::KIND,
     };
     Some((tab, false))
 }
@@ -49,7 +50,7 @@ pub fn route(paths: Vec<PathBuf>, open_tab: Option<TabId>) -> Vec<Route> {
     let mut routes: Vec<Route> = Vec::new();
     for path in paths {
         let suited = suited_tab(&path).filter(|&(_, is_plain)| is_plain || open_tab.is_none());
-        let tab = suited.map(|(tab, _)| tab).or(open_tab).unwrap_or_default();
+        let tab = suited.map(|(tab, _)| tab).or(open_tab).unwrap_or(&tabs::search::KIND);
         match routes.iter_mut().find(|route| route.0 == tab) {
             Some(route) => route.1.push(path),
             None => routes.push((tab, vec![path])),

@@ -7,9 +7,9 @@ use zbus::zvariant::{OwnedValue, Value};
 const SETTING: (&str, &str) = ("org.freedesktop.appearance", "color-scheme");
 
 /// Keeps the theme that "Follow the system" uses in step with the desktop portal, if there is one.
+/// Returns only when the portal has gone.
 pub fn follow(context: &egui::Context) {
-    let context = context.clone();
-    std::thread::spawn(move || pollster::block_on(watch(&context)));
+    _ = pollster::block_on(watch(context));
 }
 
 async fn watch(context: &egui::Context) -> zbus::Result<()> {

@@ -3,13 +3,21 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::worker::{Handle, Progress, Worker};
+use parking_lot::Mutex;
+
+use super::lanes::{Handle, Lane, Progress, Worker};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::job::{Job, Report};
 
 /// An `Arc` that equals only itself, so that a large result can be another task's parameter.
 pub struct Shared<T>(pub Arc<T>);
+
+impl<T> Shared<T> {
+    pub fn new(value: T) -> Self {
+        Self(Arc::new(value))
+    }
+}
 
 impl<T> Clone for Shared<T> {
     fn clone(&self) -> Self {
@@ -34,6 +42,9 @@ impl<T> Deref for Shared<T> {
 pub struct Task<K, T> {
     wanted: Option<(K, u64)>,
     running: Option<Handle<T>>,
+    /// Where the running job leaves its latest unfinished value.
+    preview: Arc<Mutex<Option<T>>>,
+    has_preview: bool,
     value: Option<Shared<T>>,
     report: Report,
     failure: Option<Error>,
@@ -41,7 +52,8 @@ pub struct Task<K, T> {
 
 impl<K, T> Default for Task<K, T> {
     fn default() -> Self {
-        Self { wanted: None, running: None, value: None, report: Report::default(), failure: None }
+        let (wanted, running, preview, has_preview, value, report, failure) = Default::default();
+        Self { wanted, running, preview, has_preview, value, report, failure }
     }
 }
 
@@ -50,35 +62,53 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Task<K, T> {
     pub fn want(
         &mut self,
         worker: &Worker,
+        lane: Lane,
         key: K,
         work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
-        self.follow(worker, key, 0, work)
+        self.follow(worker, lane, key, 0, |key, engine, job, _| work(key, engine, job))
     }
 
-    /// The same for work that runs on the chosen device, and so again when that changes.
+    /// The same for an answer that names its device, and so is computed again when that changes.
     pub fn want_computed(
         &mut self,
         worker: &Worker,
         key: K,
         work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
-        self.follow(worker, key, worker.generation, work)
+        self.want_previewed(worker, key, |key, engine, job, _| work(key, engine, job))
+    }
+
+    /// The same for work that passes unfinished values, to be shown meanwhile, to its last argument.
+    pub fn want_previewed(
+        &mut self,
+        worker: &Worker,
+        key: K,
+        work: impl FnOnce(K, &Engine, &Job, &dyn Fn(T)) -> Result<T> + Send + 'static,
+    ) -> Option<Shared<T>> {
+        self.follow(worker, Lane::Gpu, key, worker.generation(), work)
     }
 
     fn follow(
         &mut self,
         worker: &Worker,
+        lane: Lane,
         key: K,
         generation: u64,
-        work: impl FnOnce(K, &Engine, &Job) -> Result<T> + Send + 'static,
+        work: impl FnOnce(K, &Engine, &Job, &dyn Fn(T)) -> Result<T> + Send + 'static,
     ) -> Option<Shared<T>> {
-        let wanted = Some((key.clone(), generation));
-        if self.wanted != wanted {
-            (self.wanted, self.failure) = (wanted, None);
+        if self.wanted.as_ref().is_none_or(|wanted| wanted.0 != key || wanted.1 != generation) {
+            (self.wanted, self.failure) = (Some((key.clone(), generation)), None);
             // The old job is cancelled first, since the new one waits behind it.
             self.running = None;
-            self.running = Some(worker.submit(|engine, job| work(key, engine, job)));
+            (self.preview, self.has_preview) = Default::default();
+            let (preview, wake) = (self.preview.clone(), worker.waker());
+            let show = move |value| {
+                *preview.lock() = Some(value);
+                wake();
+            };
+            let work = move |engine: &_, job: &_| work(key, engine, job, &show);
+            self.running = Some(worker.submit(lane, work));
         }
         self.current().cloned()
     }
@@ -97,11 +127,33 @@ impl<K: Clone + PartialEq + Send + 'static, T: Send + 'static> Task<K, T> {
     }
 }
 
+/// Work that is done once, and cancelled if this is dropped before.
+pub type Errand<T> = Task<(), T>;
+
+impl<T: Send + 'static> Errand<T> {
+    pub fn start(
+        worker: &Worker,
+        lane: Lane,
+        work: impl FnOnce(&Engine, &Job) -> Result<T> + Send + 'static,
+    ) -> Self {
+        Self { running: Some(worker.submit(lane, work)), ..Self::default() }
+    }
+
+    /// Gives the outcome once, when it has arrived.
+    pub fn take_outcome(&mut self) -> Option<Result<T>> {
+        let outcome = self.running.as_ref()?.poll()?;
+        self.running = None;
+        Some(outcome)
+    }
+}
+
 /// What the shell needs of any task.
 pub trait Activity {
     /// Takes a finished job's outcome; `true` if there was one.
     fn poll(&mut self) -> bool;
     fn progress(&self) -> Option<&Arc<Progress>>;
+    /// Whether the value is an unfinished one from the running job.
+    fn has_preview(&self) -> bool;
     fn failure(&self) -> Option<&Error>;
     /// Of the job that made the latest value.
     fn report(&self) -> &Report;
@@ -114,6 +166,10 @@ pub trait Activity {
 
 impl<K, T> Activity for Task<K, T> {
     fn poll(&mut self) -> bool {
+        if let Some((value, handle)) = self.preview.lock().take().zip(self.running.as_ref()) {
+            (self.value, self.report) = (Some(Shared::new(value)), handle.progress.job.report());
+            self.has_preview = true;
+        }
         let Some((outcome, handle)) =
             self.running.as_ref().and_then(|handle| Some((handle.poll()?, handle)))
         else {
@@ -121,8 +177,7 @@ impl<K, T> Activity for Task<K, T> {
         };
         match outcome {
             Ok(value) => {
-                (self.value, self.report) =
-                    (Some(Shared(Arc::new(value))), handle.progress.job.report())
+                (self.value, self.report) = (Some(Shared::new(value)), handle.progress.job.report())
             }
             Err(error) => self.failure = Some(error),
         }
@@ -132,6 +187,10 @@ impl<K, T> Activity for Task<K, T> {
 
     fn progress(&self) -> Option<&Arc<Progress>> {
         self.running.as_ref().map(|handle| &handle.progress)
+    }
+
+    fn has_preview(&self) -> bool {
+        self.has_preview && self.running.is_some()
     }
 
     fn failure(&self) -> Option<&Error> {

@@ -14,12 +14,13 @@ use warpdesk::unstable::{App, Launch};
 const HANG: Duration = Duration::from_secs(120);
 const TAB_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
 
+/// eframe's storage, where version 1 of the settings lies, and the folder for later ones.
 #[derive(Default)]
-pub struct Storage(pub HashMap<String, String>);
+pub struct Storage(pub HashMap<String, String>, pub Option<PathBuf>);
 
 impl Storage {
     pub fn with_settings(settings: impl ToString) -> Self {
-        Self(HashMap::from([("settings".to_owned(), settings.to_string())]))
+        Self(HashMap::from([("settings".to_owned(), settings.to_string())]), None)
     }
 }
 
@@ -56,7 +57,14 @@ pub struct Window(pub Harness<'static, App>);
 
 impl Window {
     pub fn open(storage: &Storage, files: &[PathBuf]) -> Self {
-        let launch = Launch { files: files.to_vec(), has_system_dialogs: false };
+        let settings_folder = storage.1.clone();
+        Self::launch(
+            storage,
+            Launch { files: files.to_vec(), settings_folder, ..Launch::default() },
+        )
+    }
+
+    pub fn launch(storage: &Storage, launch: Launch) -> Self {
         let builder = Harness::builder().with_size([1280.0, 800.0]).allow_missing_glyphs();
         let mut window =
             Self(builder.build_eframe(|context| {
@@ -88,8 +96,27 @@ impl Window {
         self.0.root().children_recursive().filter_map(text).collect()
     }
 
+    /// A number at either end of `words` must be a whole number on screen too.
     pub fn shows(&self, words: &str) -> bool {
-        self.texts().iter().any(|text| text.contains(words))
+        fn continues_number(edge: Option<char>, mut beyond: impl Iterator<Item = char>) -> bool {
+            let is_digit = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+            let next = beyond.next();
+            is_digit(edge) && (is_digit(next) || (next == Some(',') && is_digit(beyond.next())))
+        }
+        self.texts().iter().any(|text| {
+            text.match_indices(words).any(|(at, _)| {
+                !continues_number(words.chars().next(), text[..at].chars().rev())
+                    && !continues_number(words.chars().last(), text[at + words.len()..].chars())
+            })
+        })
+    }
+
+    /// The titles in the open tab's strip.
+    pub fn documents(&self) -> Vec<String> {
+        let is_button = |node: &Node| node.accesskit_node().role() == egui::Role::Button;
+        let title =
+            |node: Node| Some(node.accesskit_node().label()?.strip_prefix("Close ")?.to_owned());
+        self.0.root().children_recursive().filter(is_button).filter_map(title).collect()
     }
 
     /// The last control with this name, which in a menu or a dialog is the one on top.
@@ -127,16 +154,19 @@ impl Window {
         self.settle();
     }
 
-    /// Opens `files`, switches tabs, types and cancels, mostly without waiting for the answers.
+    /// Opens `files`, closes them, switches, types and cancels, mostly without waiting for the answers.
     pub fn use_at_random(&mut self, files: &[PathBuf], actions: u64, random: &mut fastrand::Rng) {
         for _ in 0..actions {
-            match random.u8(..8) {
+            match random.u8(..13) {
                 0 | 1 => self.drop_files(&files[random.usize(..files.len())..][..1]),
                 2 | 3 => {
                     self.0.key_press_modifiers(Modifiers::COMMAND, random.choice(TAB_KEYS).unwrap())
                 }
                 4 => self.0.key_press(random.choice([Key::Escape, Key::F5, Key::F3]).unwrap()),
                 5 => self.settle(),
+                6..=8 => self.0.key_press_modifiers(Modifiers::COMMAND, Key::W),
+                9 => self.0.key_press_modifiers(Modifiers::COMMAND, Key::Tab),
+                10 => self.0.key_press_modifiers(Modifiers::COMMAND | Modifiers::SHIFT, Key::T),
                 _ if self.texts().iter().any(|text| text == "Pattern") => {
                     self.enter("Pattern", random.choice(["1", "(", "2$", r"\w 7"]).unwrap());
                 }
@@ -147,10 +177,14 @@ impl Window {
         self.settle();
     }
 
-    /// Puts one file in each tab, so that memory can be compared. Returns the GPU's, as shown.
+    /// Leaves one document in each tab, so that memory can be compared. Returns the GPU's, as shown.
     pub fn come_to_rest(&mut self, files: [&PathBuf; 5]) -> Option<String> {
         for (key, file) in TAB_KEYS.into_iter().zip(files) {
             self.press(Modifiers::COMMAND, key);
+            while !self.documents().is_empty() {
+                self.0.key_press_modifiers(Modifiers::COMMAND, Key::W);
+                self.0.step();
+            }
             self.drop_files(std::slice::from_ref(file));
             self.settle();
         }

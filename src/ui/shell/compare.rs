@@ -2,15 +2,16 @@
 
 use egui::{RichText, Ui, vec2};
 
-use super::status::{device_name, phase_bar};
+use super::phases::{device_name, phase_bar};
 use crate::engine::{Device, Engine};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::job::{Job, Report};
-use crate::ui::tabs::Digest;
+use crate::ui::lanes::{Lane, Lanes};
+use crate::ui::tab::Digest;
+use crate::ui::task::Errand;
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, legend_entry, sentence};
-use crate::ui::worker::{Handle, Worker};
 
 struct Compared {
     /// The GPU's, then the CPU's.
@@ -20,17 +21,12 @@ struct Compared {
 }
 
 pub struct Comparison {
-    running: Handle<Compared>,
+    running: Errand<Compared>,
     outcome: Option<Result<Compared>>,
 }
 
 fn compare(digest: &Digest, engine: &Engine, job: &Job) -> Result<Compared> {
-    let run_on = |device| {
-        let chosen = engine.set_device(device);
-        let answer = crate::error::contain_panic(|| digest(engine, job));
-        engine.set_device(chosen);
-        answer.map(|answer| (answer, job.take_report()))
-    };
+    let run_on = |device| digest(&engine.on(device), job).map(|answer| (answer, job.take_report()));
     // The first run loads the input, so that both timed runs start with it in their memory.
     run_on(Device::Gpu)?;
     let (on_gpu, on_cpu) = (run_on(Device::Gpu)?, run_on(Device::Cpu)?);
@@ -48,16 +44,18 @@ fn compare(digest: &Digest, engine: &Engine, job: &Job) -> Result<Compared> {
 }
 
 impl Comparison {
-    pub fn start(digest: Digest, worker: &Worker) -> Self {
+    pub fn start(digest: Digest, lanes: &std::sync::Arc<Lanes>) -> Self {
         Self {
-            running: worker.submit(move |engine, job| compare(&digest, engine, job)),
+            running: Errand::start(&lanes.worker(), Lane::Gpu, move |engine, job| {
+                compare(&digest, engine, job)
+            }),
             outcome: None,
         }
     }
 
     /// Returns whether it is still open. Closing it cancels the runs.
     pub fn show(&mut self, ui: &Ui) -> bool {
-        self.outcome = self.outcome.take().or_else(|| self.running.poll());
+        self.outcome = self.outcome.take().or_else(|| self.running.take_outcome());
         widgets::modal(ui, "GPU and CPU", 620.0, |ui| match &self.outcome {
             None => {
                 _ = ui.horizontal(|ui| (ui.spinner(), ui.label("Running the job on both devices…")))

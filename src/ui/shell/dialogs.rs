@@ -5,19 +5,24 @@ use std::time::{Duration, Instant};
 
 use egui::Ui;
 
-use super::page::typed_path;
-use crate::ui::tabs::{Export, TabId};
+use crate::ui::document::DocumentId;
+use crate::ui::files::typed_path;
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::tab::{Export, TabId};
+use crate::ui::task::Errand;
 use crate::ui::widgets::{self, bar};
-use crate::ui::worker::{Handle, Worker};
 
 /// A missing dialog answers as if cancelled, only sooner than anyone could.
 const FASTEST_CANCEL: Duration = Duration::from_millis(400);
 
 pub enum Purpose {
-    Open(TabId),
+    Open {
+        tab: TabId,
+        replaces: Option<DocumentId>,
+    },
     OpenFolder,
-    /// Beside the file that is open.
-    OpenSecond(TabId, PathBuf),
+    /// Beside this document's file.
+    OpenSecond(DocumentId),
     Save(Export),
 }
 
@@ -28,7 +33,7 @@ pub struct Chosen {
 }
 
 enum Asking {
-    System(Handle<(Vec<PathBuf>, Duration)>),
+    System(Box<Errand<(Vec<PathBuf>, Duration)>>),
     InWindow { typed: String, is_new: bool },
 }
 
@@ -60,7 +65,11 @@ impl Dialogs {
         matches!(self.asking, Some((_, Asking::InWindow { .. })))
     }
 
+    /// Does nothing while a dialog is open, since the system's cannot be taken back.
     pub fn ask(&mut self, purpose: Purpose, worker: &Worker) {
+        if self.asking.is_some() {
+            return;
+        }
         let (name, wants_folder) =
             (purpose.suggested_name(), matches!(purpose, Purpose::OpenFolder));
         let choose = async move {
@@ -75,7 +84,7 @@ impl Dialogs {
                 None => dialog.set_title("Open").pick_files().await.unwrap_or_default(),
             }
         };
-        let ask_system = move |_: &_| {
+        let ask_system = move |_: &_, _: &_| {
             let started = Instant::now();
             Ok((
                 pollster::block_on(choose).iter().map(|file| file.path().to_owned()).collect(),
@@ -83,33 +92,38 @@ impl Dialogs {
             ))
         };
         let asking = if self.has_system_dialogs {
-            Asking::System(worker.submit_aside(ask_system))
+            Asking::System(Box::new(Errand::start(worker, Lane::Waiting, ask_system)))
         } else {
             purpose.ask_in_window()
         };
         self.asking = Some((purpose, asking));
     }
 
-    pub fn show(&mut self, ui: &Ui) -> Option<Chosen> {
-        let (purpose, asking) = self.asking.as_mut()?;
-        let paths = match asking {
-            Asking::System(handle) => match handle.poll()? {
-                Ok((paths, waited)) if !paths.is_empty() || waited > FASTEST_CANCEL => paths,
-                _ => {
-                    *asking = purpose.ask_in_window();
-                    ui.ctx().request_repaint();
-                    return None;
-                }
-            },
-            Asking::InWindow { typed, is_new } => {
-                Vec::from_iter(path_prompt(ui, matches!(purpose, Purpose::Save(_)), typed, is_new)?)
+    /// Takes the answer of the system's dialog.
+    pub fn update(&mut self) -> Option<Chosen> {
+        let (purpose, Asking::System(dialog)) = self.asking.as_mut()? else { return None };
+        match dialog.take_outcome()? {
+            Ok((paths, waited)) if !paths.is_empty() || waited > FASTEST_CANCEL => self.end(paths),
+            _ => {
+                let in_window = purpose.ask_in_window();
+                self.asking.as_mut()?.1 = in_window;
+                None
             }
+        }
+    }
+
+    pub fn show(&mut self, ui: &Ui) -> Option<Chosen> {
+        let (purpose, Asking::InWindow { typed, is_new }) = self.asking.as_mut()? else {
+            return None;
         };
+        let path = path_prompt(ui, matches!(purpose, Purpose::Save(_)), typed, is_new)?;
         ui.ctx().request_repaint();
-        self.asking
-            .take()
-            .filter(|_| !paths.is_empty())
-            .map(|(purpose, _)| Chosen { purpose, paths })
+        self.end(Vec::from_iter(path))
+    }
+
+    fn end(&mut self, paths: Vec<PathBuf>) -> Option<Chosen> {
+        let (purpose, _) = self.asking.take()?;
+        (!paths.is_empty()).then_some(Chosen { purpose, paths })
     }
 }
 

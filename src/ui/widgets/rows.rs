@@ -3,14 +3,16 @@
 
 use std::ops::Range;
 
-use egui::text::LayoutJob;
 use egui::{
-    Align2, EventFilter, Key, Painter, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2,
+    EventFilter, Key, Modifiers, Painter, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2,
 };
 
-use crate::ui::theme::{self, GAP, ROW_HEIGHT, palette};
+use super::controls::right_click_menu;
+use super::outbox;
+use crate::format;
+use crate::ui::theme::{ROW_HEIGHT, palette};
 
-const SCROLLBAR_WIDTH: f32 = 12.0;
+pub const SCROLLBAR_WIDTH: f32 = 12.0;
 const MIN_THUMB: f32 = 28.0;
 const MAX_COPIED_ROWS: u64 = 20_000;
 
@@ -23,6 +25,8 @@ pub struct Rows {
     /// Wheel movement that has not yet added up to a row.
     wheel: f32,
     must_reveal: bool,
+    /// The row that was last right-clicked, and how far across.
+    pub menu_spot: (u64, f32),
 }
 
 /// What one frame of a list shows, and what the user did to it.
@@ -33,14 +37,63 @@ pub struct View {
     pub response: Response,
     /// The user moved the cursor.
     pub moved: bool,
-    /// The user asked for these rows to be copied.
-    pub copied: Option<Range<u64>>,
+    selection: Range<u64>,
+    len: u64,
+}
+
+/// Rows that the user wants on the clipboard.
+pub struct Copied {
+    /// No more than the limit.
+    pub rows: Range<u64>,
+    /// Of the whole list, so with its header.
+    pub is_all: bool,
+    asked: u64,
+}
+
+impl Copied {
+    /// `text` holds the first `rows` of them.
+    pub fn put(&self, ui: &Ui, text: String, rows: u64) {
+        let asked = format::counted(self.asked, "row");
+        let part =
+            format!("only the first {} of {asked}; export to get them all", format::count(rows));
+        outbox::copy(ui.ctx(), text, if rows < self.asked { &part } else { &asked });
+    }
 }
 
 impl View {
     pub fn rect(&self, row: u64) -> Rect {
         let top = self.area.top() + (row - self.visible.start) as f32 * ROW_HEIGHT;
         Rect::from_x_y_ranges(self.area.x_range(), top..=top + ROW_HEIGHT)
+    }
+
+    /// Shows the right-click menu, which begins with `entries`. Returns what is to be copied,
+    /// whether by that menu or by the keyboard.
+    pub fn menu(&self, ui: &Ui, entries: impl FnOnce(&mut Ui)) -> Option<Copied> {
+        let has_copy_key = ui.input(|input| input.events.contains(&egui::Event::Copy));
+        let mut is_all = (self.response.has_focus() && has_copy_key).then_some(false);
+        if self.len > 0 {
+            right_click_menu(&self.response, |ui| {
+                entries(ui);
+                let label = match self.selection.end - self.selection.start {
+                    1 => "Copy the row".to_owned(),
+                    rows => format!("Copy {}", format::counted(rows, "row")),
+                };
+                if ui
+                    .add(egui::Button::new(&label).shortcut_text("Ctrl+C"))
+                    .accessible_name(label)
+                    .clicked()
+                {
+                    is_all = Some(false);
+                }
+                if ui.button("Copy all rows").clicked() {
+                    is_all = Some(true);
+                }
+            });
+        }
+        let is_all = is_all?;
+        let Range { start, end } = if is_all { 0..self.len } else { self.selection.clone() };
+        let rows = start..end.min(start + MAX_COPIED_ROWS);
+        (end > start).then(|| Copied { rows, is_all, asked: end - start })
     }
 
     /// Tells screen readers what a row says.
@@ -52,28 +105,6 @@ impl View {
         );
         response.widget_info(|| WidgetInfo::labeled(Role::ListItem, true, text()));
     }
-}
-
-#[derive(Clone, Copy)]
-pub struct Column<'a> {
-    title: &'a str,
-    /// Text columns share what the numbers leave.
-    number_width: Option<f32>,
-}
-
-impl<'a> Column<'a> {
-    pub const fn text(title: &'a str) -> Self {
-        Self { title, number_width: None }
-    }
-
-    pub const fn number(title: &'a str, width: f32) -> Self {
-        Self { title, number_width: Some(width) }
-    }
-}
-
-pub struct TableResponse {
-    pub moved: bool,
-    pub clicked_column: Option<usize>,
 }
 
 impl Rows {
@@ -106,6 +137,11 @@ impl Rows {
             self.cursor = Some(row);
             self.top = self.top.clamp(row.saturating_sub(page - 1), row);
         }
+        if let Some(pointer) =
+            response.interact_pointer_pos().filter(|_| response.secondary_clicked())
+        {
+            self.menu_spot = (self.row_at(pointer, &response).min(last), pointer.x);
+        }
         let moved = self.cursor != before || response.clicked();
         (self.cursor, self.anchor) =
             (self.cursor.filter(|_| len > 0).map(|cursor| cursor.min(last)), self.anchor.min(last));
@@ -122,18 +158,19 @@ impl Rows {
         self.top = self.top.min(last_top);
         self.scrollbar(ui, bar, response.id.with("scrollbar"), page, last_top);
 
-        let wants_copy =
-            response.has_focus() && ui.input(|input| input.events.contains(&egui::Event::Copy));
+        let selects_all = || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::A));
+        if len > 0 && response.has_focus() && selects_all() {
+            (self.anchor, self.cursor) = (last, Some(0));
+        }
         let selection = self.selection();
-        let copied = wants_copy
-            .then(|| selection.start..selection.end.min(selection.start + MAX_COPIED_ROWS));
         let view = View {
             visible: self.top..len.min(self.top + page + 1),
             area,
             painter: ui.painter_at(area),
             response,
             moved,
-            copied,
+            selection: selection.clone(),
+            len,
         };
         let colors = palette(ui);
         let selected_fill =
@@ -152,19 +189,24 @@ impl Rows {
         view
     }
 
+    fn row_at(&self, pointer: egui::Pos2, list: &Response) -> u64 {
+        self.top.saturating_add_signed(((pointer.y - list.rect.top()) / ROW_HEIGHT).floor() as i64)
+    }
+
     /// The row that the pointer chooses, and whether that extends the selection.
     fn pointer_target(&self, ui: &Ui, response: &Response) -> Option<(u64, bool)> {
         let (is_pressed, has_shift) =
             ui.input(|input| (input.pointer.primary_pressed(), input.modifiers.shift));
+        let is_dragged = response.dragged_by(egui::PointerButton::Primary);
+        let is_for_menu = response.secondary_clicked();
         let pointer = response
             .interact_pointer_pos()
-            .filter(|_| is_pressed || response.dragged() || response.clicked())?;
+            .filter(|_| is_pressed || is_dragged || response.clicked() || is_for_menu)?;
         response.request_focus();
-        let rows_down = ((pointer.y - response.rect.top()) / ROW_HEIGHT).floor();
-        Some((
-            self.top.saturating_add_signed(rows_down as i64),
-            has_shift || (response.dragged() && !is_pressed),
-        ))
+        let row = self.row_at(pointer, response);
+        // A right click within the selection is about the selection.
+        (!is_for_menu || !self.selection().contains(&row))
+            .then_some((row, has_shift || (is_dragged && !is_pressed)))
     }
 
     fn key_target(
@@ -232,79 +274,5 @@ impl Rows {
             3,
             color,
         );
-    }
-
-    /// A list with a header and columns. `cells` is asked only for the rows in sight.
-    pub fn table(
-        &mut self,
-        ui: &mut Ui,
-        name: &str,
-        columns: &[Column],
-        len: u64,
-        cells: impl Fn(u64) -> Vec<String>,
-    ) -> TableResponse {
-        let colors = palette(ui);
-        let header = ui.available_rect_before_wrap().with_max_y(ui.cursor().top() + ROW_HEIGHT);
-        let fixed: f32 = columns.iter().filter_map(|column| column.number_width).sum();
-        let text_columns = columns.iter().filter(|column| column.number_width.is_none()).count();
-        let text_width =
-            (header.width() - SCROLLBAR_WIDTH - fixed).max(0.0) / text_columns.max(1) as f32;
-        let span = |left: &mut f32, column: &Column| {
-            let start = std::mem::replace(left, *left + column.number_width.unwrap_or(text_width));
-            Some(start + GAP..=*left - GAP)
-        };
-        let spans: Vec<_> = columns.iter().scan(header.left(), span).collect();
-        let paint = |painter: &Painter, row: Rect, column: usize, text: &str, font, color| {
-            let cell = Rect::from_x_y_ranges(spans[column].clone(), row.y_range());
-            let mut job = LayoutJob::simple_singleline(
-                text.chars().take(400).map(|c| if c.is_control() { ' ' } else { c }).collect(),
-                font,
-                color,
-            );
-            job.wrap = egui::text::TextWrapping::truncate_at_width(cell.width() + GAP);
-            let galley = painter.layout_job(job);
-            let align = if columns[column].number_width.is_some() {
-                Align2::RIGHT_CENTER
-            } else {
-                Align2::LEFT_CENTER
-            };
-            painter.galley(align.align_size_within_rect(galley.size(), cell).min, galley, color);
-        };
-
-        let mut clicked_column = None;
-        for (index, column) in columns.iter().enumerate() {
-            let cell = Rect::from_x_y_ranges(spans[index].clone(), header.y_range());
-            let response = ui.interact(cell, ui.make_persistent_id((name, index)), Sense::click());
-            response.widget_info(|| WidgetInfo::labeled(Role::ColumnHeader, true, column.title));
-            clicked_column = clicked_column.or(response.clicked().then_some(index));
-            paint(
-                ui.painter(),
-                header,
-                index,
-                column.title,
-                theme::small(),
-                if response.has_focus() { colors.accent } else { colors.text_faint },
-            );
-        }
-        ui.painter().hline(header.x_range(), header.bottom(), (1.0, colors.raised));
-        ui.add_space(ROW_HEIGHT + 2.0);
-
-        let view = self.show(ui, name, len);
-        for row in view.visible.clone() {
-            let texts = cells(row);
-            for (index, text) in texts.iter().enumerate().take(columns.len()) {
-                let font = if columns[index].number_width.is_some() {
-                    theme::code()
-                } else {
-                    theme::body()
-                };
-                paint(&view.painter, view.rect(row), index, text, font, colors.text);
-            }
-            view.describe(ui, row, || texts.join(" "));
-        }
-        if let Some(rows) = view.copied {
-            ui.ctx().copy_text(rows.map(|row| cells(row).join("\t") + "\n").collect());
-        }
-        TableResponse { moved: view.moved, clicked_column }
     }
 }

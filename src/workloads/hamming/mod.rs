@@ -13,6 +13,7 @@ mod layout;
 mod pairs;
 mod plan;
 mod read;
+mod records;
 
 use std::sync::Arc;
 
@@ -25,6 +26,7 @@ pub use layout::Notation;
 pub use pairs::{Pair, Pairs};
 pub use plan::Method;
 pub use read::{ReadOptions, is_npy, read, read_to_match};
+pub use records::find_record;
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};

@@ -6,6 +6,7 @@
 
 mod automaton;
 mod cpu;
+mod file_lines;
 mod gpu;
 mod matcher;
 mod matches;
@@ -17,6 +18,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use file_lines::FileLines;
 pub use matcher::Searcher;
 pub use matches::{Line, Matches, without_line_end};
 

@@ -7,10 +7,12 @@
 mod cpu;
 mod edges;
 mod gpu;
+mod ranking;
 mod read;
 mod vertices;
 
 pub use edges::Edges;
+pub use ranking::Measure;
 pub use read::{ReadOptions, has_banner, is_tar, read};
 pub use vertices::{Neighbourhood, PerVertex};
 

@@ -1,6 +1,6 @@
 //! The bar chart of pairs by distance.
 
-use egui::Ui;
+use egui::{Color32, Rect, Ui};
 use egui_plot::{Bar, BarChart};
 
 use crate::format;
@@ -8,17 +8,27 @@ use crate::ui::theme::palette;
 use crate::ui::widgets::{self, marks_at, short_number};
 use crate::workloads::hamming::Pairs;
 
+pub const TITLE: &str = "Pairs by distance";
+
 /// Returns the distance whose bar the user clicked.
-pub fn show(ui: &mut Ui, pairs: &Pairs, filter: Option<u32>) -> Option<u32> {
-    let (colors, last) = (palette(ui), pairs.query.distance);
-    let only = filter.or(pairs.query.exactly.then_some(last));
+pub fn show(ui: &mut Ui, rect: Rect, pairs: &Pairs, filter: Option<u32>) -> Option<u32> {
+    let only = filter.or(pairs.query.exactly.then_some(pairs.query.distance));
+    let colors = [palette(ui).accent, palette(ui).text_faint.gamma_multiply(0.5)];
+    let key = [(colors[0], "Listed"), (colors[1], "Not listed")];
+    let key = &key[..1 + usize::from(only.is_some())];
+    widgets::chart(ui, rect, TITLE, key, |ui| plot_bars(ui, pairs, only, colors))
+}
+
+fn plot_bars(
+    ui: &mut Ui,
+    pairs: &Pairs,
+    only: Option<u32>,
+    [listed, left_out]: [Color32; 2],
+) -> Option<u32> {
+    let last = pairs.query.distance;
     let most = pairs.by_distance.iter().copied().max().unwrap_or(0) as f64;
     let bar = |(distance, &count): (u32, &u64)| {
-        let color = if only.is_none_or(|only| only == distance) {
-            colors.accent
-        } else {
-            colors.text_faint.gamma_multiply(0.5)
-        };
+        let color = if only.is_none_or(|only| only == distance) { listed } else { left_out };
         // A few pairs beside millions are often the ones that matter, so every bar can be seen.
         Bar::new(distance.into(), (count as f64).max(most / 100.0))
             .width(0.72)

@@ -3,17 +3,17 @@
 use std::sync::Arc;
 
 use egui::{Button, Ui};
-use rayon::prelude::*;
 
 use super::pair_view::Record;
-use crate::error::{Error, Result};
+use super::tables::{GroupList, Listed, Members};
 use crate::format;
+use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
-use crate::ui::theme::palette;
-use crate::ui::widgets::{self, Column, Rows, bar, card, columns, segmented};
-use crate::ui::worker::Worker;
-use crate::workloads::hamming::{self, Codes, Pair, Pairs};
+use crate::ui::theme::GAP;
+use crate::ui::widgets::{self, Field, Side, SidePane, Table, bar, card, outbox, segmented};
+use crate::workloads::hamming::{self, Codes, Pair, Pairs, find_record};
 
+const MEMBERS: SidePane = SidePane { title: "Members", side: Side::Right };
 const PAGE_LEN: usize = 10_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -22,12 +22,6 @@ pub enum View {
     Pairs,
     Groups,
     Neighbours,
-}
-
-/// Rows of pairs, with the search that their record numbers refer to.
-struct Listed {
-    pairs: Shared<Pairs>,
-    rows: Vec<Pair>,
 }
 
 #[derive(Default)]
@@ -40,42 +34,20 @@ pub struct Lists {
     sought: String,
     must_focus: bool,
     neighbours: Task<(Shared<Pairs>, String), Listed>,
-    pair_rows: Rows,
-    group_rows: Rows,
-    member_rows: Rows,
-}
-
-/// A record's label, or else the start of its code.
-fn title(codes: &Codes, record: u32) -> String {
-    let text =
-        if codes.has_labels() { codes.label(record).to_vec() } else { codes.written(record) };
-    String::from_utf8_lossy(&text[..text.len().min(300)]).into_owned()
-}
-
-/// The record with this number, or else with this label or code, or else with it in its label.
-fn find_record(codes: &Codes, sought: &str) -> Result<u32> {
-    let (records, bytes) = (|| (0..codes.len() as u32).into_par_iter(), sought.as_bytes());
-    let by_number = sought.replace(',', "").parse::<u32>().ok().filter(|&number| {
-        (1..=codes.len()).contains(&(number as usize)) && !sought.starts_with('0')
-    });
-    let code = codes.parse(bytes);
-    let exactly = || {
-        records().find_first(|&record| {
-            codes.label(record) == bytes || code.as_deref() == Some(codes.code(record))
-        })
-    };
-    let partly = || {
-        records().find_first(|&record| memchr::memmem::find(codes.label(record), bytes).is_some())
-    };
-    let found = by_number.map(|number| number - 1).or_else(exactly).or_else(partly);
-    found.ok_or_else(|| {
-        Error::invalid(format!("no record has the number, label or code {}", format::quoted(bytes)))
-    })
+    pair_table: Table<Shared<Listed>>,
+    groups: Table<GroupList>,
+    members: Table<Members>,
 }
 
 impl Lists {
     pub fn tasks(&mut self) -> Vec<&mut dyn Activity> {
-        vec![&mut self.page, &mut self.neighbours]
+        vec![
+            &mut self.page,
+            &mut self.neighbours,
+            self.pair_table.task(),
+            self.groups.task(),
+            self.members.task(),
+        ]
     }
 
     pub fn find_record(&mut self) {
@@ -86,15 +58,26 @@ impl Lists {
         let Some(pairs) = pairs else { return };
         if self.pairs.replace(pairs.clone()).as_ref() != Some(&pairs) {
             self.page_ends.clear();
-            [&mut self.pair_rows, &mut self.group_rows, &mut self.member_rows]
+            [&mut self.pair_table.rows, &mut self.groups.rows, &mut self.members.rows]
                 .into_iter()
                 .for_each(|rows| rows.go_to(0));
         }
+        self.want_rows(pairs.clone(), worker);
+        self.pair_table.rows.cursor.get_or_insert(0);
+        self.pair_table.update(self.listed().cloned(), worker);
+        self.groups.update(pairs.groups.is_some().then_some(GroupList(pairs)), worker);
+        let members =
+            self.groups.chosen().map(|(list, group)| Members { list: list.clone(), group });
+        self.members.update(members, worker);
+    }
+
+    fn want_rows(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
         match (self.view, self.sought.trim()) {
             (View::Groups, _) => {}
             (View::Pairs, _) => {
                 _ = self.page.want(
                     worker,
+                    Lane::Gpu,
                     (pairs, self.page_ends.last().copied()),
                     |(pairs, after), engine, job| {
                         pairs
@@ -107,6 +90,7 @@ impl Lists {
             (View::Neighbours, sought) => {
                 _ = self.neighbours.want(
                     worker,
+                    Lane::Gpu,
                     (pairs, sought.to_owned()),
                     |(pairs, sought), _, _| {
                         let a = find_record(&pairs.first, &sought)?;
@@ -144,16 +128,15 @@ impl Lists {
             file: usize::from(is_second),
         };
         if self.view == View::Groups {
-            let pairs = self.pairs.as_ref()?;
-            let (groups, row) = (pairs.groups.as_ref()?, self.group_rows.cursor? as usize);
-            let members = (row < groups.len()).then(|| groups.members(row))?;
-            let nodes = [members[0], *members.get(self.member_rows.cursor?.max(1) as usize)?];
+            let (members, row) = self.members.chosen()?;
+            let (pairs, nodes) = (&members.list.0, members.nodes());
+            let nodes = [nodes[0], *nodes.get(row.max(1))?];
             return Some(
                 nodes.map(|node| record(pairs.member(node), node as usize >= pairs.first.len())),
             );
         }
-        let Listed { pairs, rows: listed } = &**self.listed()?;
-        let pair = listed.get(self.pair_rows.cursor.unwrap_or(0) as usize)?;
+        let (listed, row) = self.pair_table.chosen()?;
+        let (pairs, pair) = (&listed.pairs, listed.rows[row]);
         Some([
             record((&pairs.first, pair.a), false),
             record((pairs.b_codes(), pair.b), pairs.second.is_some()),
@@ -172,7 +155,7 @@ impl Lists {
                 ],
             ) {
                 lists.must_focus = true;
-                lists.pair_rows.go_to(0);
+                lists.pair_table.rows.go_to(0);
                 ui.ctx().request_repaint();
             }
             filter.take_if(|distance| {
@@ -187,17 +170,16 @@ impl Lists {
                 .flat_map(|pairs| &pairs.groups)
                 .for_each(|groups| _ = ui.label(format::counted(groups.len(), "group"))),
             View::Neighbours => {
-                let editor =
-                    widgets::field_editor(&mut lists.sought, "Number, label or code", 190.0)
-                        .background_color(palette(ui).panel);
-                let field = ui.add(editor).accessible_name("Record");
-                if std::mem::take(&mut lists.must_focus) {
-                    field.request_focus();
-                }
+                let field = Field::new("Record", &mut lists.sought, "Number, label or code");
+                field
+                    .width(190.0)
+                    .on_card()
+                    .focus_if(std::mem::take(&mut lists.must_focus))
+                    .show(ui);
             }
         });
         match (self.view, self.listed().cloned()) {
-            (View::Groups, _) => self.groups(ui),
+            (View::Groups, _) => self.show_groups(ui),
             (View::Neighbours, None) => {
                 let failure = self
                     .neighbours
@@ -214,7 +196,7 @@ impl Lists {
                 "No neighbours",
                 "No other code is within the distance of this one.",
             ),
-            (_, listed) => listed.into_iter().for_each(|listed| self.pair_table(ui, &listed)),
+            _ => self.show_pairs(ui),
         }
     }
 
@@ -230,72 +212,48 @@ impl Lists {
         if ui.add_enabled(through < listed.pairs.count(), Button::new("Next")).clicked() && is_ready
         {
             self.page_ends.extend(listed.rows.last());
-            self.pair_rows.go_to(0);
+            self.pair_table.rows.go_to(0);
         }
         if ui.add_enabled(before > 0, Button::new("Previous")).clicked() {
             self.page_ends.pop();
         }
         ui.label(format!("{} to {}", format::count(before + 1), format::count(through)));
-    }
-
-    fn pair_table(&mut self, ui: &mut Ui, Listed { pairs, rows: listed }: &Listed) {
-        let number_width =
-            30.0 + 7.6 * format::count(pairs.first.len().max(pairs.b_codes().len())).len() as f32;
-        let kind = if pairs.first.has_labels() { "Label" } else { "Code" };
-        let columns = [
-            Column::number("A", number_width),
-            Column::text(kind),
-            Column::number("B", number_width),
-            Column::text(kind),
-            Column::number("Distance", 68.0),
-        ];
-        self.pair_rows.table(ui, "Pair list", &columns, listed.len() as u64, |row| {
-            let Pair { a, b, distance } = listed[row as usize];
-            vec![
-                format::count(a + 1),
-                title(&pairs.first, a),
-                format::count(b + 1),
-                title(pairs.b_codes(), b),
-                distance.to_string(),
-            ]
-        });
-    }
-
-    fn groups(&mut self, ui: &mut Ui) {
-        let Some((pairs, groups)) =
-            self.pairs.as_ref().and_then(|pairs| Some((pairs, pairs.groups.as_ref()?)))
-        else {
-            return;
-        };
-        let sides =
-            columns(ui.available_rect_before_wrap().expand2(egui::vec2(8.0, 4.0)), &[1.0, 1.0]);
-        let describe = |node: u32| {
-            let (codes, record) = pairs.member(node);
-            (format::count(record + 1), title(codes, record))
-        };
-        let moved = card(ui, sides[0], "groups", |ui| {
-            let columns = [Column::number("Size", 76.0), Column::text("First member")];
-            let cells = |row: u64| {
-                vec![
-                    format::count(groups.members(row as usize).len()),
-                    describe(groups.members(row as usize)[0]).1,
-                ]
-            };
-            self.group_rows.table(ui, "Group list", &columns, groups.len() as u64, cells).moved
-        });
-        if moved {
-            self.member_rows.go_to(0);
+        if self.pair_table.sort.is_some() {
+            widgets::faint(ui, "Sorted within these:");
         }
-        let members = self.group_rows.cursor.map_or(&[][..], |row| groups.members(row as usize));
-        card(ui, sides[1], "members", |ui| {
-            let cells = |row: u64| <[String; 2]>::from(describe(members[row as usize])).to_vec();
-            self.member_rows.table(
+    }
+
+    fn show_pairs(&mut self, ui: &mut Ui) {
+        let mut sought = None;
+        self.pair_table.show_with_menu(ui, "Pair list", |ui, listed, [row, column]| {
+            let (codes, record) = listed.record_at(row, column);
+            // Neighbours are looked for among the first file's records only.
+            if Arc::ptr_eq(codes, &listed.pairs.first)
+                && ui
+                    .button(format!("Neighbours of record {}", format::count(record + 1)))
+                    .clicked()
+            {
+                sought = Some((record + 1).to_string());
+            }
+            outbox::copy_entry(
                 ui,
-                "Member list",
-                &[Column::number("Record", 92.0), Column::text("Member")],
-                members.len() as u64,
-                cells,
+                "Copy the code",
+                &String::from_utf8_lossy(&codes.written(record)),
             );
         });
+        if let Some(sought) = sought {
+            (self.view, self.sought) = (View::Neighbours, sought);
+        }
+    }
+
+    fn show_groups(&mut self, ui: &mut Ui) {
+        let area = ui.available_rect_before_wrap().expand2(egui::vec2(GAP, GAP / 2.0));
+        let (members, rest) = MEMBERS.cut(ui, area, area.width() / 2.0);
+        if card(ui, rest, "groups", |ui| self.groups.show(ui, "Group list")) {
+            self.members.rows.go_to(0);
+        }
+        if let Some(rect) = members {
+            card(ui, rect, "members", |ui| self.members.show(ui, "Member list"));
+        }
     }
 }

@@ -3,32 +3,50 @@
 mod distances;
 mod lists;
 mod pair_view;
+mod tables;
 
 use std::sync::Arc;
 
 use egui::Ui;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Digest, Env, Export, Tab, TabId, Tasks, digest};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
-use crate::input::Text;
+use crate::input::{Identity, Text};
 use crate::job::Job;
 use crate::ui::commands::Command;
-use crate::ui::files::{Opened, Request};
+use crate::ui::files::{Opened, Request, Sample};
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::settings::restore;
+use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
-use crate::ui::widgets::{
-    self, bar, card, columns, dropdown, field, segmented, split_top, titled_card,
-};
-use crate::ui::worker::Worker;
+use crate::ui::widgets::{self, Side, SidePane, bar, card, dropdown, field, segmented};
 use crate::workloads::hamming::{self, Codes, Notation, Pairs, Query, ReadOptions};
 use lists::{Lists, View};
 use pair_view::PairView;
 
+pub static KIND: Kind = Kind {
+    name: "Hamming",
+    invitation: "Drop a list of hashes or barcodes",
+    promise: "Find every near-duplicate pair: bits, hex, decimals, CSV, FASTA or NumPy.",
+    sample: Sample {
+        name: "photo-hashes.csv",
+        bytes: include_bytes!("../../../../assets/samples/photo-hashes.csv"),
+    },
+    capacity: 2,
+    commands: &[Command::Find],
+    starters: &[],
+    create: |settings, query| Box::new(HammingTab::new(restore(settings), restore(query))),
+};
+
+const DISTANCES: SidePane = SidePane { title: distances::TITLE, side: Side::Left };
+const CHOSEN_PAIR: SidePane = SidePane { title: "Chosen pair", side: Side::Bottom };
+
 #[derive(Serialize, Deserialize)]
-pub struct Settings {
+struct Settings {
     distance: u32,
     exactly: bool,
 }
@@ -41,6 +59,15 @@ impl Default for Settings {
 
 const SAMPLE_SETTINGS: Settings = Settings { distance: 8, exactly: false };
 
+#[derive(Default, Serialize, Deserialize)]
+struct Choices {
+    notation: Option<Notation>,
+    column: String,
+    bits: String,
+    /// The one distance that a click on the chart has narrowed the lists to.
+    filter: Option<u32>,
+}
+
 struct Loaded {
     first: Arc<Codes>,
     second: Option<Arc<Codes>>,
@@ -49,13 +76,9 @@ struct Loaded {
 type SearchKey = (Shared<Loaded>, Query);
 
 #[derive(Default)]
-pub struct HammingTab {
+struct HammingTab {
     settings: Settings,
-    notation: Option<Notation>,
-    column: String,
-    bits: String,
-    /// The one distance that a click on the chart has narrowed the lists to.
-    filter: Option<u32>,
+    choices: Choices,
     loaded: Task<(Shared<Opened>, ReadOptions), Loaded>,
     found: Task<SearchKey, Pairs>,
     filtered: Task<SearchKey, Pairs>,
@@ -78,18 +101,18 @@ fn search((loaded, query): SearchKey, engine: &Engine, job: &Job) -> Result<Pair
 }
 
 impl HammingTab {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
+    fn new(settings: Settings, choices: Choices) -> Self {
+        Self { settings, choices, ..Self::default() }
     }
 
-    fn query(&self) -> Query {
+    fn pair_query(&self) -> Query {
         let Settings { distance, exactly } = self.settings;
         Query { distance, exactly, groups: self.lists.view == View::Groups, ..Query::default() }
     }
 
     /// The pairs that the lists show.
     fn listed(&self) -> Option<&Shared<Pairs>> {
-        if self.filter.is_some() { self.filtered.current() } else { self.found.current() }
+        if self.choices.filter.is_some() { self.filtered.current() } else { self.found.current() }
     }
 
     fn distance_controls(&mut self, ui: &mut Ui) {
@@ -108,7 +131,7 @@ impl HammingTab {
             .changed()
             || changed_mode
         {
-            self.filter = None;
+            self.choices.filter = None;
         }
     }
 
@@ -120,10 +143,10 @@ impl HammingTab {
             (Some(Notation::Int), "Read as decimals"),
             (Some(Notation::Letters), "Read as letters"),
         ];
-        dropdown(ui, "Codes", &mut self.notation, &notations);
-        field(ui, "Column", &mut self.column, "Column", 90.0)
+        dropdown(ui, "Codes", &mut self.choices.notation, &notations);
+        field(ui, "Column", &mut self.choices.column, "Column", 90.0)
             .on_hover_text("The column of the codes: its header, or its number from 1");
-        field(ui, "Bits", &mut self.bits, "Bits", 56.0)
+        field(ui, "Bits", &mut self.choices.bits, "Bits", 56.0)
             .on_hover_text("Read the file as one stream of 0 and 1, this many to a record");
         if let Some(loaded) = self.loaded.current() {
             let against =
@@ -162,42 +185,52 @@ impl HammingTab {
 }
 
 impl Tab for HammingTab {
-    fn settings(&self) -> serde_json::Value {
-        serde_json::json!(self.settings)
+    fn settings(&self) -> Value {
+        json!(self.settings)
+    }
+
+    fn query(&self) -> Value {
+        json!(self.choices)
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
         let mut tasks =
             Tasks { main: vec![&mut self.loaded, &mut self.found], side: self.lists.tasks() };
-        tasks.side.extend([&mut self.filtered as &mut dyn Activity, &mut self.smallest]);
+        tasks.side.extend([
+            &mut self.filtered as &mut dyn Activity,
+            &mut self.smallest,
+            self.pair_view.task(),
+        ]);
         tasks
     }
 
     fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
-        let export =
-            if self.lists.view == View::Groups { "Export groups…" } else { "Export pairs…" };
         bar(
             ui,
             self,
             |ui, tab| tab.distance_controls(ui),
-            |ui, _| {
-                env.export_button(ui, export);
-                env.second_file_button(ui, TabId::Hamming, "Against");
-            },
+            |ui, _| env.second_file_button(ui, "Against"),
         );
         bar(ui, self, |ui, tab| tab.reading_controls(ui), |_, _| ());
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
-        let column = Some(self.column.trim().to_owned()).filter(|column| !column.is_empty());
-        let options =
-            ReadOptions { notation: self.notation, column, bits: self.bits.trim().parse().ok() };
-        let Some(loaded) = self.loaded.want(worker, (input.clone(), options), load) else { return };
-        let found = self.found.want_computed(worker, (loaded.clone(), self.query()), search);
+        let column =
+            Some(self.choices.column.trim().to_owned()).filter(|column| !column.is_empty());
+        let options = ReadOptions {
+            notation: self.choices.notation,
+            column,
+            bits: self.choices.bits.trim().parse().ok(),
+        };
+        let Some(loaded) = self.loaded.want(worker, Lane::Io, (input.clone(), options), load)
+        else {
+            return;
+        };
+        let found = self.found.want_computed(worker, (loaded.clone(), self.pair_query()), search);
         match found.clone().filter(|found| found.by_distance.iter().all(|&count| count == 0)) {
             None => self.smallest.clear(),
             Some(empty) => {
-                _ = self.smallest.want(worker, empty, |empty, engine, job| {
+                _ = self.smallest.want(worker, Lane::Gpu, empty, |empty, engine, job| {
                     hamming::smallest_distance(
                         engine,
                         &empty.first,
@@ -208,17 +241,19 @@ impl Tab for HammingTab {
                 })
             }
         }
-        match self.filter.filter(|_| found.is_some()) {
+        match self.choices.filter.filter(|_| found.is_some()) {
             None => self.filtered.clear(),
             Some(distance) => {
                 _ = self.filtered.want(
                     worker,
-                    (loaded, Query { distance, exactly: true, ..self.query() }),
+                    Lane::Gpu,
+                    (loaded, Query { distance, exactly: true, ..self.pair_query() }),
                     search,
                 )
             }
         }
         self.lists.update(self.listed().cloned(), worker);
+        self.pair_view.update(self.lists.chosen_pair(), &input.paths, worker);
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
@@ -234,36 +269,41 @@ impl Tab for HammingTab {
         };
         let detail =
             format!("{} distance {distance}, {among}", if exactly { "at" } else { "within" });
-        widgets::headline(ui, &format::counted(found.count(), "pair"), &detail, env.notes);
+        widgets::headline(ui, &format::counted(found.count(), "pair"), &detail, env.remarks);
 
         let area = ui.available_rect_before_wrap();
         if found.by_distance.iter().all(|&count| count == 0) && self.lists.view != View::Neighbours
         {
             return card(ui, area, "nothing", |ui| self.nothing_found(ui, &found));
         }
-        let (upper, lower) =
-            split_top(area, area.height() - self.pair_view.height().min(area.height() * 0.45));
-        let sides = columns(upper, &[1.0, 2.0]);
-        if let Some(clicked) = titled_card(ui, sides[0], "Pairs by distance", |ui| {
-            distances::show(ui, &found, self.filter)
-        }) {
-            match exactly {
-                true => self.settings.distance = clicked,
-                false => self.filter = Some(clicked).filter(|_| self.filter != Some(clicked)),
+        let pair_height = self.pair_view.height().min(area.height() * 0.45);
+        let (pair, rest) = CHOSEN_PAIR.cut(ui, area, pair_height);
+        let (chart, rest) = DISTANCES.cut(ui, rest, rest.width() / 3.0);
+        let filter = self.choices.filter;
+        match chart.and_then(|rect| distances::show(ui, rect, &found, filter)) {
+            Some(clicked) if exactly => self.settings.distance = clicked,
+            Some(clicked) => {
+                self.choices.filter = Some(clicked).filter(|_| filter != Some(clicked))
             }
-            ui.ctx().request_repaint();
+            None => {}
         }
-        card(ui, sides[1], "lists", |ui| match found.count() {
+        card(ui, rest, "lists", |ui| match found.count() {
             0 if self.lists.view != View::Neighbours => self.nothing_found(ui, &found),
-            _ => self.lists.show(ui, &mut self.filter),
+            _ => self.lists.show(ui, &mut self.choices.filter),
         });
-        let folders = env.input.map_or(&[][..], |input| &input.paths);
-        card(ui, lower, "pair", |ui| {
-            self.pair_view.show(ui, self.lists.chosen_pair(), folders, env.worker)
-        });
+        pair.into_iter().for_each(|rect| card(ui, rect, "pair", |ui| self.pair_view.show(ui)));
     }
 
-    fn export(&mut self) -> Option<Export> {
+    fn inputs(&self) -> Vec<&Identity> {
+        let Some(loaded) = self.loaded.value() else { return Vec::new() };
+        loaded.second.iter().chain([&loaded.first]).map(|codes| codes.identity()).collect()
+    }
+
+    fn export_label(&self) -> &'static str {
+        if self.lists.view == View::Groups { "Export groups…" } else { "Export pairs…" }
+    }
+
+    fn export(&self) -> Option<Export> {
         let pairs = self.listed()?.clone();
         Some(match pairs.groups {
             Some(_) => {
@@ -276,7 +316,7 @@ impl Tab for HammingTab {
     }
 
     fn digest(&self) -> Option<Digest> {
-        let key = (self.loaded.current()?.clone(), self.query());
+        let key = (self.loaded.current()?.clone(), self.pair_query());
         Some(Box::new(move |engine, job| {
             let pairs = search(key.clone(), engine, job)?;
             Ok(digest((pairs.page(engine, None, 100, job)?, &pairs.by_distance)))
@@ -287,7 +327,7 @@ impl Tab for HammingTab {
         if matches!(request, Request::Sample(_)) {
             self.settings = SAMPLE_SETTINGS;
         }
-        (self.notation, self.filter, self.column, self.bits) = Default::default();
+        self.choices.filter = None;
     }
 
     fn on_command(&mut self, _: Command) {

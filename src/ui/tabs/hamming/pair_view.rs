@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use egui::{Align2, ColorImage, Rect, Role, Sense, TextureHandle, Ui, WidgetInfo, vec2};
 
 use crate::format;
-use crate::ui::task::Shared;
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets;
-use crate::ui::worker::{Handle, Worker};
 use crate::workloads::hamming::Codes;
 
 const CELL: egui::Vec2 = vec2(10.0, 17.0);
@@ -26,14 +26,15 @@ struct Shown {
     pair: [Record; 2],
     symbols: [Vec<u8>; 2],
     differences: Vec<usize>,
-    loading: Handle<Vec<ColorImage>>,
     must_scroll: bool,
 }
 
 #[derive(Default)]
 pub struct PairView {
     shown: Option<Shown>,
-    pictures: Vec<TextureHandle>,
+    loading: Task<[Record; 2], Vec<ColorImage>>,
+    /// With the pictures that they were made from.
+    textures: Option<(Shared<Vec<ColorImage>>, Vec<TextureHandle>)>,
 }
 
 /// A label is a path from the list's own folder, or from the current one.
@@ -48,47 +49,48 @@ fn load_picture(label: &Path, list: Option<&PathBuf>) -> Option<ColorImage> {
 }
 
 impl PairView {
-    pub fn height(&self) -> f32 {
-        if self.pictures.is_empty() { 96.0 } else { 220.0 }
+    pub fn task(&mut self) -> &mut dyn Activity {
+        &mut self.loading
     }
 
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        pair: Option<[Record; 2]>,
-        files: &[PathBuf],
-        worker: &Worker,
-    ) {
-        let Some(pair) = pair else {
-            self.pictures.clear();
-            widgets::faint(ui, "Choose a pair to see where its codes differ.");
-            return;
-        };
-        self.shown.take_if(|shown| shown.pair != pair);
-        let shown = self.shown.get_or_insert_with(|| {
+    pub fn height(&self) -> f32 {
+        if self.loading.value().is_none_or(|pictures| pictures.is_empty()) { 96.0 } else { 220.0 }
+    }
+
+    pub fn update(&mut self, pair: Option<[Record; 2]>, files: &[PathBuf], worker: &Worker) {
+        let Some(pair) = pair else { return *self = Self::default() };
+        if self.shown.as_ref().is_none_or(|shown| shown.pair != pair) {
             let symbols = pair.each_ref().map(|record| record.codes.symbols(record.index));
             let differences =
                 (0..symbols[0].len()).filter(|&at| symbols[0][at] != symbols[1][at]).collect();
-            let (records, files) = (pair.clone(), files.to_vec());
-            let picture = move |record: &Record| {
-                load_picture(
-                    str::from_utf8(record.codes.label(record.index)).ok()?.as_ref(),
-                    files.get(record.file),
-                )
+            self.shown =
+                Some(Shown { pair: pair.clone(), symbols, differences, must_scroll: true });
+        }
+        let files = files.to_vec();
+        self.loading.want(worker, Lane::Io, pair, move |records, _, _| {
+            let picture = |record: &Record| {
+                let label = str::from_utf8(record.codes.label(record.index)).ok()?;
+                load_picture(label.as_ref(), files.get(record.file))
             };
-            let loading =
-                worker.submit_aside(move |_| Ok(records.iter().filter_map(picture).collect()));
-            Shown { pair, symbols, differences, loading, must_scroll: true }
+            Ok(records.iter().filter_map(picture).collect())
         });
-        if let Some(pictures) = shown.loading.poll() {
-            let upload =
-                |picture| ui.ctx().load_texture("picture", picture, egui::TextureOptions::LINEAR);
-            self.pictures = pictures.into_iter().flatten().map(upload).collect();
-            ui.ctx().request_repaint();
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) {
+        let Some(shown) = &mut self.shown else {
+            widgets::faint(ui, "Choose a pair to see where its codes differ.");
+            return;
+        };
+        if self.textures.as_ref().map(|textures| &textures.0) != self.loading.value() {
+            let upload = |picture: &ColorImage| {
+                ui.ctx().load_texture("picture", picture.clone(), egui::TextureOptions::LINEAR)
+            };
+            self.textures =
+                self.loading.value().map(|all| (all.clone(), all.iter().map(upload).collect()));
         }
         ui.horizontal_top(|ui| {
             let room = vec2(ui.available_width() / 4.0, ui.available_height());
-            for picture in &self.pictures {
+            for picture in self.textures.iter().flat_map(|textures| &textures.1) {
                 ui.add(
                     egui::Image::new(picture)
                         .fit_to_exact_size(room)

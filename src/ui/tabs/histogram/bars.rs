@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use egui::Ui;
+use egui::{Rect, Ui};
 use egui_plot::{Bar, BarChart, GridInput, MarkerShape, Points};
 
 use crate::ui::theme::palette;
-use crate::ui::widgets::{self, legend_entry, log_label, log_marks, marks_at, short_number};
+use crate::ui::widgets::{self, log_label, log_marks, marks_at, short_number};
 use crate::workloads::histogram::{self, Histogram, Unit};
 use crate::{english, format};
 
@@ -99,23 +99,28 @@ impl Overlay {
     }
 }
 
-pub fn show(ui: &mut Ui, all_bins: &[Bin], overlay: Option<&Overlay>, logarithmic: bool) {
+pub fn show(
+    ui: &mut Ui,
+    rect: Rect,
+    all_bins: &[Bin],
+    overlay: Option<&Overlay>,
+    logarithmic: bool,
+) {
     let (colors, bins) = (palette(ui), &all_bins[..all_bins.len().min(MAX_BARS)]);
-    ui.spacing_mut().interact_size.y = 14.0;
-    ui.horizontal(|ui| {
-        let present = (0..CLASSES.len())
-            .filter(|&class| bins.iter().any(|bin| bin.count > 0 && bin.class() == class));
-        present.for_each(|class| legend_entry(ui, colors.series[class], CLASSES[class]));
-        overlay.into_iter().for_each(|overlay| legend_entry(ui, colors.text, &overlay.name));
+    let is_present = |&class: &usize| bins.iter().any(|bin| bin.count > 0 && bin.class() == class);
+    let classes = (0..CLASSES.len()).filter(is_present).map(|it| (colors.series[it], CLASSES[it]));
+    let key = Vec::from_iter(classes.chain(overlay.map(|it| (colors.text, &it.name[..]))));
+    widgets::chart(ui, rect, "Counts by value", &key, |ui| {
         if bins.len() < all_bins.len() {
-            ui.small(format!(
-                "The first {} of {}; the table has them all",
-                format::count(bins.len()),
-                format::count(all_bins.len())
-            ));
+            let [shown, all] = [bins.len(), all_bins.len()].map(format::count);
+            ui.small(format!("The first {shown} of {all}; the table has them all"));
         }
+        plot_bars(ui, bins, overlay, logarithmic);
     });
+}
 
+fn plot_bars(ui: &mut Ui, bins: &[Bin], overlay: Option<&Overlay>, logarithmic: bool) {
+    let colors = palette(ui);
     let (floor, height) = (if logarithmic { LOG_FLOOR } else { 0.0 }, |count: f64| {
         if logarithmic { count.log10().max(LOG_FLOOR) } else { count }
     });

@@ -1,10 +1,10 @@
 //! The statistics, each with a line that says what it suggests.
 
 use crate::format;
-use crate::ui::widgets::short_number;
+use crate::ui::widgets::{Figure, short_number};
 use crate::workloads::histogram::{Statistics, Unit};
 
-pub fn figures(statistics: &Statistics, unit: Unit) -> [(&'static str, String, String); 5] {
+pub fn figures(statistics: &Statistics, unit: Unit) -> [Figure; 5] {
     let &Statistics { entropy, bins, chi_square, coincidence, mean, printable_share } = statistics;
     let by_entropy = match entropy {
         ..1.0 => "Mostly one value",
@@ -52,16 +52,13 @@ pub fn figures(statistics: &Statistics, unit: Unit) -> [(&'static str, String, S
             short_number(format!("{value:.2e}").parse().unwrap_or(value))
         }
     };
+    let chance = coincidence.map_or("–".to_owned(), |chance| format!("{chance:.4}"));
     [
-        ("entropy", format!("{entropy:.3} bits"), by_entropy),
-        ("chi-square", rounded(chi_square), by_chi_square),
-        (
-            "coincidence",
-            coincidence.map_or("–".to_owned(), |chance| format!("{chance:.4}")),
-            by_coincidence,
-        ),
-        ("mean", rounded(mean), by_mean),
-        ("printable", format::percent(printable_share), by_printable),
+        ("entropy", format!("{entropy:.3} bits"), Some(entropy), by_entropy),
+        ("chi-square", rounded(chi_square), Some(chi_square), by_chi_square),
+        ("coincidence", chance, coincidence, by_coincidence),
+        ("mean", rounded(mean), Some(mean), by_mean),
+        ("printable", format::percent(printable_share), Some(printable_share), by_printable),
     ]
-    .map(|(name, value, meaning)| (name, value, meaning.to_owned()))
+    .map(|(name, shown, exact, meaning)| Figure { name, shown, exact, meaning })
 }

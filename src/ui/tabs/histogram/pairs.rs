@@ -6,23 +6,49 @@ use egui::{
 };
 
 use crate::format;
+use crate::ui::lanes::Worker;
 use crate::ui::task::Shared;
 use crate::ui::theme::{self, GAP, Palette, palette};
-use crate::ui::widgets::{Column, Rows, card};
+use crate::ui::widgets::{self, Cell, Column, Side, SidePane, Table, Tabular, card};
 use crate::workloads::histogram::{Unit, symbol};
 
-struct Drawn {
+const MAP: SidePane = SidePane { title: "Byte pairs", side: Side::Left };
+const AXIS_SIZE: egui::Vec2 = vec2(34.0, 16.0);
+
+pub struct Ranked {
     counts: Shared<Vec<u64>>,
-    is_dark: bool,
-    texture: TextureHandle,
     /// The bins that occur, most frequent first.
-    ranked: Vec<usize>,
+    bins: Vec<usize>,
+}
+
+impl Tabular for Shared<Ranked> {
+    fn columns(&self) -> Vec<Column> {
+        vec![
+            Column::text("First byte (across)"),
+            Column::text("Next byte (down)"),
+            Column::number("Count", 140.0),
+        ]
+    }
+
+    fn len(&self) -> usize {
+        self.bins.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let bin = self.bins[row];
+        match [bin % 256, bin / 256].get(column) {
+            Some(&byte) => Cell::Ranked(byte as u64, symbol(Unit::Byte, byte as u32)),
+            None => Cell::Count(self.counts[bin]),
+        }
+    }
 }
 
 #[derive(Default)]
 pub struct HeatMap {
-    drawn: Option<Drawn>,
-    table: Rows,
+    ranked: Option<Shared<Ranked>>,
+    /// With whether it is for the dark theme.
+    texture: Option<(TextureHandle, bool)>,
+    pub table: Table<Shared<Ranked>>,
 }
 
 fn heat(colors: &Palette, count: u64, most: u64) -> Color32 {
@@ -38,38 +64,50 @@ fn pair_name(bin: usize) -> [String; 2] {
 }
 
 impl HeatMap {
-    pub fn show(&mut self, ui: &mut Ui, counts: &Shared<Vec<u64>>) {
+    pub fn update(&mut self, counts: Option<&Shared<Vec<u64>>>, worker: &Worker) {
+        if self.ranked.as_ref().map(|ranked| &ranked.counts) != counts {
+            self.texture = None;
+            self.ranked = counts.map(|counts| {
+                let mut bins = Vec::from_iter((0..counts.len()).filter(|&bin| counts[bin] > 0));
+                bins.sort_unstable_by_key(|&bin| (std::cmp::Reverse(counts[bin]), bin));
+                Shared::new(Ranked { counts: counts.clone(), bins })
+            });
+        }
+        self.table.update(self.ranked.clone(), worker);
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, area: Rect) {
+        let (map, rest) = MAP.cut(ui, area, (area.height() + GAP).min(area.width() * 0.55));
+        card(ui, rest, "frequent", |ui| self.table.show(ui, "Frequent pairs"));
+        let (colors, Some(rect)) = (palette(ui), map) else { return };
+        let key = [
+            (colors.panel, "Never"),
+            (heat(colors, 1, 999), "Rare"),
+            (colors.accent, "Common"),
+            (colors.mark, "Commonest"),
+        ];
+        widgets::chart(ui, rect, MAP.title, &key, |ui| self.draw_map(ui));
+    }
+
+    fn draw_map(&mut self, ui: &mut Ui) {
+        let Some(Ranked { counts, bins }) = self.ranked.as_deref() else { return };
         let (colors, is_dark) = (palette(ui), ui.visuals().dark_mode);
-        self.drawn.take_if(|drawn| drawn.counts != *counts || drawn.is_dark != is_dark);
-        let drawn = self.drawn.get_or_insert_with(|| {
-            let most = counts.iter().copied().max().unwrap_or(0);
-            let image = ColorImage::new(
-                [256, 256],
-                counts.iter().map(|&count| heat(colors, count, most)).collect(),
-            );
+        self.texture.take_if(|texture| texture.1 != is_dark);
+        let (texture, _) = self.texture.get_or_insert_with(|| {
+            let most = bins.first().map_or(0, |&bin| counts[bin]);
+            let pixels = counts.iter().map(|&count| heat(colors, count, most)).collect();
             let options = TextureOptions {
                 magnification: egui::TextureFilter::Nearest,
                 ..TextureOptions::LINEAR
             };
-            let mut ranked: Vec<usize> = (0..counts.len()).filter(|&bin| counts[bin] > 0).collect();
-            ranked.sort_unstable_by_key(|&bin| (std::cmp::Reverse(counts[bin]), bin));
-            Drawn {
-                counts: counts.clone(),
-                is_dark,
-                texture: ui.ctx().load_texture("pairs", image, options),
-                ranked,
-            }
+            (ui.ctx().load_texture("pairs", ColorImage::new([256, 256], pixels), options), is_dark)
         });
 
         let area = ui.available_rect_before_wrap();
-        let side = (area.height() - 16.0).min(area.width() * 0.55).max(32.0);
-        let map = Rect::from_min_size(area.min + vec2(34.0, 0.0), vec2(side, side));
-        ui.painter().image(
-            drawn.texture.id(),
-            map,
-            Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0)),
-            Color32::WHITE,
-        );
+        let side = (area.size() - AXIS_SIZE).min_elem().max(32.0);
+        let map = Rect::from_min_size(area.min + vec2(AXIS_SIZE.x, 0.0), vec2(side, side));
+        let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
+        ui.painter().image(texture.id(), map, whole, Color32::WHITE);
         for byte in [0, 64, 128, 192] {
             let (along, label) = (side * byte as f32 / 256.0, format!("0x{byte:02X}"));
             ui.painter().text(
@@ -98,16 +136,5 @@ impl HeatMap {
                 format::counted(counts[bin], "time")
             ));
         }
-        card(ui, area.expand(GAP).with_min_x(map.right() + GAP), "frequent", |ui| {
-            let columns = [
-                Column::text("First byte (across)"),
-                Column::text("Next byte (down)"),
-                Column::number("Count", 140.0),
-            ];
-            self.table.table(ui, "Byte pairs", &columns, drawn.ranked.len() as u64, |row| {
-                let bin = drawn.ranked[row as usize];
-                pair_name(bin).into_iter().chain([format::count(counts[bin])]).collect()
-            });
-        });
     }
 }

@@ -10,6 +10,8 @@ use crate::ui::theme::palette;
 use crate::ui::widgets::{self, bar, caption, marks_at};
 use crate::workloads::histogram::Slice;
 
+pub const TITLE: &str = "Entropy along the file";
+
 fn parse_offset(text: &str) -> Option<f64> {
     text.replace([',', ' '], "").parse().ok()
 }
@@ -17,11 +19,21 @@ fn parse_offset(text: &str) -> Option<f64> {
 pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
     let (colors, len) = (palette(ui), slices.last().map_or(0, |slice| slice.0.end));
     ui.spacing_mut().item_spacing.y = 2.0;
+    let is_part = range.is_some();
     let title = |ui: &mut Ui, _: &mut _| {
-        caption(ui, "Entropy along the file");
+        caption(ui, TITLE);
+        widgets::legend_entry(ui, colors.accent, "Bits a byte");
+        if is_part {
+            widgets::legend_entry(ui, colors.mark, "Counted part");
+        }
         widgets::faint(ui, "Drag to count a part of it");
     };
     bar(ui, range, title, |ui, range| {
+        ui.add_space(widgets::PICTURE_MENU_WIDTH);
+        // Until the profile is there, the file's length is not known.
+        if slices.is_empty() {
+            return;
+        }
         let Range { mut start, mut end } = range.clone().unwrap_or(0..len);
         let speed = len as f64 / 500.0;
         ui.add(
@@ -84,8 +96,9 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
     let offset_at = |position| (shown.transform.value_from_position(position).x as usize).min(len);
     let drag =
         ui.input(|input| input.pointer.press_origin()).zip(shown.response.interact_pointer_pos());
-    if let Some((from, to)) =
-        drag.filter(|_| shown.response.dragged()).map(|(from, to)| (offset_at(from), offset_at(to)))
+    if let Some((from, to)) = drag
+        .filter(|_| shown.response.dragged_by(egui::PointerButton::Primary))
+        .map(|(from, to)| (offset_at(from), offset_at(to)))
     {
         *range = Some(from.min(to)..from.max(to)).filter(|chosen| !chosen.is_empty());
         ui.ctx().request_repaint();

@@ -51,10 +51,7 @@ pub fn runs(
         while spans.next_if(|span| span.end <= at).is_some() {}
         let is_match = spans.peek().is_some_and(|span| span.start <= at);
         let rest = &line[at..end];
-        let character = rest[..rest.len().min(4)]
-            .utf8_chunks()
-            .next()
-            .and_then(|chunk| chunk.valid().chars().next());
+        let character = first_character(rest);
         let ink = |usual| if is_match { Ink::Match } else { usual };
         if let Some(len) = escape_sequence_len(rest) {
             at += len;
@@ -72,6 +69,13 @@ pub fn runs(
         push(Ink::Mark, " …");
     }
     runs
+}
+
+/// Decodes a copy, since a mapped file can change between being checked and being read.
+fn first_character(bytes: &[u8]) -> Option<char> {
+    let (mut copy, len) = ([0; 4], bytes.len().min(4));
+    copy[..len].copy_from_slice(&bytes[..len]);
+    copy[..len].utf8_chunks().next()?.valid().chars().next()
 }
 
 /// The length of the terminal's control sequence at the start of `bytes`, such as a colour code.

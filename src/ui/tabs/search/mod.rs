@@ -1,32 +1,46 @@
 //! The Search tab: a pattern, the lines that it selects, and the whole file around them.
 
 mod density;
+mod found;
 mod line_text;
 mod pane;
 
-use std::ops::Range;
-use std::path::PathBuf;
+use std::sync::Arc;
 
-use egui::{Id, RichText, Ui};
+use egui::{RichText, Ui};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Digest, Env, Export, Tab, Tasks, digest};
-use crate::engine::Engine;
-use crate::error::{About, Error, OUTPUT, Result};
 use crate::format;
-use crate::input::{Text, encoding_by_name};
-use crate::job::{Job, Stage};
-use crate::output::Out;
-use crate::ui::commands::Command;
-use crate::ui::files::{Opened, Request, file_name};
+use crate::input::Identity;
+use crate::ui::commands::{self, Command};
+use crate::ui::files::{Opened, Request, Sample};
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::settings::{add_to_history, restore};
+use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
-use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{self, bar, card, dropdown, field, segmented, split_top, toggle};
-use crate::ui::worker::Worker;
-use crate::workloads::search::{self, Case, Matches, Query, Syntax};
+use crate::ui::theme::palette;
+use crate::ui::widgets::{self, Field, Side, SidePane, bar, card, dropdown, segmented, toggle};
+use crate::workloads::search::{Case, Query, Syntax};
+use found::{ENCODINGS, Found, Loaded, find, load, write_matches};
 use pane::{Listing, Pane};
 
-const HISTORY_LEN: usize = 20;
+pub static KIND: Kind = Kind {
+    name: "Search",
+    invitation: "Drop a log or any text file",
+    promise: "Matching lines follow your typing. Folders, gzip and zstd work too.",
+    sample: Sample {
+        name: "server.log",
+        bytes: include_bytes!("../../../../assets/samples/server.log"),
+    },
+    capacity: usize::MAX,
+    commands: commands::IN_DOCUMENT,
+    starters: &[],
+    create: |settings, query| Box::new(SearchTab::new(restore(settings), restore(query))),
+};
+
+const STRIP: SidePane = SidePane { title: "Matches along the file", side: Side::Top };
+const WHOLE_FILE: SidePane = SidePane { title: "Whole file", side: Side::Bottom };
 const CONTEXTS: [(u64, &str); 5] = [
     (0, "No context"),
     (1, "1 line around"),
@@ -34,56 +48,33 @@ const CONTEXTS: [(u64, &str); 5] = [
     (3, "3 lines around"),
     (5, "5 lines around"),
 ];
-const DENSITY_BINS: u64 = 240;
 const SAMPLE_PATTERN: &str = "timeout|refused";
-const ENCODINGS: [&str; 9] = [
-    "UTF-8",
-    "UTF-16LE",
-    "windows-1252",
-    "windows-1251",
-    "KOI8-R",
-    "GBK",
-    "Big5",
-    "Shift_JIS",
-    "EUC-KR",
-];
 
 #[derive(Default, Serialize, Deserialize)]
-pub struct Settings {
+struct Settings {
     syntax: Syntax,
     ignore_case: bool,
     whole_word: bool,
     invert: bool,
     context: u64,
-    /// Newest first.
-    history: Vec<String>,
 }
 
-/// The text that is searched. Several files are joined into one.
-struct Loaded {
-    text: Text,
-    /// Each file's name and first byte, if there are several.
-    files: Vec<(String, usize)>,
-}
-
-struct Found {
-    matches: Matches,
-    has_pattern: bool,
-    density: Vec<(Range<u64>, u64)>,
-    /// Each file's name and first line, if there are several.
-    files: Vec<(String, u64)>,
+#[derive(Default, Serialize, Deserialize)]
+struct Choices {
+    pattern: String,
+    exclude: String,
+    /// One of `ENCODINGS`; anything else stands for the first.
+    encoding: String,
+    follows: bool,
 }
 
 #[derive(Default)]
-pub struct SearchTab {
+struct SearchTab {
     settings: Settings,
-    pattern: String,
-    exclude: String,
+    choices: Choices,
     line_to_go_to: String,
-    encoding: usize,
-    follows: bool,
     focus: Option<Command>,
-    loaded: Task<(Shared<Opened>, usize), Loaded>,
+    loaded: Task<(Shared<Opened>, &'static str), Loaded>,
     found: Task<(Shared<Loaded>, Query), Found>,
     /// The result and context that the panes' positions refer to.
     placed: Option<(Shared<Found>, u64)>,
@@ -91,56 +82,24 @@ pub struct SearchTab {
     file_pane: Pane,
 }
 
-fn load((input, encoding): (Shared<Opened>, usize), _: &Engine, job: &Job) -> Result<Loaded> {
-    let encoding = Some(encoding_by_name(ENCODINGS[encoding])?);
-    if input.paths.len() < 2 {
-        return Ok(Loaded { text: Text::decode(&input.source, encoding, job)?, files: Vec::new() });
-    }
-    let (text, starts) = Text::join(&input.name, &input.paths, encoding, job)?;
-    Ok(Loaded {
-        text,
-        files: input.paths.iter().map(PathBuf::as_path).map(file_name).zip(starts).collect(),
-    })
-}
-
-fn find((loaded, query): (Shared<Loaded>, Query), engine: &Engine, job: &Job) -> Result<Found> {
-    let matches = search::run(engine, &loaded.text, &search::compile(&query, job)?, None, job)?;
-    let _phase = job.phase(Stage::Compute, "chart");
-    let files =
-        loaded.files.iter().map(|(name, start)| (name.clone(), matches.line_at(*start))).collect();
-    let has_pattern = query.patterns != [""] || query.exclude.is_some();
-    Ok(Found { density: matches.density(DENSITY_BINS), has_pattern, files, matches })
-}
-
-fn write_matches(found: &Found, out: Out, job: &Job) -> Result<()> {
-    const PAGE_LEN: u64 = 1 << 16;
-    let matches = &found.matches;
-    job.expect(matches.selected_count() as usize);
-    for first in (0..matches.selected_count()).step_by(PAGE_LEN as usize) {
-        job.advance(PAGE_LEN as usize)?;
-        matches
-            .selected(first..first + PAGE_LEN)
-            .iter()
-            .try_for_each(|line| out.write_all(matches.stored(line)))
-            .about(OUTPUT)?;
-    }
-    matches.text.source.if_intact(Ok(()), job)
-}
-
 impl SearchTab {
-    pub fn new(settings: Settings) -> Self {
+    fn new(settings: Settings, choices: Choices) -> Self {
         let context = CONTEXTS
             .iter()
             .rfind(|choice| choice.0 <= settings.context)
             .map_or(0, |choice| choice.0);
-        Self { settings: Settings { context, ..settings }, ..Self::default() }
+        Self { settings: Settings { context, ..settings }, choices, ..Self::default() }
     }
 
-    fn query(&self) -> Query {
-        let (settings, has_pattern) = (&self.settings, !self.pattern.is_empty());
+    fn encoding(&self) -> &'static str {
+        ENCODINGS.into_iter().find(|name| *name == self.choices.encoding).unwrap_or(ENCODINGS[0])
+    }
+
+    fn search_query(&self) -> Query {
+        let (settings, has_pattern) = (&self.settings, !self.choices.pattern.is_empty());
         Query {
-            patterns: vec![self.pattern.clone()],
-            exclude: Some(self.exclude.clone()).filter(|exclude| !exclude.is_empty()),
+            patterns: vec![self.choices.pattern.clone()],
+            exclude: Some(self.choices.exclude.clone()).filter(|exclude| !exclude.is_empty()),
             syntax: settings.syntax,
             case: if settings.ignore_case { Case::Insensitive } else { Case::Sensitive },
             whole_word: settings.whole_word && has_pattern,
@@ -178,15 +137,14 @@ impl SearchTab {
         self.go_to_match(&found, rank % count);
     }
 
-    fn pattern_field(&mut self, ui: &mut Ui) {
-        let editor = widgets::field_editor(&mut self.pattern, "Type a pattern", f32::INFINITY);
+    fn pattern_field(&mut self, ui: &mut Ui, history: &mut Vec<String>) {
         let pattern =
-            ui.add(editor.font(theme::code()).id(Id::unique("pattern"))).accessible_name("Pattern");
-        if pattern.lost_focus() && !self.pattern.is_empty() && self.found.failure().is_none() {
-            let history = &mut self.settings.history;
-            history.retain(|earlier| *earlier != self.pattern);
-            history.insert(0, self.pattern.clone());
-            history.truncate(HISTORY_LEN);
+            Field::new("Pattern", &mut self.choices.pattern, "Type a pattern").code().show(ui);
+        if pattern.lost_focus()
+            && !self.choices.pattern.is_empty()
+            && self.found.failure().is_none()
+        {
+            add_to_history(history, &self.choices.pattern);
         }
         if widgets::was_submitted(ui, &pattern) {
             self.step(!ui.input(|input| input.modifiers.shift));
@@ -197,7 +155,7 @@ impl SearchTab {
         }
     }
 
-    fn pattern_options(&mut self, ui: &mut Ui) {
+    fn pattern_options(&mut self, ui: &mut Ui, history: &[String]) {
         let settings = &mut self.settings;
         toggle(ui, &mut settings.invert, "Invert")
             .on_hover_text("Select the lines that do not match");
@@ -208,26 +166,21 @@ impl SearchTab {
             &mut settings.syntax,
             &[(Syntax::Regex, "Regex"), (Syntax::Fixed, "Text"), (Syntax::Wildcard, "Wildcard")],
         );
-        ui.add_enabled_ui(!settings.history.is_empty(), |ui| {
-            ui.menu_button("History", |ui| {
-                for earlier in &settings.history {
-                    if ui.button(RichText::new(earlier).monospace()).clicked() {
-                        self.pattern.clone_from(earlier);
-                    }
+        widgets::menu(&ui.add_enabled(!history.is_empty(), egui::Button::new("History")), |ui| {
+            for earlier in history {
+                if ui
+                    .add(egui::Button::new(RichText::new(earlier).monospace()).truncate())
+                    .clicked()
+                {
+                    self.choices.pattern.clone_from(earlier);
                 }
-            })
+            }
         });
     }
 
     fn view_options(&mut self, ui: &mut Ui) {
-        toggle(ui, &mut self.follows, "Follow").on_hover_text("Keep up with a growing log");
-        dropdown(
-            ui,
-            "Encoding",
-            &mut self.encoding,
-            &Vec::from_iter(ENCODINGS.into_iter().enumerate()),
-        );
-        let go_to = field(ui, "Go to line", &mut self.line_to_go_to, "Go to line", 92.0);
+        toggle(ui, &mut self.choices.follows, "Follow").on_hover_text("Keep up with a growing log");
+        let go_to = widgets::field(ui, "Go to line", &mut self.line_to_go_to, "Go to line", 92.0);
         if self.focus.take_if(|command| *command == Command::GoToLine).is_some() {
             go_to.request_focus();
         }
@@ -244,14 +197,40 @@ impl SearchTab {
         dropdown(ui, "Context lines", &mut self.settings.context, &CONTEXTS);
     }
 
+    fn show_strip(&mut self, ui: &mut Ui, rect: egui::Rect, found: &Found) {
+        let (colors, chosen_line) = (palette(ui), self.file_pane.rows.cursor.map(|row| row + 1));
+        let key = [(colors.accent, "Matches"), (colors.mark, "Chosen line")];
+        let key = &key[..1 + usize::from(chosen_line.is_some())];
+        let clicked = widgets::chart(ui, rect, STRIP.title, key, |ui| {
+            density::show(ui, &found.density, chosen_line)
+        });
+        clicked.into_iter().for_each(|number| self.go_to_line(found, number));
+    }
+
+    fn show_matches(&mut self, ui: &mut Ui, found: &Shared<Found>) {
+        if found.matches.selected_count() == 0 && found.matches.is_finished() {
+            let advice = "Try a shorter pattern, or change the case and whole-word options.";
+            return widgets::notice(ui, "No line matches", advice);
+        }
+        if let Some(number) = self.matches_pane.show(ui, found, self.listing()) {
+            self.file_pane.rows.go_to(number - 1);
+        }
+    }
+
     /// After a new result, the panes stay with the line that the user had chosen.
     fn place_panes(&mut self, found: &Shared<Found>) {
         let placed = Some((found.clone(), self.settings.context));
-        if std::mem::replace(&mut self.placed, placed.clone()) == placed {
+        // One search's growing results only add rows at the end.
+        let is_same_list = |(earlier, context): (Shared<Found>, u64)| {
+            Arc::ptr_eq(&earlier.matches.searcher, &found.matches.searcher)
+                && context == self.settings.context
+                && (earlier == *found || !self.choices.follows)
+        };
+        if std::mem::replace(&mut self.placed, placed).is_some_and(is_same_list) {
             return;
         }
         self.matches_pane.rows = Default::default();
-        if self.follows {
+        if self.choices.follows {
             self.go_to_match(found, found.matches.selected_count().saturating_sub(1));
             self.file_pane.rows.go_to(found.matches.line_count());
         } else if let Some(row) = self.file_pane.rows.cursor {
@@ -263,116 +242,117 @@ impl SearchTab {
 }
 
 impl Tab for SearchTab {
-    fn settings(&self) -> serde_json::Value {
-        serde_json::json!(self.settings)
+    fn settings(&self) -> Value {
+        json!(self.settings)
+    }
+
+    fn query(&self) -> Value {
+        json!(self.choices)
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        Tasks { main: vec![&mut self.loaded, &mut self.found], side: Vec::new() }
-    }
-
-    fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
-        bar(ui, self, |ui, tab| tab.pattern_field(ui), |ui, tab| tab.pattern_options(ui));
-        let exclude = |ui: &mut Ui, tab: &mut Self| {
-            ui.add(
-                widgets::field_editor(&mut tab.exclude, "Exclude lines that match", f32::INFINITY)
-                    .font(theme::code()),
-            )
-            .accessible_name("Exclude");
-        };
-        bar(ui, self, exclude, |ui, tab| {
-            env.export_button(ui, "Export matches…");
-            tab.view_options(ui);
-        });
-        if let Some(failure) = self.found.failure().filter(|_| self.shows_failure()) {
-            ui.colored_label(palette(ui).bad, widgets::sentence(&failure.to_string()));
+        Tasks {
+            main: vec![&mut self.loaded, &mut self.found],
+            side: vec![self.matches_pane.task(), self.file_pane.task()],
         }
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
-        if let Some(loaded) = self.loaded.want(worker, (input.clone(), self.encoding), load) {
-            self.found.want_computed(worker, (loaded, self.query()), find);
+        let key = (input.clone(), self.encoding());
+        let Some(loaded) = self.loaded.want(worker, Lane::Io, key, load) else { return };
+        if self.found.want_previewed(worker, (loaded, self.search_query()), find).is_some() {
+            self.matches_pane.update(worker);
+            self.file_pane.update(worker);
         }
+    }
+
+    fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
+        bar(
+            ui,
+            &mut (&mut *self, env),
+            |ui, (tab, env)| tab.pattern_field(ui, env.history),
+            |ui, (tab, env)| tab.pattern_options(ui, env.history),
+        );
+        let exclude = |ui: &mut Ui, tab: &mut Self| {
+            Field::new("Exclude", &mut tab.choices.exclude, "Exclude lines that match")
+                .code()
+                .show(ui);
+        };
+        bar(ui, self, exclude, |ui, tab| tab.view_options(ui));
+    }
+
+    fn menu(&mut self, ui: &mut Ui, _: &mut Env) {
+        widgets::submenu(ui, "Encoding", |ui| {
+            for name in ENCODINGS {
+                if ui.radio(self.encoding() == name, name).clicked() {
+                    name.clone_into(&mut self.choices.encoding);
+                }
+            }
+        });
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
-        let Some(found) = self.found.value().cloned() else { return };
+        let Some(found) = self.found.value().cloned() else {
+            return widgets::headline(ui, "", "", env.remarks);
+        };
         self.place_panes(&found);
         let matches = &found.matches;
-        let (lines, size) = (
-            format::counted(matches.line_count(), "line"),
-            format::bytes(matches.text.range.len()),
-        );
+        let lines = format::counted(matches.line_count(), "line");
+        let size = format::bytes(matches.text.range.len());
+        let so_far = if matches.is_finished() { "" } else { " so far" };
         if !found.has_pattern {
-            widgets::headline(
-                ui,
-                &lines,
-                &format!("{size}; type a pattern to search them"),
-                env.notes,
-            );
+            let detail = format!("{size}; type a pattern to search them");
+            widgets::headline(ui, &(lines + so_far), &detail, env.remarks);
+            let advice = "Turn on Follow to see lines as they are written.";
             return card(ui, ui.available_rect_before_wrap(), "file", |ui| {
                 match matches.line_count() {
-                    0 => widgets::notice(
-                        ui,
-                        "The file is empty",
-                        "Turn on Follow to see lines as they are written.",
-                    ),
-                    _ => _ = self.file_pane.show(ui, &found, Listing::File, env.worker),
+                    0 => widgets::notice(ui, "The file is empty", advice),
+                    _ => _ = self.file_pane.show(ui, &found, Listing::File),
                 }
             });
         }
-        widgets::headline(
-            ui,
-            &format::counted(matches.selected_count(), "matching line"),
-            &format!("of {lines}, {size}"),
-            env.notes,
-        );
-        let (chart, panes) = split_top(ui.available_rect_before_wrap(), 48.0);
-        let chosen_line = self.file_pane.rows.cursor.map(|row| row + 1);
-        if let Some(number) =
-            card(ui, chart, "density", |ui| density::show(ui, &found.density, chosen_line))
-        {
-            self.go_to_line(&found, number);
+        let answer = format::counted(matches.selected_count(), "matching line") + so_far;
+        widgets::headline(ui, &answer, &format!("of {lines}{so_far}, {size}"), env.remarks);
+        let (strip, rest) = STRIP.cut(ui, ui.available_rect_before_wrap(), 62.0);
+        strip.into_iter().for_each(|rect| self.show_strip(ui, rect, &found));
+        let (whole_file, rest) = WHOLE_FILE.cut(ui, rest, rest.height() * 0.38);
+        card(ui, rest, "matches", |ui| self.show_matches(ui, &found));
+        if let Some(rect) = whole_file {
+            widgets::titled_card(ui, rect, WHOLE_FILE.title, |ui| {
+                self.file_pane.show(ui, &found, Listing::File)
+            });
         }
-        let (upper, lower) = split_top(panes, panes.height() * 0.55);
-        let listing = self.listing();
-        let chosen = card(ui, upper, "matches", |ui| match matches.selected_count() {
-            0 => {
-                widgets::notice(
-                    ui,
-                    "No line matches",
-                    "Try a shorter pattern, or change the case and whole-word options.",
-                );
-                None
-            }
-            _ => self.matches_pane.show(ui, &found, listing, env.worker),
-        });
-        if let Some(number) = chosen {
-            self.file_pane.rows.go_to(number - 1);
-        }
-        widgets::titled_card(ui, lower, "Whole file", |ui| {
-            self.file_pane.show(ui, &found, Listing::File, env.worker)
-        });
     }
 
-    fn export(&mut self) -> Option<Export> {
+    fn inputs(&self) -> Vec<&Identity> {
+        Vec::from_iter(self.loaded.value().map(|loaded| loaded.text.source.identity()))
+    }
+
+    fn export_label(&self) -> &'static str {
+        "Export matches…"
+    }
+
+    fn export(&self) -> Option<Export> {
         let found = self.found.current()?.clone();
         Some(Export::new("matches.txt", move |_, out, job| write_matches(&found, out, job)))
     }
 
     fn digest(&self) -> Option<Digest> {
-        let key = (self.loaded.current()?.clone(), self.query());
+        let key = (self.loaded.current()?.clone(), self.search_query());
         Some(Box::new(move |engine, job| {
-            find(key.clone(), engine, job).map(|found| digest(found.density))
+            find(key.clone(), engine, job, &drop).map(|found| digest(found.density))
         }))
     }
 
     fn on_new_input(&mut self, request: &Request) {
-        (self.file_pane, self.matches_pane) = Default::default();
-        (self.encoding, self.focus) = (0, Some(Command::Find));
-        if matches!(request, Request::Sample(_)) && self.pattern.is_empty() {
-            (self.pattern, self.settings.syntax) = (SAMPLE_PATTERN.to_owned(), Syntax::Regex);
+        if matches!(request, Request::Sample(_)) {
+            (self.choices.pattern, self.settings.syntax) =
+                (SAMPLE_PATTERN.to_owned(), Syntax::Regex);
         }
+    }
+
+    fn on_shown(&mut self) {
+        self.focus = Some(Command::Find);
     }
 
     fn on_command(&mut self, command: Command) {
@@ -383,10 +363,10 @@ impl Tab for SearchTab {
     }
 
     fn follows_file(&self) -> bool {
-        self.follows
+        self.choices.follows
     }
 
-    fn shows_failure(&self) -> bool {
-        self.loaded.current().is_some() && matches!(self.found.failure(), Some(Error::Invalid(_)))
+    fn has_typed_query(&self) -> bool {
+        true
     }
 }

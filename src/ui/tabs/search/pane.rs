@@ -6,14 +6,14 @@ use std::ops::Range;
 use egui::text::LayoutJob;
 use egui::{Align2, Key, TextFormat, Ui, pos2};
 
-use super::Found;
+use super::found::Found;
 use super::line_text::{self, Ink};
 use crate::format;
 use crate::job::Job;
-use crate::ui::task::Shared;
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::Rows;
-use crate::ui::worker::{Handle, Worker};
+use crate::ui::widgets::{Copied, Rows, outbox};
 use crate::workloads::search::{Line, Matches, without_line_end};
 
 /// The match in a longer line is looked for in the background.
@@ -85,20 +85,31 @@ struct Row {
     runs: Vec<(Ink, String)>,
 }
 
-enum LongLine {
-    Searching(Handle<Option<Range<usize>>>),
-    Searched(Option<Range<usize>>),
+/// The first match in each of some long lines, by line number.
+struct LongMatches {
+    found: Shared<Found>,
+    first: HashMap<u64, Option<Range<usize>>>,
+}
+
+/// What a page was made from.
+#[derive(PartialEq)]
+struct PageKey {
+    found: Shared<Found>,
+    listing: Listing,
+    rows: Range<u64>,
+    columns: usize,
+    long_matches: Option<Shared<LongMatches>>,
 }
 
 #[derive(Default)]
 pub struct Pane {
     pub rows: Rows,
     scroll_x: f32,
-    /// What `page` was made for: the result, the listing, the rows in sight and their width.
-    page_key: Option<(Shared<Found>, Listing, Range<u64>, usize)>,
+    page_key: Option<PageKey>,
     page: Vec<Option<Row>>,
-    /// By line number.
-    long_lines: HashMap<u64, LongLine>,
+    /// The numbers of the long matching lines on the page.
+    long_lines: Vec<u64>,
+    long_matches: Task<(Shared<Found>, Vec<u64>), LongMatches>,
 }
 
 fn first_match(matches: &Matches, line: &Line) -> Option<Range<usize>> {
@@ -106,15 +117,45 @@ fn first_match(matches: &Matches, line: &Line) -> Option<Range<usize>> {
     matches.searcher.spans(text, 0..text.len()).next()
 }
 
+fn has_match(found: &Found, line: &Line) -> bool {
+    found.has_pattern && line.is_selected && !found.matches.searcher.is_inverted()
+}
+
+/// Whole lines as they are stored, as many as the limit allows.
+fn copy_lines(ui: &Ui, copied: &Copied, matches: &Matches, listing: Listing) {
+    let (mut bytes, mut rows) = (Vec::new(), 0);
+    for line in listing.lines(matches, copied.rows.clone()) {
+        let stored = line.as_ref().map_or(&[][..], |line| matches.stored(line));
+        if bytes.len() + stored.len() > MAX_COPIED_BYTES {
+            break;
+        }
+        bytes.extend_from_slice(stored);
+        rows += 1;
+    }
+    copied.put(ui, String::from_utf8_lossy(&bytes).into_owned(), rows);
+}
+
 impl Pane {
+    pub fn task(&mut self) -> &mut dyn Activity {
+        &mut self.long_matches
+    }
+
+    pub fn update(&mut self, worker: &Worker) {
+        let Some(page) = self.page_key.as_ref().filter(|_| !self.long_lines.is_empty()) else {
+            return self.long_matches.clear();
+        };
+        let key = (page.found.clone(), self.long_lines.clone());
+        self.long_matches.want(worker, Lane::Io, key, |(found, numbers), _, job| {
+            let lines = numbers.iter().flat_map(|&number| found.matches.lines(number..number + 1));
+            let search = |line: Line| {
+                job.check().map(|()| (line.number, first_match(&found.matches, &line)))
+            };
+            Ok(LongMatches { first: lines.map(search).collect::<Result<_, _>>()?, found })
+        });
+    }
+
     /// Returns the number of the line that the user has just chosen.
-    pub fn show(
-        &mut self,
-        ui: &mut Ui,
-        found: &Shared<Found>,
-        listing: Listing,
-        worker: &Worker,
-    ) -> Option<u64> {
+    pub fn show(&mut self, ui: &mut Ui, found: &Shared<Found>, listing: Listing) -> Option<u64> {
         let (colors, matches) = (palette(ui), &found.matches);
         let view = self.rows.show(
             ui,
@@ -124,21 +165,21 @@ impl Pane {
         let character_width = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::code(), '0'));
         let name_columns = found
             .files
-            .iter()
-            .map(|file| file.0.chars().count().min(FILE_NAME_COLUMNS) + 1)
+            .names()
+            .map(|name| name.chars().count().min(FILE_NAME_COLUMNS) + 1)
             .max()
             .unwrap_or(0);
         let gutter = view.area.left()
             + GAP
             + character_width * (name_columns + format::count(matches.line_count()).len()) as f32;
         let text_area = view.area.with_min_x(gutter + 2.0 * GAP);
-        self.refresh_page(
-            found,
+        self.refresh_page(PageKey {
+            found: found.clone(),
             listing,
-            view.visible.clone(),
-            (text_area.width() / character_width) as usize,
-            worker,
-        );
+            rows: view.visible.clone(),
+            columns: (text_area.width() / character_width) as usize,
+            long_matches: self.long_matches.value().filter(|long| long.found == *found).cloned(),
+        });
 
         let (text_painter, mut widest) = (view.painter.with_clip_rect(text_area), 0.0f32);
         for (index, row) in view.visible.clone().zip(&self.page) {
@@ -201,93 +242,60 @@ impl Pane {
         });
         self.scroll_x = self.scroll_x.clamp(0.0, (widest - text_area.width()).max(0.0));
 
-        if let Some(rows) = view.copied {
-            let lines = listing.lines(matches, rows);
-            let bytes: Vec<u8> = lines
-                .iter()
-                .flatten()
-                .flat_map(|line| matches.stored(line))
-                .take(MAX_COPIED_BYTES)
-                .copied()
-                .collect();
-            ui.ctx().copy_text(String::from_utf8_lossy(&bytes).into_owned());
+        let pointed = self.rows.menu_spot.0.checked_sub(view.visible.start);
+        let pointed = pointed.and_then(|index| self.page.get(index as usize)?.as_ref());
+        let entries = |ui: &mut Ui| pointed.into_iter().for_each(|row| row_entries(ui, found, row));
+        if let Some(copied) = view.menu(ui, entries) {
+            copy_lines(ui, &copied, matches, listing);
         }
         let chosen = self.rows.cursor.filter(|_| view.moved)?.checked_sub(view.visible.start)?;
         Some(self.page.get(chosen as usize)?.as_ref()?.line.number)
     }
 
-    fn refresh_page(
-        &mut self,
-        found: &Shared<Found>,
-        listing: Listing,
-        rows: Range<u64>,
-        columns: usize,
-        worker: &Worker,
-    ) {
-        if self.page_key.as_ref().is_some_and(|key| key.0 != *found) {
-            self.long_lines.clear();
-        }
-        let key = Some((found.clone(), listing, rows.clone(), columns));
-        let mut is_stale = std::mem::replace(&mut self.page_key, key.clone()) != key;
-        for long_line in self.long_lines.values_mut() {
-            if let LongLine::Searching(handle) = long_line
-                && let Some(outcome) = handle.poll()
-            {
-                (*long_line, is_stale) = (LongLine::Searched(outcome.ok().flatten()), true);
-            }
-        }
-        if !is_stale {
+    fn refresh_page(&mut self, key: PageKey) {
+        if self.page_key.as_ref() == Some(&key) {
             return;
         }
-        let matches = &found.matches;
+        let (found, matches) = (&key.found, &key.found.matches);
+        self.long_lines.clear();
         let mut row = |line: Line| {
-            let first = if !found.has_pattern || !line.is_selected || matches.searcher.is_inverted()
-            {
+            let first = if !has_match(found, &line) {
                 None
             } else if line.range.len() <= LONG_LINE {
                 first_match(matches, &line)
             } else {
-                let (found, sought) = (found.clone(), line.clone());
-                let search = || {
-                    LongLine::Searching(
-                        worker.submit_aside(move |_| Ok(first_match(&found.matches, &sought))),
-                    )
-                };
-                if let LongLine::Searched(first) =
-                    self.long_lines.entry(line.number).or_insert_with(search)
-                {
-                    first.clone()
-                } else {
-                    None
-                }
+                self.long_lines.push(line.number);
+                key.long_matches.as_ref().and_then(|long| long.first.get(&line.number)?.clone())
             };
-            Row {
-                runs: line_text::runs(
-                    without_line_end(matches.stored(&line)),
-                    first,
-                    &matches.searcher,
-                    columns,
-                ),
-                line,
-            }
+            let text = without_line_end(matches.stored(&line));
+            Row { runs: line_text::runs(text, first, &matches.searcher, key.columns), line }
         };
         // Old counts must not be shown with new bytes.
         let is_intact = || matches.text.source.if_intact(Ok(()), &Job::default()).is_ok();
-        let page = is_intact().then(|| {
-            listing.lines(matches, rows).into_iter().map(|line| line.map(&mut row)).collect()
-        });
+        let lines = || key.listing.lines(matches, key.rows.clone()).into_iter();
+        let page = is_intact().then(|| lines().map(|line| line.map(&mut row)).collect());
         self.page = page.filter(|_| is_intact()).unwrap_or_default();
+        self.page_key = Some(key);
     }
+}
+
+/// What a row's right-click menu has besides copying rows.
+fn row_entries(ui: &mut Ui, found: &Found, row: &Row) {
+    if let Some((_, text)) = row.runs.iter().find(|run| run.0 == Ink::Match) {
+        outbox::copy_entry(ui, "Copy the match", text);
+    }
+    let (file, number) = found.files.locate(row.line.number);
+    let place = file.map_or(number.to_string(), |name| format!("{name}:{number}"));
+    outbox::copy_entry(ui, "Copy the line number", &place);
 }
 
 /// A line's number, after the name of its file if there are several.
 fn place_of(found: &Found, number: u64) -> String {
-    match found.files[..found.files.partition_point(|file| file.1 <= number)].last() {
-        Some((name, first)) => format!(
-            "{} {}",
-            name.chars().take(FILE_NAME_COLUMNS).collect::<String>(),
-            format::count(number - first + 1)
-        ),
-        None => format::count(number),
+    match found.files.locate(number) {
+        (Some(name), number) => {
+            let name: String = name.chars().take(FILE_NAME_COLUMNS).collect();
+            format!("{name} {}", format::count(number))
+        }
+        (None, number) => format::count(number),
     }
 }

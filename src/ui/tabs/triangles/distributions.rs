@@ -5,7 +5,7 @@ use egui_plot::Points;
 
 use crate::format;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{self, log_label, log_marks, marks_at, short_number, titled_card};
+use crate::ui::widgets::{self, chart, log_label, log_marks, marks_at, short_number};
 use crate::workloads::triangles::PerVertex;
 
 /// The vertices of one degree.
@@ -30,12 +30,13 @@ pub fn classes(all: &PerVertex) -> Vec<DegreeClass> {
     by_degree
 }
 
-pub fn show(ui: &mut Ui, places: &[Rect], classes: &[DegreeClass]) {
-    titled_card(ui, places[0], "Vertices by degree", |ui| scatter(ui, classes, true));
-    let first_with_wedges = classes.partition_point(|class| class.degree < 2);
-    titled_card(ui, places[1], "Clustering by degree", |ui| {
-        scatter(ui, &classes[first_with_wedges..], false)
-    });
+pub fn show(ui: &mut Ui, area: Rect, classes: &[DegreeClass]) {
+    let (places, colors) = (widgets::columns(area, &[1.0, 1.0]), palette(ui).series);
+    let key = [(colors[0], "Vertices of a degree")];
+    chart(ui, places[0], "Vertices by degree", &key, |ui| scatter(ui, classes, true));
+    let with_wedges = &classes[classes.partition_point(|class| class.degree < 2)..];
+    let key = [(colors[1], "Mean at a degree")];
+    chart(ui, places[1], "Clustering by degree", &key, |ui| scatter(ui, with_wedges, false));
 }
 
 fn scatter(ui: &mut Ui, classes: &[DegreeClass], counts_vertices: bool) {

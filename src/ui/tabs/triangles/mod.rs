@@ -1,35 +1,51 @@
 //! The Triangles tab: the count, how it is spread over the vertices, and one vertex up close.
 
+mod counted;
 mod distributions;
 mod neighbourhood;
 
-use std::cmp::Ordering;
 use std::sync::Arc;
 
 use egui::Ui;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Digest, Env, Export, Tab, Tasks, digest};
 use crate::engine::Engine;
-use crate::error::{Error, Result};
 use crate::format;
-use crate::input::Text;
-use crate::job::{Job, Stage};
+use crate::input::{Identity, Text};
+use crate::job::Job;
 use crate::ui::commands::Command;
-use crate::ui::files::{Opened, Request};
+use crate::ui::files::{Opened, Sample};
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::settings::restore;
+use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Shared, Task};
-use crate::ui::theme::palette;
-use crate::ui::widgets::{self, Column, Rows, bar, card, columns, dropdown, split_top, toggle};
-use crate::ui::worker::Worker;
-use crate::workloads::triangles::{self, Counts, Edges, PerVertex, ReadOptions};
-use distributions::DegreeClass;
+use crate::ui::widgets::{
+    self, Field, Figure, Side, SidePane, Sort, Table, card, dropdown, toggle,
+};
+use crate::workloads::triangles::{self, Edges, ReadOptions};
+use counted::{Counted, ListKey, Listed, count, list};
 use neighbourhood::Surroundings;
 
-const COLUMNS: [&str; 4] = ["Vertex", "Degree", "Triangles", "Clustering"];
+pub static KIND: Kind = Kind {
+    name: "Triangles",
+    invitation: "Drop a graph",
+    promise: "Count triangles and clustering in Matrix Market files and edge lists.",
+    sample: Sample {
+        name: "network.mtx",
+        bytes: include_bytes!("../../../../assets/samples/network.mtx"),
+    },
+    capacity: 1,
+    commands: &[Command::Find],
+    starters: &[],
+    create: |settings, query| Box::new(TrianglesTab::new(restore(settings), restore(query))),
+};
+
+const VERTICES: SidePane = SidePane { title: "Vertices", side: Side::Left };
+const CHARTS: SidePane = SidePane { title: "Charts by degree", side: Side::Top };
 
 #[derive(Serialize, Deserialize)]
-pub struct Settings {
+struct Settings {
     drop_zeros: bool,
     sort_column: usize,
     descending: bool,
@@ -41,161 +57,115 @@ impl Default for Settings {
     }
 }
 
-struct Counted {
-    edges: Arc<Edges>,
-    totals: Counts,
-    vertices: PerVertex,
-    /// Over all vertices, and over those of degree 2 and up.
-    mean_clustering: [Option<f64>; 2],
-    degree_classes: Vec<DegreeClass>,
-}
-
-impl Counted {
-    fn name(&self, vertex: u32) -> String {
-        String::from_utf8_lossy(&self.edges.vertex_name(vertex)).into_owned()
-    }
-}
-
-/// The table's rows, with the graph that they belong to.
-struct Listed {
-    counted: Shared<Counted>,
-    rows: Vec<u32>,
-}
-
-type ListKey = (Shared<Counted>, usize, bool, String);
-
-#[derive(Default)]
-pub struct TrianglesTab {
-    settings: Settings,
+#[derive(Default, Serialize, Deserialize)]
+struct Choices {
     header: Option<bool>,
     sought: String,
+}
+
+#[derive(Default)]
+struct TrianglesTab {
+    settings: Settings,
+    choices: Choices,
     must_focus: bool,
     loaded: Task<(Shared<Opened>, ReadOptions), Arc<Edges>>,
     counted: Task<Shared<Arc<Edges>>, Counted>,
     listed: Task<ListKey, Listed>,
     surroundings: Task<(Shared<Counted>, u32), Surroundings>,
-    vertex_rows: Rows,
-    triangle_rows: Rows,
+    vertices: Table<Shared<Listed>>,
+    triangles: Table<Shared<Surroundings>>,
 }
 
-fn count(edges: Shared<Arc<Edges>>, engine: &Engine, job: &Job) -> Result<Counted> {
-    let mut totals = triangles::run(engine, &edges, true, job)?;
-    let _phase = job.phase(Stage::Compute, "chart");
-    let vertices = totals.per_vertex.take().ok_or(Error::Cancelled)?;
-    let (mean_clustering, degree_classes) = rayon::join(
-        || [1, 2].map(|least| vertices.mean_clustering(least)),
-        || distributions::classes(&vertices),
-    );
-    Ok(Counted { edges: Arc::clone(&edges), totals, vertices, mean_clustering, degree_classes })
-}
-
-fn list((counted, column, descending, sought): ListKey, _: &Engine, job: &Job) -> Result<Listed> {
-    let (vertices, lower_case) = (&counted.vertices, sought.to_lowercase());
-    let is_listed = |&vertex: &u32| {
-        vertices.degrees[vertex as usize] > 0
-            && (sought.is_empty() || counted.name(vertex).to_lowercase().contains(&lower_case))
-    };
-    let mut rows: Vec<u32> =
-        (0..vertices.degrees.len() as u32).into_par_iter().filter(is_listed).collect();
-    job.check()?;
-    let compare = |&a: &u32, &b: &u32| -> Ordering {
-        let order = match column {
-            1 => vertices.degrees[a as usize].cmp(&vertices.degrees[b as usize]),
-            2 => vertices.triangles[a as usize].cmp(&vertices.triangles[b as usize]),
-            3 => vertices.clustering(a).total_cmp(&vertices.clustering(b)),
-            _ => a.cmp(&b),
-        };
-        if descending { order.reverse() } else { order }
-    };
-    rows.par_sort_by(compare);
-    if let Some(exact) =
-        rows.par_iter().position_any(|&vertex| !sought.is_empty() && counted.name(vertex) == sought)
-    {
-        rows[..=exact].rotate_right(1);
-    }
-    Ok(Listed { counted, rows })
+fn figures(counted: &Counted) -> [Figure; 3] {
+    let [over_all, over_those_with_wedges] = counted.mean_clustering;
+    [
+        (
+            "transitivity",
+            counted.totals.transitivity(),
+            "The share of two-edge paths that are closed",
+        ),
+        ("mean clustering", over_all, "Over all vertices with an edge"),
+        ("mean clustering", over_those_with_wedges, "Over the vertices of degree 2 and up"),
+    ]
+    .map(|(name, exact, meaning)| {
+        let shown = exact.map_or("undefined".to_owned(), |share| format!("{share:.4}"));
+        Figure { name, shown, exact, meaning }
+    })
 }
 
 impl TrianglesTab {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
+    fn new(settings: Settings, choices: Choices) -> Self {
+        Self { settings, choices, ..Self::default() }
+    }
+
+    fn sort(&self) -> Sort {
+        Sort { column: self.settings.sort_column, is_descending: self.settings.descending }
     }
 
     fn vertex_table(&mut self, ui: &mut Ui) {
-        let editor = widgets::field_editor(&mut self.sought, "Find a vertex", f32::INFINITY)
-            .background_color(palette(ui).panel);
-        let field = ui.add(editor).accessible_name("Find a vertex");
-        if std::mem::take(&mut self.must_focus) {
-            field.request_focus();
+        let field = Field::new("Find a vertex", &mut self.choices.sought, "Find a vertex");
+        if field.on_card().focus_if(std::mem::take(&mut self.must_focus)).show(ui).changed() {
+            self.vertices.rows.go_to(0);
         }
-        let Some(listed) = self.listed.value() else { return };
-        let (Listed { counted, rows }, settings) = (&**listed, &mut self.settings);
-        let arrow = |column| {
-            if column != settings.sort_column {
-                ""
-            } else if settings.descending {
-                " ↓"
-            } else {
-                " ↑"
+        self.vertices.sort = Some(self.sort());
+        self.vertices.show(ui, "Vertices");
+        if let Some(Sort { column, is_descending }) = self.vertices.sort {
+            (self.settings.sort_column, self.settings.descending) = (column, is_descending);
+        }
+    }
+
+    fn update_surroundings(&mut self, worker: &Worker) {
+        self.vertices.rows.cursor.get_or_insert(0);
+        match self.vertices.chosen() {
+            Some((listed, row)) => {
+                let key = (listed.counted.clone(), listed.rows[row]);
+                let find =
+                    |(counted, vertex), _: &_, job: &_| Surroundings::of(counted, vertex, job);
+                if self.surroundings.want(worker, Lane::Gpu, key, find).is_none() {
+                    self.triangles.rows = Default::default();
+                }
             }
+            None => self.surroundings.clear(),
+        }
+        self.triangles.update(self.surroundings.value().cloned(), worker);
+    }
+
+    fn close_up(&mut self, ui: &mut Ui, area: egui::Rect) {
+        let Some(surroundings) = self.surroundings.value() else {
+            let advice = "Choose a vertex to see its neighbourhood.";
+            return card(ui, area, "no vertex", |ui| _ = widgets::faint(ui, advice));
         };
-        let titles: Vec<String> = COLUMNS
-            .iter()
-            .enumerate()
-            .map(|(column, title)| format!("{title}{}", arrow(column)))
-            .collect();
-        let columns = [
-            Column::text(&titles[0]),
-            Column::number(&titles[1], 76.0),
-            Column::number(&titles[2], 96.0),
-            Column::number(&titles[3], 86.0),
-        ];
-        let table = self.vertex_rows.table(ui, "Vertices", &columns, rows.len() as u64, |row| {
-            let (vertex, all) = (rows[row as usize], &counted.vertices);
-            let (degree, triangles) =
-                (all.degrees[vertex as usize], all.triangles[vertex as usize]);
-            vec![
-                counted.name(vertex),
-                format::count(degree),
-                format::count(triangles),
-                format!("{:.4}", all.clustering(vertex)),
-            ]
-        });
-        if let Some(column) = table.clicked_column {
-            settings.descending =
-                if column == settings.sort_column { !settings.descending } else { column > 0 };
-            settings.sort_column = column;
-        }
-        if table.clicked_column.is_some() || field.changed() {
-            self.vertex_rows = Rows::default();
-        }
-        if table.moved || table.clicked_column.is_some() || field.changed() {
-            self.triangle_rows = Rows::default();
-            ui.ctx().request_repaint();
+        if let Some(name) = surroundings.show(ui, area, &mut self.triangles) {
+            self.choices.sought = name;
+            self.vertices.rows.go_to(0);
         }
     }
 }
 
 impl Tab for TrianglesTab {
-    fn settings(&self) -> serde_json::Value {
-        serde_json::json!(self.settings)
+    fn settings(&self) -> Value {
+        json!(self.settings)
+    }
+
+    fn query(&self) -> Value {
+        json!(self.choices)
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
         Tasks {
             main: vec![&mut self.loaded, &mut self.counted],
-            side: vec![&mut self.listed, &mut self.surroundings],
+            side: vec![&mut self.listed, &mut self.surroundings, self.triangles.task()],
         }
     }
 
-    fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
+    fn controls(&mut self, ui: &mut Ui, _: &mut Env) {
         let options = |ui: &mut Ui, tab: &mut Self| {
             toggle(ui, &mut tab.settings.drop_zeros, "Drop zeros")
                 .on_hover_text("Leave out entries whose value is 0");
             dropdown(
                 ui,
                 "Header",
-                &mut tab.header,
+                &mut tab.choices.header,
                 &[
                     (None, "Header as the file suggests"),
                     (Some(true), "First row is a header"),
@@ -207,87 +177,59 @@ impl Tab for TrianglesTab {
                 .into_iter()
                 .for_each(|edges| _ = widgets::faint(ui, widgets::sentence(&edges.description)));
         };
-        bar(ui, self, options, |ui, _| env.export_button(ui, "Export vertices…"));
+        ui.horizontal(|ui| options(ui, self));
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
-        let options = ReadOptions { drop_zeros: self.settings.drop_zeros, header: self.header };
+        let options =
+            ReadOptions { drop_zeros: self.settings.drop_zeros, header: self.choices.header };
         let read = |(input, options): (Shared<Opened>, _), _: &Engine, job: &Job| {
             triangles::read(&Text::decode(&input.source, None, job)?, options, job)
         };
-        let Some(edges) = self.loaded.want(worker, (input.clone(), options), read) else { return };
+        let Some(edges) = self.loaded.want(worker, Lane::Io, (input.clone(), options), read) else {
+            return;
+        };
         let Some(counted) = self.counted.want_computed(worker, edges, count) else { return };
-        let key = (
-            counted.clone(),
-            self.settings.sort_column,
-            self.settings.descending,
-            self.sought.trim().to_owned(),
-        );
-        let Some(listed) = self.listed.want(worker, key, list) else { return };
-        match listed.rows.get(*self.vertex_rows.cursor.get_or_insert(0) as usize) {
-            Some(&vertex) => {
-                _ = self.surroundings.want(
-                    worker,
-                    (counted, vertex),
-                    |(counted, vertex), _, job| Surroundings::of(counted, vertex, job),
-                )
-            }
-            None => self.surroundings.clear(),
+        let key = (counted, self.sort(), self.choices.sought.trim().to_owned());
+        if let listed @ Some(_) = self.listed.want(worker, Lane::Gpu, key, list) {
+            self.vertices.update(listed, worker);
+            self.update_surroundings(worker);
         }
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
         let Some(counted) = self.counted.value().cloned() else { return };
         let totals = &counted.totals;
-        let share = |share: Option<f64>| {
-            share.map_or("undefined".to_owned(), |share| format!("{share:.4}"))
-        };
         let size = format!(
             "among {} and {}",
             format::counted(totals.vertices, "vertex"),
             format::counted(totals.edges, "edge")
         );
-        widgets::headline(ui, &format::counted(totals.triangles, "triangle"), &size, env.notes);
+        widgets::headline(ui, &format::counted(totals.triangles, "triangle"), &size, env.remarks);
         if totals.edges == 0 {
             let area = ui.available_rect_before_wrap();
             return card(ui, area, "empty", |ui| {
                 widgets::notice(ui, "The graph has no edges", "Self loops do not count as edges.")
             });
         }
-        widgets::figures(
-            ui,
-            &[
-                (
-                    "transitivity",
-                    share(totals.transitivity()),
-                    "The share of two-edge paths that are closed".to_owned(),
-                ),
-                (
-                    "mean clustering",
-                    share(counted.mean_clustering[0]),
-                    "Over all vertices with an edge".to_owned(),
-                ),
-                (
-                    "mean clustering",
-                    share(counted.mean_clustering[1]),
-                    "Over the vertices of degree 2 and up".to_owned(),
-                ),
-            ],
-        );
+        widgets::figures(ui, &figures(&counted));
         let area = ui.available_rect_before_wrap();
-        let table_width = (area.width() * 0.36).clamp(390.0, 640.0);
-        let sides = columns(area, &[table_width, (area.width() - table_width).max(1.0)]);
-        card(ui, sides[0], "vertices", |ui| self.vertex_table(ui));
-
-        let (charts, close_up) = split_top(sides[1], area.height() * 0.42);
-        distributions::show(ui, &columns(charts, &[1.0, 1.0]), &counted.degree_classes);
-        card(ui, close_up, "neighbourhood", |ui| match self.surroundings.value() {
-            Some(surroundings) => surroundings.show(ui, &mut self.triangle_rows),
-            None => _ = widgets::faint(ui, "Choose a vertex to see its neighbourhood."),
-        });
+        let (table, rest) = VERTICES.cut(ui, area, (area.width() * 0.36).clamp(360.0, 640.0));
+        table.into_iter().for_each(|rect| card(ui, rect, "vertices", |ui| self.vertex_table(ui)));
+        let (charts, rest) = CHARTS.cut(ui, rest, rest.height() * 0.42);
+        charts.into_iter().for_each(|rect| distributions::show(ui, rect, &counted.degree_classes));
+        self.close_up(ui, rest);
     }
 
-    fn export(&mut self) -> Option<Export> {
+    fn inputs(&self) -> Vec<&Identity> {
+        Vec::from_iter(self.loaded.value().map(|edges| edges.identity()))
+    }
+
+    fn export_label(&self) -> &'static str {
+        "Export vertices…"
+    }
+
+    fn export(&self) -> Option<Export> {
         let counted = self.counted.current()?.clone();
         Some(Export::new("vertices.csv", move |_, out, job| {
             counted.vertices.write_csv(&counted.edges, out, job)
@@ -297,10 +239,6 @@ impl Tab for TrianglesTab {
     fn digest(&self) -> Option<Digest> {
         let edges = self.loaded.current()?.clone();
         Some(Box::new(move |engine, job| triangles::run(engine, &edges, true, job).map(digest)))
-    }
-
-    fn on_new_input(&mut self, _: &Request) {
-        (self.header, self.sought, self.vertex_rows, self.triangle_rows) = Default::default();
     }
 
     fn on_command(&mut self, _: Command) {

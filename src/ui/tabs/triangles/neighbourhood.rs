@@ -4,15 +4,16 @@ use std::f32::consts::TAU;
 
 use egui::{Align2, Role, Sense, Shape, Stroke, Ui, Vec2, WidgetInfo};
 
-use super::Counted;
+use super::counted::Counted;
 use crate::error::Result;
 use crate::format;
 use crate::job::Job;
 use crate::ui::task::Shared;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{self, Column, Rows, card, columns};
+use crate::ui::widgets::{self, Cell, Column, Side, SidePane, Table, Tabular, card};
 use crate::workloads::triangles::Neighbourhood;
 
+const TRIANGLES: SidePane = SidePane { title: "Its triangles", side: Side::Right };
 const MAX_DRAWN: usize = 48;
 const MAX_LABELLED: usize = 20;
 
@@ -23,6 +24,21 @@ pub struct Surroundings {
     drawn: Vec<u32>,
     /// The edges among them, by place on the ring.
     chords: Vec<[usize; 2]>,
+}
+
+impl Tabular for Shared<Surroundings> {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::text("Second corner"), Column::text("Third corner")]
+    }
+
+    fn len(&self) -> usize {
+        self.all.closing_edges.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let vertex = self.all.closing_edges[row][column];
+        Cell::Ranked(vertex.into(), self.counted.name(vertex))
+    }
 }
 
 impl Surroundings {
@@ -46,7 +62,13 @@ impl Surroundings {
         Ok(Self { counted, all, drawn, chords })
     }
 
-    pub fn show(&self, ui: &mut Ui, rows: &mut Rows) {
+    /// Returns the name of a vertex that the user wants to go to.
+    pub fn show(
+        &self,
+        ui: &mut Ui,
+        area: egui::Rect,
+        table: &mut Table<Shared<Self>>,
+    ) -> Option<String> {
         let Neighbourhood { centre, neighbours, closing_edges } = &self.all;
         let (name, triangles) =
             (self.counted.name(*centre), format::counted(closing_edges.len(), "triangle"));
@@ -56,21 +78,34 @@ impl Surroundings {
             }
             all => all,
         };
-        widgets::caption(ui, &format!("Vertex {name} is in {triangles}; {shown}"));
-        let sides = columns(ui.available_rect_before_wrap(), &[1.6, 1.0]);
-        card(ui, sides[1].expand(GAP), "triangles", |ui| {
-            let cells = |row: u64| {
-                closing_edges[row as usize].map(|vertex| self.counted.name(vertex)).to_vec()
-            };
-            rows.table(
-                ui,
-                "Triangle list",
-                &[Column::text("With"), Column::text("And")],
-                closing_edges.len() as u64,
-                cells,
-            );
-        });
-        self.draw(ui, sides[0], rows.cursor.and_then(|row| closing_edges.get(row as usize)));
+        let (list, rest) = TRIANGLES.cut(ui, area, area.width() * 0.32);
+        let (colors, mut wanted) = (palette(ui), None);
+        let entries = |ui: &mut Ui, shown: &Shared<Self>, [row, column]: [usize; 2]| {
+            if ui.button("Go to this vertex").clicked() {
+                wanted = Some(shown.counted.name(shown.all.closing_edges[row][column]));
+            }
+        };
+        if let Some(rect) = list {
+            card(ui, rect, "triangles", |ui| table.show_with_menu(ui, "Triangle list", entries));
+        }
+        let chosen = table.chosen().map(|(shown, row)| &shown.all.closing_edges[row]);
+        let key = [
+            (colors.accent, "In a triangle"),
+            (colors.text_faint, "In none"),
+            (colors.mark, "Chosen"),
+        ];
+        widgets::chart(
+            ui,
+            rest,
+            "Neighbourhood",
+            &key[..2 + usize::from(chosen.is_some())],
+            |ui| {
+                let words = format!("Vertex {name} is in {triangles}; {shown}");
+                ui.add(egui::Label::new(words).truncate());
+                self.draw(ui, ui.available_rect_before_wrap(), chosen);
+            },
+        );
+        wanted
     }
 
     fn draw(&self, ui: &mut Ui, area: egui::Rect, chosen: Option<&[u32; 2]>) {

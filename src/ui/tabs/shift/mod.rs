@@ -2,32 +2,61 @@
 
 use egui::{RichText, Ui};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Action, Digest, Env, Export, Tab, TabId, Tasks};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
-use crate::input::Source;
+use crate::input::Identity;
 use crate::job::Job;
 use crate::output::Out;
 use crate::ui::commands::Command;
-use crate::ui::files::{Opened, Request};
+use crate::ui::files::{Opened, Request, Sample};
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::settings::restore;
+use crate::ui::tab::{Action, Digest, Env, Export, Kind, Starter, Tab, Tasks};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{
-    self, Column, Rows, bar, card, columns, segmented, split_top, titled_card, toggle,
+    self, Cell, Column, Field, Side, SidePane, Table, Tabular, bar, card, segmented, titled_card,
+    toggle,
 };
-use crate::ui::worker::Worker;
 use crate::workloads::histogram;
 use crate::workloads::shift::{self, Alphabet, Cipher, Cracked, Shifted};
 
+pub static KIND: Kind = Kind {
+    name: "Shift",
+    invitation: "Drop a file to shift or to crack",
+    promise: "Letters, printable characters, bytes or 32-bit values.",
+    sample: Sample {
+        name: "secret.txt",
+        bytes: include_bytes!("../../../../assets/samples/secret.txt"),
+    },
+    capacity: 1,
+    commands: &[Command::Find],
+    starters: &[
+        Starter {
+            label: "Type text",
+            explanation: "Shift or crack what you type or paste",
+            request: |_| Request::Typed(String::new()),
+        },
+        Starter {
+            label: "Random values",
+            explanation: "16,777,216 values from 0 to the maximum",
+            request: |settings| Request::RandomValues { max: restore::<Settings>(settings).max },
+        },
+    ],
+    create: |settings, query| Box::new(ShiftTab::new(restore(settings), restore(query))),
+};
+
+const CRACK: SidePane = SidePane { title: "Crack", side: Side::Bottom };
+const BEFORE: SidePane = SidePane { title: "Before", side: Side::Left };
 const PREVIEW_LEN: usize = 4096;
 /// Larger inputs are verified only when asked, since the plain loop is slow by design.
 const ALWAYS_VERIFIED: usize = 64 << 20;
-const TYPED_NAME: &str = "Typed text";
 
 #[derive(Serialize, Deserialize)]
-pub struct Settings {
+struct Settings {
     alphabet: Alphabet,
     decodes: bool,
     key: u64,
@@ -47,21 +76,46 @@ impl Default for Settings {
     }
 }
 
+#[derive(Default, Serialize, Deserialize)]
+struct Choices {
+    crib: String,
+    must_verify: bool,
+    /// The input, while it is text that the user types.
+    typed: Option<String>,
+}
+
+impl Tabular for Shared<Cracked> {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::number("Key", 60.0), Column::number("Score", 76.0), Column::text("Decoded")]
+    }
+
+    fn len(&self) -> usize {
+        self.candidates.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let candidate = &self.candidates[row];
+        match column {
+            0 => Cell::Count(candidate.key),
+            1 => Cell::Decimal(candidate.score, 2),
+            _ => Cell::Text(String::from_utf8_lossy(&candidate.preview).into_owned()),
+        }
+    }
+}
+
 type ShiftKey = (Shared<Opened>, Cipher, bool);
 
 #[derive(Default)]
-pub struct ShiftTab {
+struct ShiftTab {
     settings: Settings,
-    /// The input, while it is text that the user types.
-    typed: Option<String>,
-    crib: String,
-    must_verify: bool,
-    focus: Option<Command>,
+    choices: Choices,
+    must_focus_crib: bool,
+    must_focus_text: bool,
     input: Option<Shared<Opened>>,
     start: Task<Shared<Opened>, Vec<u8>>,
     shifted: Task<ShiftKey, Shifted>,
     cracked: Task<(Shared<Opened>, Cipher, String), Cracked>,
-    keys: Rows,
+    keys: Table<Shared<Cracked>>,
 }
 
 fn apply(
@@ -96,13 +150,18 @@ fn preview(bytes: &[u8], alphabet: Alphabet) -> String {
 }
 
 fn show_preview(ui: &mut Ui, text: String) {
-    let text = RichText::new(text).font(theme::code()).color(palette(ui).text);
-    egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| ui.label(text));
+    let styled = RichText::new(&text).font(theme::code()).color(palette(ui).text);
+    let shown = egui::ScrollArea::vertical().auto_shrink(false).show(ui, |ui| ui.label(styled));
+    widgets::right_click_menu(&shown.inner, |ui| {
+        if ui.button("Copy the preview").clicked() {
+            widgets::outbox::copy(ui.ctx(), text, "the preview");
+        }
+    });
 }
 
 impl ShiftTab {
-    pub fn new(settings: Settings) -> Self {
-        Self { settings, ..Self::default() }
+    fn new(settings: Settings, choices: Choices) -> Self {
+        Self { settings, choices, ..Self::default() }
     }
 
     fn cipher(&self) -> Cipher {
@@ -111,10 +170,17 @@ impl ShiftTab {
         if decodes { cipher.reversed() } else { cipher }
     }
 
-    fn open_typed(&self, env: &mut Env) {
-        let source =
-            Source::from_bytes(TYPED_NAME, self.typed.clone().unwrap_or_default().into_bytes());
-        env.actions.push(Action::Open(TabId::Shift, Request::Source(Shared(source))));
+    /// `start` is the start of the input, which typed text is ahead of.
+    fn before_pane(&mut self, ui: &mut Ui, start: &[u8], env: &mut Env) {
+        let Some(typed) = &mut self.choices.typed else {
+            return show_preview(ui, preview(start, self.settings.alphabet));
+        };
+        let editor =
+            Field::new("Text to shift", typed, "Type or paste text here").code().multiline();
+        let editor = editor.focus_if(std::mem::take(&mut self.must_focus_text));
+        if egui::ScrollArea::vertical().show(ui, |ui| editor.show(ui)).inner.changed() {
+            env.actions.push(Action::Replace(Request::Typed(typed.clone())));
+        }
     }
 
     fn key_controls(&mut self, ui: &mut Ui) {
@@ -145,37 +211,31 @@ impl ShiftTab {
             widgets::faint(ui, verdict);
         };
         bar(ui, self, title, |ui, tab| {
-            let editor = widgets::field_editor(&mut tab.crib, "A word that must appear", 200.0)
-                .background_color(palette(ui).panel);
-            let crib = ui.add(editor).accessible_name("Crib");
-            tab.focus.take().into_iter().for_each(|_| crib.request_focus());
+            let crib = Field::new("Crib", &mut tab.choices.crib, "A word that must appear");
+            crib.width(200.0).on_card().focus_if(std::mem::take(&mut tab.must_focus_crib)).show(ui);
         });
-        let Some(cracked) = cracked else { return };
-        let columns =
-            [Column::number("Key", 52.0), Column::number("Score", 70.0), Column::text("Decoded")];
-        let table = self.keys.table(ui, "Keys", &columns, cracked.candidates.len() as u64, |row| {
-            let candidate = &cracked.candidates[row as usize];
-            vec![
-                candidate.key.to_string(),
-                format!("{:.2}", candidate.score),
-                String::from_utf8_lossy(&candidate.preview).into_owned(),
-            ]
-        });
-        if let Some(row) = self.keys.cursor.filter(|_| table.moved) {
-            (self.settings.key, self.settings.decodes) =
-                (cracked.candidates[row as usize].key, true);
-            ui.ctx().request_repaint();
+        if self.keys.show(ui, "Keys")
+            && let Some((cracked, row)) = self.keys.chosen()
+        {
+            (self.settings.key, self.settings.decodes) = (cracked.candidates[row].key, true);
         }
     }
 }
 
 impl Tab for ShiftTab {
-    fn settings(&self) -> serde_json::Value {
-        serde_json::json!(self.settings)
+    fn settings(&self) -> Value {
+        json!(self.settings)
+    }
+
+    fn query(&self) -> Value {
+        json!(self.choices)
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        Tasks { main: vec![&mut self.start, &mut self.shifted], side: vec![&mut self.cracked] }
+        Tasks {
+            main: vec![&mut self.start, &mut self.shifted],
+            side: vec![&mut self.cracked, self.keys.task()],
+        }
     }
 
     fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
@@ -198,29 +258,23 @@ impl Tab for ShiftTab {
                 _ => {}
             }
         };
-        bar(ui, self, alphabet, |ui, tab| {
-            if env.input.is_some() {
-                tab.starters(ui, env);
+        let left = |ui: &mut Ui, tab: &mut Self| {
+            alphabet(ui, tab);
+            ui.add_space(theme::GAP);
+            tab.key_controls(ui);
+        };
+        bar(ui, self, left, |ui, tab| {
+            if env.input.is_some_and(|input| input.source.len() > ALWAYS_VERIFIED) {
+                toggle(ui, &mut tab.choices.must_verify, "Verify")
+                    .on_hover_text("Check the result by a second, slow method");
             }
         });
-        bar(
-            ui,
-            self,
-            |ui, tab| tab.key_controls(ui),
-            |ui, tab| {
-                env.export_button(ui, "Save the result…");
-                if env.input.is_some_and(|input| input.source.len() > ALWAYS_VERIFIED) {
-                    toggle(ui, &mut tab.must_verify, "Verify")
-                        .on_hover_text("Compare with a plain sequential loop");
-                }
-            },
-        );
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         let cipher = self.cipher();
         self.input = Some(input.clone());
-        let start = self.start.want(worker, input.clone(), |input, _, job| {
+        let start = self.start.want(worker, Lane::Io, input.clone(), |input, _, job| {
             let source = &input.source;
             source
                 .if_intact(source.with_range(0..source.len().min(PREVIEW_LEN), <[u8]>::to_vec), job)
@@ -228,7 +282,7 @@ impl Tab for ShiftTab {
         if start.is_none() {
             return;
         }
-        let verify = self.must_verify || input.source.len() <= ALWAYS_VERIFIED;
+        let verify = self.choices.must_verify || input.source.len() <= ALWAYS_VERIFIED;
         let shifted = self.shifted.want_computed(
             worker,
             (input.clone(), cipher, verify),
@@ -237,7 +291,8 @@ impl Tab for ShiftTab {
         if shifted.is_some() && cipher.alphabet != Alphabet::U32 {
             self.cracked.want(
                 worker,
-                (input.clone(), Cipher { key: 0, ..cipher }, self.crib.clone()),
+                Lane::Gpu,
+                (input.clone(), Cipher { key: 0, ..cipher }, self.choices.crib.clone()),
                 |(input, cipher, crib), engine, job| {
                     shift::crack(
                         &input.source,
@@ -249,6 +304,7 @@ impl Tab for ShiftTab {
                 },
             );
         }
+        self.keys.update(self.cracked.value().cloned(), worker);
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
@@ -263,7 +319,7 @@ impl Tab for ShiftTab {
         let detail = match shifted.verified_in_ms {
             _ if shifted.symbols == 0 => "Nothing here belongs to this alphabet".to_owned(),
             Some(ms) => {
-                format!("Verified against a plain loop, which took {}", format::milliseconds(ms))
+                format!("Verified by a second method, which took {}", format::milliseconds(ms))
             }
             None => "Not verified".to_owned(),
         };
@@ -271,45 +327,36 @@ impl Tab for ShiftTab {
             ui,
             &format!("{} shifted", format::counted(shifted.symbols, noun)),
             &detail,
-            env.notes,
+            env.remarks,
         );
 
-        let area = ui.available_rect_before_wrap();
-        let can_crack = cipher.alphabet != Alphabet::U32;
-        let (previews, cracking) =
-            split_top(area, area.height() * if can_crack { 0.5 } else { 1.0 });
-        let sides = columns(previews, &[1.0, 1.0]);
-        let shown = self.typed.as_ref().map_or(&start[..], String::as_bytes).to_vec();
-        titled_card(ui, sides[0], "Before", |ui| {
-            let Some(typed) = &mut self.typed else {
-                return show_preview(ui, preview(&shown, cipher.alphabet));
-            };
-            let editor = egui::TextEdit::multiline(typed)
-                .font(theme::code())
-                .frame(egui::Frame::NONE)
-                .hint_text("Type or paste text here");
-            let editor = editor.desired_width(f32::INFINITY).min_size(ui.available_size());
-            let editor = egui::ScrollArea::vertical()
-                .show(ui, |ui| ui.add(editor))
-                .inner
-                .accessible_name("Text to shift");
-            self.focus
-                .take_if(|command| *command == Command::EnterPath)
+        let mut area = ui.available_rect_before_wrap();
+        if cipher.alphabet != Alphabet::U32 {
+            let (cracking, rest) = CRACK.cut(ui, area, area.height() / 2.0);
+            cracking
                 .into_iter()
-                .for_each(|_| editor.request_focus());
-            if editor.changed() {
-                self.open_typed(env);
-            }
-        });
-        titled_card(ui, sides[1], "After", |ui| {
-            show_preview(ui, preview(&cipher.apply_plainly(&shown), cipher.alphabet))
-        });
-        if can_crack {
-            card(ui, cracking, "crack", |ui| self.crack_panel(ui));
+                .for_each(|rect| card(ui, rect, "crack", |ui| self.crack_panel(ui)));
+            area = rest;
         }
+        let (before, after) = BEFORE.cut(ui, area, (area.width() - theme::GAP) / 2.0);
+        if let Some(rect) = before {
+            titled_card(ui, rect, BEFORE.title, |ui| self.before_pane(ui, &start, env));
+        }
+        let shown = self.choices.typed.as_ref().map_or(&start[..], String::as_bytes);
+        titled_card(ui, after, "After", |ui| {
+            show_preview(ui, preview(&cipher.apply_plainly(shown), cipher.alphabet))
+        });
     }
 
-    fn export(&mut self) -> Option<Export> {
+    fn inputs(&self) -> Vec<&Identity> {
+        Vec::from_iter(self.input.as_ref().map(|input| input.source.identity()))
+    }
+
+    fn export_label(&self) -> &'static str {
+        "Save the result…"
+    }
+
+    fn export(&self) -> Option<Export> {
         let key = (self.input.clone()?, self.cipher(), false);
         let name = if key.0.paths.is_empty() && key.1.alphabet == Alphabet::U32 {
             "shifted.bin".to_owned()
@@ -342,34 +389,19 @@ impl Tab for ShiftTab {
     }
 
     fn on_new_input(&mut self, request: &Request) {
-        self.keys = Rows::default();
-        self.typed.take_if(
-            |_| !matches!(request, Request::Source(source) if source.name() == TYPED_NAME),
-        );
+        self.keys.rows = Default::default();
+        if let (Request::Typed(text), None) = (request, &self.choices.typed) {
+            (self.choices.typed, self.must_focus_text) = (Some(text.clone()), true);
+        }
         self.settings.alphabet = match (request, self.settings.alphabet) {
             (Request::RandomValues { .. }, _) => Alphabet::U32,
             (Request::Sample(_), _) => Alphabet::Letters,
-            (_, Alphabet::U32) if self.typed.is_some() => Alphabet::Letters,
+            (_, Alphabet::U32) if self.choices.typed.is_some() => Alphabet::Letters,
             (_, alphabet) => alphabet,
         };
     }
 
-    fn on_command(&mut self, command: Command) {
-        self.focus = Some(command);
-    }
-
-    fn starters(&mut self, ui: &mut Ui, env: &mut Env) {
-        if ui.button("Type text").clicked() {
-            (self.typed, self.focus) = (Some(String::new()), Some(Command::EnterPath));
-            self.open_typed(env);
-        }
-        if ui
-            .button("Random values")
-            .on_hover_text("16,777,216 values from 0 to the maximum")
-            .clicked()
-        {
-            env.actions
-                .push(Action::Open(TabId::Shift, Request::RandomValues { max: self.settings.max }));
-        }
+    fn on_command(&mut self, _: Command) {
+        self.must_focus_crib = true;
     }
 }

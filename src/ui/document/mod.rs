@@ -1,0 +1,330 @@
+//! An input with one tab's questions about it. Nothing here draws.
+
+mod saved;
+mod state;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+pub use saved::Saved;
+pub use state::{PATIENCE, Remedy, State};
+
+use super::files::{Opened, Request};
+use super::hints;
+use super::lanes::{Lane, Progress, Worker};
+use super::tab::{Tab, TabId, Tasks};
+use super::task::{Activity, Shared, Task};
+use super::widgets::{Remarks, sentence};
+use crate::error::Error;
+use crate::input::Change;
+use crate::job::Report;
+use state::Step;
+
+/// Random, so that windows that share the stored settings never give one out twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DocumentId(pub u64);
+
+/// Something about a document that the user should know, with a way to put it right.
+#[derive(Clone, PartialEq)]
+pub enum Notice {
+    Changed(Change),
+    DetailCancelled,
+    DetailFailed { cause: String },
+}
+
+pub struct Document {
+    pub id: DocumentId,
+    /// Unique among the open documents and used again after, since egui never forgets an id.
+    pub slot: usize,
+    pub kind: TabId,
+    pub tab: Box<dyn Tab>,
+    pub input: Task<Shared<Request>, Opened>,
+    request: Shared<Request>,
+    worker: Worker,
+    is_visible: bool,
+    is_busy: bool,
+    is_newly_opened: bool,
+    watch: Task<(Shared<Opened>, Option<Change>), Option<Change>>,
+    change: Option<Change>,
+    dismissed: Option<Notice>,
+    /// For each main task, whether it ran in the latest chain of work.
+    has_run: Vec<bool>,
+    starts_new_chain: bool,
+}
+
+impl Document {
+    /// Nothing is read until it is first visible.
+    pub fn new(kind: TabId, request: Request, tab: Box<dyn Tab>, worker: Worker) -> Self {
+        Self {
+            // JSON readers keep whole numbers exact only up to 53 bits.
+            id: DocumentId(fastrand::u64(..1 << 53)),
+            slot: 0,
+            kind,
+            tab,
+            input: Task::default(),
+            request: Shared::new(request),
+            worker,
+            is_visible: false,
+            is_busy: false,
+            is_newly_opened: false,
+            watch: Task::default(),
+            change: None,
+            dismissed: None,
+            has_run: Vec::new(),
+            starts_new_chain: true,
+        }
+    }
+
+    /// `None` for what cannot be opened again: typed and pasted text, and pipes.
+    pub fn saved(&self) -> Option<Saved> {
+        let paths = self.request.paths();
+        let is_pipe = paths.iter().any(|path| path == "-")
+            || self.input.value().is_some_and(|input| !input.can_change());
+        // JSON cannot hold a path that is not Unicode.
+        let is_on_disk =
+            !paths.is_empty() && !is_pipe && paths.iter().all(|path| path.to_str().is_some());
+        (is_on_disk
+            || matches!(*self.request, Request::Sample(it) if it.name == self.kind.sample.name))
+        .then(|| Saved {
+            id: self.id.0,
+            tab: self.kind.name.to_owned(),
+            paths,
+            settings: self.tab.settings(),
+            query: self.tab.query(),
+        })
+    }
+
+    pub fn request(&self) -> &Request {
+        &self.request
+    }
+
+    /// What opens the same input again, without keeping an open file alive.
+    pub fn fresh_request(&self) -> Request {
+        match self.request.paths() {
+            paths if paths.is_empty() => self.request().clone(),
+            paths => Request::Paths(paths),
+        }
+    }
+
+    /// What opens this input in a document of another `kind`. One open file is shared, so that
+    /// it is read and uploaded once.
+    pub fn request_for(&self, kind: TabId) -> Request {
+        let takes_first_alone = |input: &&Shared<Opened>| {
+            input.paths.len() < 2 || (kind != self.kind && input.paths.len() > kind.capacity)
+        };
+        let is_tabs_own = matches!(*self.request, Request::Typed(_) | Request::Sample(_));
+        match self.input.current().filter(takes_first_alone) {
+            Some(input) if kind != self.kind || !is_tabs_own => {
+                Request::Source(input.source.clone())
+            }
+            _ => self.fresh_request(),
+        }
+    }
+
+    pub fn choices(&self) -> [Value; 2] {
+        [self.tab.settings(), self.tab.query()]
+    }
+
+    pub fn replace_input(&mut self, request: Request) {
+        self.tab.on_new_input(&request);
+        (self.request, self.is_newly_opened) = (Shared::new(request), true);
+        self.restart();
+    }
+
+    /// The paths that the user asked for, once, when they have been opened.
+    pub fn take_newly_opened(&mut self) -> Vec<PathBuf> {
+        let is_open = self.input.current().is_some_and(|input| input.can_change());
+        if is_open && std::mem::take(&mut self.is_newly_opened) {
+            self.request.paths()
+        } else {
+            Vec::new()
+        }
+    }
+
+    pub fn reload(&mut self) {
+        // A pipe has nothing more to give, so what was read from it is kept.
+        let kept = self.input.value().filter(|input| !input.can_change() && input.paths.len() == 1);
+        let request = kept.map(|input| Request::Source(input.source.clone()));
+        self.request = Shared::new(request.unwrap_or_else(|| self.fresh_request()));
+        self.restart();
+    }
+
+    fn restart(&mut self) {
+        self.all_tasks().for_each(Activity::forget);
+        self.watch.clear();
+        (self.change, self.dismissed, self.is_busy) = (None, None, true);
+    }
+
+    pub fn cancel(&mut self) {
+        self.all_tasks().for_each(Activity::cancel);
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_busy
+    }
+
+    pub fn set_visible(&mut self, is_visible: bool) {
+        self.worker.set_visible(is_visible);
+        match (std::mem::replace(&mut self.is_visible, is_visible), is_visible) {
+            (false, true) => self.tab.on_shown(),
+            (true, false) => self.watch.clear(),
+            _ => {}
+        }
+    }
+
+    fn tasks(&mut self) -> Tasks<'_> {
+        let mut tasks = self.tab.tasks();
+        tasks.main.insert(0, &mut self.input);
+        tasks
+    }
+
+    fn all_tasks(&mut self) -> impl Iterator<Item = &mut dyn Activity> {
+        let Tasks { main, side } = self.tasks();
+        main.into_iter().chain(side)
+    }
+
+    /// Takes in finished work and starts the next. A hidden document only finishes what it began.
+    pub fn update(&mut self) {
+        if !self.is_visible && !self.is_busy {
+            return;
+        }
+        self.poll();
+        if self.is_visible {
+            self.follow_disk();
+        }
+        let open = |request: Shared<Request>, _: &_, job: &_| Opened::open(&request, job);
+        if let Some(input) = self.input.want(&self.worker, Lane::Io, self.request.clone(), open) {
+            self.tab.update(&input, &self.worker);
+        }
+        self.drop_outdated_work();
+        self.starts_new_chain |= self.tasks().main.iter().all(|task| task.progress().is_none());
+        self.is_busy = self.progress().is_some();
+    }
+
+    fn poll(&mut self) {
+        let Tasks { main, side } = self.tasks();
+        for task in side {
+            task.poll();
+            // A failed main task hides all results, but details stand beside a newer answer.
+            task.drop_outdated_value();
+        }
+        let finished: Vec<bool> =
+            main.into_iter().map(|task| task.poll() && task.failure().is_none()).collect();
+        if finished.contains(&true) && std::mem::take(&mut self.starts_new_chain) {
+            self.has_run.clear();
+        }
+        self.has_run.resize(finished.len(), false);
+        self.has_run.iter_mut().zip(finished).for_each(|(has_run, finished)| *has_run |= finished);
+    }
+
+    /// Work that builds on a result which is being replaced would only keep the lane from it.
+    fn drop_outdated_work(&mut self) {
+        let Tasks { main, side } = self.tasks();
+        let mut from_replaced = main.into_iter().skip_while(|task| task.progress().is_none());
+        if from_replaced.next().is_some() {
+            from_replaced
+                .chain(side)
+                .filter(|task| task.progress().is_some())
+                .for_each(Activity::forget);
+        }
+    }
+
+    fn follow_disk(&mut self) {
+        if self.watch.poll() {
+            self.change = self.watch.current().and_then(|change| **change);
+        }
+        if let Some(input) = self.input.current().filter(|input| input.can_change()) {
+            let key = (input.clone(), self.change);
+            self.watch.want(&self.worker, Lane::Waiting, key, |(input, known), _, job| {
+                input.next_change(known, job)
+            });
+        }
+        // A log that is being rotated is gone for a moment, so a deletion is waited out.
+        let has_news = self.change.is_some_and(|change| change != Change::Deleted);
+        let is_cut_off =
+            |task: &&mut dyn Activity| matches!(task.failure(), Some(Error::Changed(_)));
+        if self.tab.follows_file()
+            && !self.is_busy
+            && (has_news || self.tasks().main.iter().any(is_cut_off))
+        {
+            self.reload();
+        }
+    }
+
+    pub fn state(&mut self) -> State {
+        let (is_typed, main) = (self.tab.has_typed_query(), self.tasks().main);
+        let steps = main.iter().map(|task| match (task.progress(), task.failure()) {
+            _ if task.has_preview() => Step::Settled,
+            (Some(progress), _) => Step::Working { age: progress.age() },
+            (None, Some(error)) => Step::Failed(error),
+            (None, None) => Step::Settled,
+        });
+        State::of(&Vec::from_iter(steps), is_typed)
+    }
+
+    /// Of the job that is running, or else of the first that waits.
+    pub fn progress(&mut self) -> Option<Arc<Progress>> {
+        self.all_tasks()
+            .filter_map(|task| task.progress().cloned())
+            .min_by_key(|progress| progress.is_queued())
+    }
+
+    pub fn remarks(&mut self) -> Remarks {
+        let mut remarks = Remarks::default();
+        for Report { notes, warnings, .. } in self.tasks().main.iter().map(|task| task.report()) {
+            remarks.notes.extend(notes.iter().map(|note| sentence(note)));
+            remarks.warnings.extend(warnings.iter().map(|warning| match &warning.hint {
+                Some(hint) => format!("{}. {}", sentence(&warning.cause), hints::advice(hint)),
+                None => sentence(&warning.cause),
+            }));
+        }
+        remarks
+    }
+
+    /// The phases of the latest chain of work, on the device of its last step.
+    pub fn timings(&mut self) -> Option<Report> {
+        let has_run = self.has_run.clone();
+        let tasks = self.tasks().main;
+        let mut total = tasks.last().filter(|_| has_run.last() == Some(&true))?.report().clone();
+        let earlier =
+            tasks.iter().zip(has_run).take(tasks.len() - 1).filter(|(_, has_run)| *has_run);
+        total.phases.splice(..0, earlier.flat_map(|(task, _)| task.report().phases.clone()));
+        Some(total)
+    }
+
+    /// The tabs themselves answer what the user typed wrongly.
+    fn failed_detail(&mut self) -> Option<&Error> {
+        let Tasks { main, side } = self.tasks();
+        let has_answer = main.iter().all(|task| task.failure().is_none());
+        let mut failures = side.into_iter().filter_map(|task| Activity::failure(task));
+        failures.find(|failure| has_answer && !matches!(failure, Error::Invalid(_)))
+    }
+
+    pub fn notice(&mut self) -> Option<Notice> {
+        let follows = self.tab.follows_file();
+        let change = self.change.filter(|&change| !follows || change == Change::Deleted);
+        let notice = match self.failed_detail() {
+            Some(Error::Cancelled) => Some(Notice::DetailCancelled),
+            Some(error) => Some(Notice::DetailFailed { cause: error.to_string() }),
+            None => change.map(Notice::Changed),
+        };
+        notice.filter(|notice| self.dismissed.as_ref() != Some(notice))
+    }
+
+    pub fn dismiss_notice(&mut self) {
+        self.dismissed = self.notice();
+    }
+
+    /// Runs again what failed or was cancelled, and reads the file again only if that is needed.
+    pub fn try_again(&mut self) {
+        let is_outdated = self.change.is_some()
+            || self.all_tasks().any(|task| matches!(task.failure(), Some(Error::Changed(_))));
+        if is_outdated {
+            return self.reload();
+        }
+        self.all_tasks().filter(|task| task.failure().is_some()).for_each(Activity::forget);
+        (self.dismissed, self.is_busy) = (None, true);
+    }
+}

@@ -1,0 +1,109 @@
+//! Pairs, groups and members as tables.
+
+use std::sync::Arc;
+
+use crate::format;
+use crate::ui::task::Shared;
+use crate::ui::widgets::{Cell, Column, Tabular};
+use crate::workloads::hamming::{Codes, Pair, Pairs};
+
+/// A record's label, or else its code.
+fn title(codes: &Codes, record: u32) -> Cell {
+    let text =
+        if codes.has_labels() { codes.label(record).to_vec() } else { codes.written(record) };
+    Cell::Text(String::from_utf8_lossy(&text).into_owned())
+}
+
+/// Rows of pairs, with the search that their record numbers refer to.
+pub struct Listed {
+    pub pairs: Shared<Pairs>,
+    pub rows: Vec<Pair>,
+}
+
+impl Listed {
+    /// The one of a pair's two records that a cell is about.
+    pub fn record_at(&self, row: usize, column: usize) -> (&Arc<Codes>, u32) {
+        let Pair { a, b, .. } = self.rows[row];
+        if column < 2 { (&self.pairs.first, a) } else { (self.pairs.b_codes(), b) }
+    }
+}
+
+impl Tabular for Shared<Listed> {
+    fn columns(&self) -> Vec<Column> {
+        let (first, second) = (&self.pairs.first, self.pairs.b_codes());
+        let number_width = 30.0 + 7.6 * format::count(first.len().max(second.len())).len() as f32;
+        let kind = |codes: &Codes| Column::text(if codes.has_labels() { "Label" } else { "Code" });
+        vec![
+            Column::number("A", number_width),
+            kind(first),
+            Column::number("B", number_width),
+            kind(second),
+            Column::number("Distance", 84.0),
+        ]
+    }
+
+    fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let (codes, record) = self.record_at(row, column);
+        match column {
+            0 | 2 => Cell::Count(u64::from(record) + 1),
+            1 | 3 => title(codes, record),
+            _ => Cell::Count(self.rows[row].distance.into()),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct GroupList(pub Shared<Pairs>);
+
+impl GroupList {
+    fn nodes(&self, group: usize) -> &[u32] {
+        self.0.groups.as_ref().map_or(&[], |groups| groups.members(group))
+    }
+}
+
+impl Tabular for GroupList {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::number("Size", 76.0), Column::text("First member")]
+    }
+
+    fn len(&self) -> usize {
+        self.0.groups.as_ref().map_or(0, |groups| groups.len())
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let nodes = self.nodes(row);
+        let (codes, record) = self.0.member(nodes[0]);
+        if column == 0 { Cell::Count(nodes.len() as u64) } else { title(codes, record) }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Members {
+    pub list: GroupList,
+    pub group: usize,
+}
+
+impl Members {
+    pub fn nodes(&self) -> &[u32] {
+        self.list.nodes(self.group)
+    }
+}
+
+impl Tabular for Members {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::number("Record", 92.0), Column::text("Member")]
+    }
+
+    fn len(&self) -> usize {
+        self.nodes().len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let (codes, record) = self.list.0.member(self.nodes()[row]);
+        if column == 0 { Cell::Count(u64::from(record) + 1) } else { title(codes, record) }
+    }
+}

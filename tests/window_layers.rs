@@ -1,0 +1,63 @@
+//! The rules that keep the window's source easy to extend.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use regex::Regex;
+
+/// Each file's module path below `ui`, and its text without comments and unit tests.
+fn modules() -> BTreeMap<Vec<String>, String> {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/ui");
+    let files = walkdir::WalkDir::new(&root).into_iter().map(|entry| entry.unwrap().into_path());
+    let module = |file: std::path::PathBuf| {
+        let stem = file.strip_prefix(&root).unwrap().with_extension("");
+        let path = stem.iter().map(|part| part.to_str().unwrap().to_owned());
+        let text = std::fs::read_to_string(&file).unwrap();
+        let code = text.split("#[cfg(test)]").next().unwrap().lines();
+        let code = code.filter(|line| !line.trim_start().starts_with("//"));
+        let code = code.map(|line| line.replace("pub(super)", ""));
+        (path.filter(|part| part != "mod").collect(), Vec::from_iter(code).join("\n"))
+    };
+    files.filter(|file| file.is_file()).map(module).collect()
+}
+
+#[test]
+#[ignore = "needs the source"]
+fn no_file_of_the_window_imports_itself_through_others() {
+    let modules = modules();
+    let path = Regex::new(r"(crate::ui|super)((?:::[a-z_]+)*)(?:::\{([^}]*)\})?").unwrap();
+    let imports_of = |(module, code): (&Vec<String>, &String)| {
+        let children =
+            modules.keys().filter(|other| other.split_last().is_some_and(|it| it.1 == module));
+        let mut imports = Vec::from_iter(children.cloned());
+        for found in path.captures_iter(code) {
+            for last in found.get(3).map_or("", |names| names.as_str()).split(',') {
+                let parent = if &found[1] == "super" { &module[..module.len() - 1] } else { &[] };
+                let named = found[2].split("::").skip(1).chain([last.trim()]).map(str::to_owned);
+                let mut target = Vec::from_iter(parent.iter().cloned().chain(named));
+                while !modules.contains_key(&target) {
+                    target.pop();
+                }
+                imports.push(target);
+            }
+        }
+        (module.clone(), imports)
+    };
+    // What imports nothing that is left cannot be part of a cycle.
+    let mut left: BTreeMap<_, _> = modules.iter().map(imports_of).collect();
+    while let Some((leaf, _)) =
+        left.iter().find(|(_, all)| all.iter().all(|it| !left.contains_key(it)))
+    {
+        left.remove(&leaf.clone());
+    }
+    assert!(left.is_empty(), "a cycle lies among {:?}", left.keys());
+}
+
+#[test]
+#[ignore = "needs the source"]
+fn only_the_lanes_start_threads_and_only_tasks_use_them() {
+    for (words, only_user) in [("thread::spawn", "lanes"), (".submit(", "task")] {
+        let users = modules().into_iter().filter(|(_, code)| code.contains(words));
+        assert_eq!(Vec::from_iter(users.map(|(module, _)| module.join("::"))), [only_user]);
+    }
+}
