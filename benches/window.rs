@@ -1,25 +1,28 @@
-//! The window's own figures: frames, cancelling, start-up, idling, and memory over long use.
+//! The window's own figures: start-up, idling, frames, typing, cancelling, and memory over long use.
 
 #[path = "../tests/support/window.rs"]
 mod driver;
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use egui::{Key, Modifiers};
+use serde_json::json;
 
 use crate::inputs::Input;
 use crate::process::{self, median};
 use crate::{Bench, cell};
-use driver::{Storage, Window};
+use driver::{Storage, TAB_KEYS, Window};
 
 pub fn print_table(bench: &Bench, is_small: bool) {
     let size = |full: usize| if is_small { full / 256 } else { full };
     println!("\n| Window | Figure |\n|---|---|");
     let row = |name: &str, figure: String| println!("| {name} | {figure} |");
-    let (first_frame, idle) = start_and_idle(bench)
+    let log = Input::Log(size(4 << 30)).path(&bench.folder);
+    let (first_frame, idle) = start_and_idle(bench, &log)
         .unwrap_or(("needs a display and xdotool".to_owned(), "the same".to_owned()));
-    row("Start to first frame", first_frame);
+    row("Start to first frame, with ten documents to restore", first_frame);
     row("CPU time while idle", idle);
 
     let mut window = Window::open(&Storage::default(), &[]);
@@ -28,11 +31,24 @@ pub fn print_table(bench: &Bench, is_small: bool) {
         &format!("Frame while paging through {} matches", size(200_000_000)),
         paging(&mut window, &lines, "x"),
     );
-    let log = Input::Log(size(4 << 30)).path(&bench.folder);
     row("Frame while paging through scattered matches", paging(&mut window, &log, "ERROR"));
+    row("Switching between those two documents", switching(&mut window));
     row("Keystroke to answer on screen", typing(&mut window));
-    row("Cancel to a free worker", cancelling(bench, is_small));
-    row("Memory after 250, 1,000 and 4,000 random actions", long_use(&mut window, bench));
+    row("Refusing a pasted pattern of 4 MB", pasting(&mut window));
+    row("Frame of the slowest tab's sample", slowest_tab(&mut window));
+    drop(window);
+
+    let mut long_jobs = vec![("Cpu", if is_small { 400_000 } else { 1_400_000 })];
+    long_jobs.extend((!bench.limits.is_null()).then_some(("Gpu", size(14_000_000))));
+    for (device, codes) in long_jobs {
+        let (codes, name) = (Input::Codes(codes, 256).path(&bench.folder), device.to_uppercase());
+        row(
+            &format!("Keystroke beside a Hamming job, {name}"),
+            typing_beside(device, &log, &codes),
+        );
+        row(&format!("Escape until that job has stopped, {name}"), cancelling(device, &codes));
+    }
+    row("Memory after 250, 1,000 and 4,000 random actions", long_use(bench));
 }
 
 fn milliseconds(work: impl FnOnce()) -> f64 {
@@ -49,9 +65,22 @@ fn median_and_worst(times: &[f64]) -> String {
     )
 }
 
+/// Layout and tessellation.
+fn frame(window: &mut Window) -> f64 {
+    milliseconds(|| {
+        window.0.step();
+        window.0.ctx.tessellate(window.0.output().shapes.clone(), 1.0);
+    })
+}
+
 /// The window is made visible only after its first frame has been drawn.
-fn start_and_idle(bench: &Bench) -> Option<(String, String)> {
+fn start_and_idle(bench: &Bench, log: &Path) -> Option<(String, String)> {
     const IDLE: Duration = Duration::from_secs(3);
+    let document =
+        |id| json!({ "id": id, "tab": "Search", "paths": [log], "query": { "pattern": "ERROR" } });
+    let settings = json!({ "version": 2, "documents": Vec::from_iter((0..10).map(document)) });
+    std::fs::create_dir_all(bench.folder.join("warpdesk")).ok()?;
+    std::fs::write(bench.folder.join("warpdesk/settings.json"), settings.to_string()).ok()?;
     std::env::var_os("DISPLAY")?;
     process::run(Command::new("xdotool").arg("version"))?;
     let start = |_| {
@@ -81,29 +110,65 @@ fn start_and_idle(bench: &Bench) -> Option<(String, String)> {
                 .map(|ticks| ticks.parse::<u64>().ok())
                 .sum::<Option<u64>>()
         };
-        idle_ticks =
-            idle_ticks.or_else(|| ticks().zip(ticks()).map(|(before, after)| after - before));
+        // The first pause is for the document to load and be drawn.
+        let once_loaded =
+            || ticks().and(ticks()).zip(ticks()).map(|(before, after)| after - before);
+        idle_ticks = idle_ticks.or_else(once_loaded);
         _ = child.kill().and_then(|()| child.wait());
     }
     Some((median_and_worst(&times), format!("{} ms in {IDLE:?}", idle_ticks? * 10)))
 }
 
-/// Layout and tessellation of frames that each show new rows.
-fn paging(window: &mut Window, file: &std::path::Path, pattern: &str) -> String {
+/// Frames that each show new rows.
+fn paging(window: &mut Window, file: &Path, pattern: &str) -> String {
     window.drop_files(&[file.to_owned()]);
     window.settle();
     window.enter("Pattern", pattern);
     window.settle();
     window.control("Matching lines").focus();
     window.press(Modifiers::NONE, Key::End);
-    let frame = |_| {
+    let page_up = |_| {
         window.0.key_down(Key::PageUp);
-        milliseconds(|| {
-            window.0.step();
-            window.0.ctx.tessellate(window.0.output().shapes.clone(), 1.0);
-        })
+        frame(window)
     };
-    median_and_worst(&Vec::from_iter((0..100).map(frame)))
+    median_and_worst(&Vec::from_iter((0..100).map(page_up)))
+}
+
+/// The one frame that takes the key and shows the other document's answer.
+fn switching(window: &mut Window) -> String {
+    let switch = |_| {
+        let (key, modifiers) = (Key::Tab, Modifiers::COMMAND);
+        let press =
+            egui::Event::Key { key, physical_key: None, pressed: true, repeat: false, modifiers };
+        let before = window.texts();
+        window.0.event(press);
+        let ms = frame(window);
+        assert!(
+            !window.0.state().is_busy()
+                && window.shows("matching lines")
+                && window.texts() != before
+        );
+        ms
+    };
+    median_and_worst(&Vec::from_iter((0..100).map(switch)))
+}
+
+fn pasting(window: &mut Window) -> String {
+    window.0.event(egui::Event::Paste("x".repeat(4_000_000)));
+    let ms = frame(window);
+    window.draw_until(|window| window.shows("4,000,000 characters"));
+    format!("{} ms", cell(ms))
+}
+
+fn slowest_tab(window: &mut Window) -> String {
+    let frames = |key| {
+        window.press(Modifiers::COMMAND, key);
+        window.press(Modifiers::COMMAND, Key::E);
+        Vec::from_iter((0..50).map(|_| frame(window)))
+    };
+    let typical = |times: &Vec<f64>| median(times.iter().copied());
+    let slowest = TAB_KEYS.map(frames).into_iter().max_by(|a, b| typical(a).total_cmp(&typical(b)));
+    median_and_worst(&slowest.unwrap_or_default())
 }
 
 fn typing(window: &mut Window) -> String {
@@ -115,27 +180,45 @@ fn typing(window: &mut Window) -> String {
     median_and_worst(&Vec::from_iter("upstream timeout".chars().map(keystroke)))
 }
 
-/// The time until a job that was queued behind the cancelled one has finished.
-fn cancelling(bench: &Bench, is_small: bool) -> String {
-    let codes = Input::Codes(if is_small { 200_000 } else { 4_000_000 }, 256).path(&bench.folder);
-    let cancel = |device: &str| {
-        let settings = serde_json::json!({ "window": { "tab": "Hamming", "device": device }, "Hamming": { "distance": 80 } });
-        let mut window = Window::open(&Storage::with_settings(settings), &[]);
-        window.drop_files(std::slice::from_ref(&codes));
-        window.draw_until(|window| {
-            window.shows("Working: compare") || window.shows("within distance")
-        });
-        milliseconds(|| {
-            window.0.key_press(Key::Escape);
-            window.0.key_press_modifiers(Modifiers::COMMAND, Key::Num2);
-            window.0.key_press_modifiers(Modifiers::COMMAND, Key::E);
-            window.draw_until(|window| window.shows("different values"));
-        })
-    };
-    format!("{} ms on auto, {} ms on the CPU", cell(cancel("Auto")), cell(cancel("Cpu")))
+fn window_on(device: &str) -> Window {
+    let settings = json!({ "window": { "device": device }, "Hamming": { "distance": 80 } });
+    Window::open(&Storage::with_settings(settings), &[])
 }
 
-fn long_use(window: &mut Window, bench: &Bench) -> String {
+/// Returns once the comparing has begun, or ended if the input is a small one.
+fn start_hamming(window: &mut Window, codes: &Path) {
+    window.press(Modifiers::COMMAND, Key::Num4);
+    window.drop_files(&[codes.to_owned()]);
+    window.draw_until(|window| window.shows("Working: compare") || window.shows("within distance"));
+}
+
+fn typing_beside(device: &str, log: &Path, codes: &Path) -> String {
+    let mut window = window_on(device);
+    window.drop_files(&[log.to_owned()]);
+    window.settle();
+    start_hamming(&mut window, codes);
+    let started = Instant::now();
+    window.press(Modifiers::COMMAND, Key::Num1);
+    let figure = typing(&mut window);
+    window.0.key_press_modifiers(Modifiers::COMMAND, Key::Num4);
+    window.0.step();
+    let remark = if window.0.state().is_busy() { "" } else { ", and ended before the typing" };
+    window.settle();
+    format!("{figure}; the job took {:.1} s{remark}", started.elapsed().as_secs_f64())
+}
+
+fn cancelling(device: &str, codes: &Path) -> String {
+    let mut window = window_on(device);
+    start_hamming(&mut window, codes);
+    let ms = milliseconds(|| {
+        window.0.key_press(Key::Escape);
+        window.draw_until(|window| window.0.state().is_at_rest());
+    });
+    format!("{} ms", cell(ms))
+}
+
+fn long_use(bench: &Bench) -> String {
+    let mut window = Window::open(&Storage::default(), &[]);
     let files = [
         Input::Log(16 << 20),
         Input::Codes(20_000, 64),

@@ -102,6 +102,61 @@ impl Desktop {
         });
     }
 
+    /// Starts the program, and gives its window the keyboard at the screen's top left.
+    fn open(&self, command: &mut Command, title: &str) -> (Running, String) {
+        let app = self.spawn(command);
+        let window = eventually(|| self.find(title));
+        self.xdotool(&[
+            "windowmove",
+            &window,
+            "0",
+            "0",
+            "windowfocus",
+            "--sync",
+            &window,
+            "sleep",
+            "1",
+        ]);
+        (app, window)
+    }
+
+    /// What another program gets when it pastes.
+    fn clipboard(&self, format: &str) -> Vec<u8> {
+        let mut xclip = Command::new("timeout");
+        xclip.args(["5", "xclip", "-out", "-selection", "clipboard", "-target", format]);
+        xclip.env("DISPLAY", &self.display).output().unwrap().stdout
+    }
+
+    /// Another program that offers `text` for pasting.
+    fn offer(&self, text: &str) -> Running {
+        let mut xclip = Command::new("xclip");
+        let file = self.folder.write("offered", text);
+        let owner = self.spawn(
+            xclip.args(["-quiet", "-selection", "clipboard"]).arg(file).stdout(Stdio::null()),
+        );
+        eventually(|| (self.clipboard("UTF8_STRING") == text.as_bytes()).then_some(()));
+        owner
+    }
+
+    /// Copies all of Search's matching lines until they are the `expected` ones.
+    fn expect_matches(&self, expected: &str) {
+        eventually(|| {
+            self.xdotool(&[
+                "mousemove",
+                "400",
+                "330",
+                "sleep",
+                "0.3",
+                "click",
+                "1",
+                "sleep",
+                "0.3",
+            ]);
+            self.xdotool(&["key", "ctrl+a", "sleep", "0.3", "key", "ctrl+c", "sleep", "0.3"]);
+            (self.clipboard("UTF8_STRING") == expected.as_bytes()).then_some(())
+        });
+    }
+
     /// What the open tab exports, through the real save dialog.
     fn result(&self, window: &str, name: &str) -> String {
         self.use_dialog(window, "ctrl+s", name);
@@ -184,4 +239,86 @@ fn closing_the_window_during_a_save_leaves_no_file() {
     desktop.xdotool(&["windowfocus", "--sync", &window, "key", "ctrl+q"]);
     assert!(eventually(|| app.0.try_wait().unwrap()).success());
     assert!(!has_draft() && !desktop.folder.path().join("pairs.csv").exists());
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and xclip"]
+fn paths_patterns_rows_and_charts_pass_through_the_clipboard() {
+    let desktop = Desktop::start();
+    let log = desktop.folder.write("my lög", "grün 1\nblau 2\ngrün 3\n");
+    let (_app, _) = desktop.open(&mut program(), "^Warpdesk$");
+    let _path = desktop.offer(log.to_str().unwrap());
+    desktop.xdotool(&["key", "ctrl+v"]);
+    eventually(|| desktop.find("^my l"));
+    let _pattern = desktop.offer("grün");
+    desktop.xdotool(&["key", "ctrl+f", "sleep", "1", "key", "ctrl+v", "sleep", "1"]);
+    desktop.expect_matches("grün 1\ngrün 3\n");
+
+    // The second entry of the chart's right-click menu.
+    let png = eventually(|| {
+        desktop.xdotool(&["mousemove", "400", "225", "sleep", "0.3", "click", "3", "sleep", "0.5"]);
+        desktop.xdotool(&["mousemove", "450", "268", "sleep", "0.3", "click", "1", "sleep", "2"]);
+        image::load_from_memory(&desktop.clipboard("image/png")).ok()
+    });
+    let accent = |pixel: &&image::Rgb<u8>| pixel.0 == [0x5B, 0x9D, 0xFF];
+    assert_eq!((png.width(), png.height() < 100), (1256, true));
+    assert!(png.into_rgb8().pixels().filter(accent).count() > 1000);
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and zenity"]
+fn a_chart_is_saved_as_png() {
+    let desktop = Desktop::start();
+    desktop.folder.write("binary", [0, 1, 1, 2]);
+    let (_app, window) = desktop.open(program().arg("binary"), "^binary");
+    desktop.xdotool(&["sleep", "2", "mousemove", "400", "400", "sleep", "0.3", "click", "3"]);
+    desktop.xdotool(&["sleep", "1", "mousemove", "450", "418", "sleep", "0.5", "click", "1"]);
+    // The dialog is on its way, so the key does nothing.
+    desktop.use_dialog(&window, "shift", "chart.png");
+    let png = eventually(|| image::open(desktop.folder.path().join("chart.png")).ok());
+    assert!(png.width() == 1256 && (300..500).contains(&png.height()), "{}", png.height());
+}
+
+#[test]
+#[ignore = "needs Xvfb, xdotool and xclip"]
+fn a_terminated_window_comes_back_as_it_was() {
+    let desktop = Desktop::start();
+    desktop.folder.write("log", "12:00 one\n12:01 two\n");
+    let (mut app, _) = desktop.open(program().arg("log"), "^log");
+    desktop.xdotool(&["sleep", "1", "type", "two"]);
+    desktop.expect_matches("12:01 two\n");
+    // This comes too late for the delayed writing of the settings.
+    desktop.xdotool(&["key", "ctrl+t"]);
+    desktop.xdotool(&["key", "ctrl+e", "search", "--sync", "--name", "^server.log"]);
+    // SAFETY: signals our own child, which has not been waited for.
+    unsafe { libc::kill(app.0.id() as i32, libc::SIGTERM) };
+    eventually(|| app.0.try_wait().unwrap());
+
+    let (_app, _) = desktop.open(&mut program(), "^server.log");
+    let _other = desktop.offer("something else");
+    desktop.xdotool(&["key", "ctrl+w"]);
+    eventually(|| desktop.find("^log"));
+    desktop.expect_matches("12:01 two\n");
+}
+
+#[test]
+#[ignore = "needs the prefix that .ci/windows makes"]
+fn under_wine_the_window_searches_a_file_and_lets_its_writer_replace_it() {
+    let desktop = Desktop::start();
+    let folder = std::path::PathBuf::from(std::env::var_os("WARPDESK_WINDOWS_FOLDER").unwrap());
+    desktop.folder.write("my lög.txt", "12:00 fine\r\n".repeat(50_000) + "12:01 broken\r\n");
+    let mut wine = Command::new("wine");
+    let (mut app, _) =
+        desktop.open(wine.arg(folder.join("warpdesk.exe")).arg("my lög.txt"), "^my l");
+    desktop.xdotool(&["sleep", "3", "type", "--delay", "200", "broken"]);
+    desktop.expect_matches("12:01 broken\n");
+
+    let mut writer = Command::new("wine");
+    let mut writer =
+        desktop.spawn(writer.args(["cmd", "/c", "echo", "broken", "again>", "my lög.txt"]));
+    assert!(writer.0.wait().unwrap().success());
+    desktop.xdotool(&["key", "F5"]);
+    desktop.expect_matches("broken again\n");
+    desktop.xdotool(&["key", "ctrl+q"]);
+    assert!(eventually(|| app.0.try_wait().unwrap()).success());
 }

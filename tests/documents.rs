@@ -74,6 +74,30 @@ fn a_failed_open_leaves_the_others_as_they_were() {
 }
 
 #[test]
+fn reloading_a_deleted_file_keeps_what_was_open() {
+    let folder = Folder::new();
+    let mut window = three_logs(&folder);
+    std::fs::remove_file(folder.path().join("c")).unwrap();
+    window.press(Modifiers::NONE, Key::F5);
+    window.draw_until(|window| window.shows("deleted or moved"));
+    window.expect("4: c3");
+    folder.write("c", "back\n");
+    window.press(Modifiers::NONE, Key::F5);
+    window.expect("1: back");
+}
+
+#[test]
+fn shortcuts_of_one_frame_act_in_their_order() {
+    let mut window = Window::with("Search", &[]);
+    let (pressed, modifiers) = (true, Modifiers::COMMAND);
+    let press =
+        |key| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
+    window.0.input_mut().events.extend([Key::Num5, Key::E, Key::D].map(press));
+    window.settle();
+    assert_eq!(window.documents(), ["network.mtx", "network.mtx"]);
+}
+
+#[test]
 fn more_files_than_a_document_takes_open_one_each_up_to_the_limit() {
     let folder = Folder::new();
     let files = Vec::from_iter((0..101).map(|it| folder.write(&format!("{it}/key"), "abc")));
@@ -104,7 +128,7 @@ fn a_folder_is_duplicated_whole_and_sent_as_its_first_file() {
     let mut window = Window::with("Search", &[folder.path().join("logs")]);
     window.fill("Pattern", "hit");
     window.press(Modifiers::COMMAND, Key::D);
-    assert_eq!(window.documents(), ["logs", "logs"]);
+    assert_eq!(window.documents(), ["logs: hit", "logs: hit"]);
     window.expect("2 matching lines");
     window.send_to("Shift");
     window.expect("7 letters shifted");

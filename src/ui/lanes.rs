@@ -116,6 +116,10 @@ impl Schedule {
         Some(self.waiting.remove(next))
     }
 
+    fn is_idle(&self) -> bool {
+        self.running.iter().all(|ticket| ticket.lane == Lane::Waiting)
+    }
+
     fn finish(&mut self, ticket: &Ticket) {
         let index = self.running.iter().position(|other| other.shares_turns_with(ticket));
         self.running.swap_remove(index.expect("a job finishes only after it has started"));
@@ -150,6 +154,10 @@ impl Lanes {
 
     pub fn engine(&self) -> Arc<Engine> {
         self.engine.lock().0.clone()
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.schedule.lock().is_idle()
     }
 
     pub fn choose_device(&self, device: Device, gpu_ordinal: Option<usize>) -> Result<()> {
@@ -187,7 +195,7 @@ impl Lanes {
         // The thread of the last job stays for a moment, and tidies up if no other work comes.
         self.job_finished.notify_all();
         let was_last = self.job_finished.wait_for(&mut schedule, IDLE_AFTER).timed_out();
-        let is_idle = schedule.running.iter().all(|other| other.lane == Lane::Waiting);
+        let is_idle = schedule.is_idle();
         drop(schedule);
         if was_last && self.engine().free_closed() {
             self.context.request_repaint();

@@ -140,6 +140,11 @@ pub trait Tab: Send {
     fn export(&self) -> Option<Export>;
     fn digest(&self) -> Option<Digest>;
 
+    /// Tells this document from another of the same file.
+    fn subtitle(&self) -> &str {
+        ""
+    }
+
     /// Rare choices and actions, for the document's menu.
     fn menu(&mut self, _ui: &mut Ui, _env: &mut Env) {}
 

@@ -16,6 +16,8 @@ use crate::input::is_read_once;
 
 const MAX_DOCUMENTS: usize = 100;
 const MAX_CLOSED: usize = 20;
+/// Text that is not on disk is kept for reopening up to this length.
+const MAX_KEPT_LEN: usize = 1 << 20;
 
 /// Enough to open a closed document again, in its old place.
 struct Closed {
@@ -162,7 +164,11 @@ impl Workspace {
             };
         }
         let request = document.fresh_request();
-        if !request.paths().iter().take(1).any(|path| is_read_once(path)) {
+        let can_reopen = match &request {
+            Request::Source(source) => source.len() <= MAX_KEPT_LEN,
+            other => !other.first_path().is_some_and(is_read_once),
+        };
+        if can_reopen {
             self.closed.push(Closed { kind, request, choices: document.choices(), index });
             self.closed.drain(..self.closed.len().saturating_sub(MAX_CLOSED));
         }

@@ -12,7 +12,7 @@ use warpdesk::unstable::{App, Launch};
 
 /// Only a hang takes this long.
 const HANG: Duration = Duration::from_secs(120);
-const TAB_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
+pub const TAB_KEYS: [Key; 5] = [Key::Num1, Key::Num2, Key::Num3, Key::Num4, Key::Num5];
 
 /// eframe's storage, where version 1 of the settings lies, and the folder for later ones.
 #[derive(Default)]
@@ -113,10 +113,11 @@ impl Window {
 
     /// The titles in the open tab's strip.
     pub fn documents(&self) -> Vec<String> {
-        let is_button = |node: &Node| node.accesskit_node().role() == egui::Role::Button;
-        let title =
-            |node: Node| Some(node.accesskit_node().label()?.strip_prefix("Close ")?.to_owned());
-        self.0.root().children_recursive().filter(is_button).filter_map(title).collect()
+        let is_tab = |node: &Node| node.accesskit_node().role() == egui::Role::Tab;
+        let tabs = self.0.root().children_recursive().filter(is_tab).skip(TAB_KEYS.len());
+        tabs.filter_map(|node| node.accesskit_node().label())
+            .filter(|title| title != "New")
+            .collect()
     }
 
     /// The last control with this name, which in a menu or a dialog is the one on top.
@@ -188,6 +189,7 @@ impl Window {
             self.drop_files(std::slice::from_ref(file));
             self.settle();
         }
+        self.draw_until(|window| window.0.state().is_at_rest());
         self.texts().iter().find_map(|text| Some(text.split_once(" of GPU memory")?.0.to_owned()))
     }
 }

@@ -3,6 +3,7 @@
 mod saved;
 mod state;
 
+use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -191,6 +192,7 @@ impl Document {
             return;
         }
         self.poll();
+        self.keep_input_that_is_gone();
         if self.is_visible {
             self.follow_disk();
         }
@@ -217,6 +219,17 @@ impl Document {
         }
         self.has_run.resize(finished.len(), false);
         self.has_run.iter_mut().zip(finished).for_each(|(has_run, finished)| *has_run |= finished);
+    }
+
+    /// Reloading a file that has been deleted must not lose what can still be read of it.
+    fn keep_input_that_is_gone(&mut self) {
+        if let Some(Error::Io { source, .. }) = self.input.failure()
+            && source.kind() == ErrorKind::NotFound
+            && let Some(earlier) = self.input.value().filter(|it| it.paths.len() == 1)
+            && earlier.paths == self.request.paths()
+        {
+            self.request = Shared::new(Request::Source(earlier.source.clone()));
+        }
     }
 
     /// Work that builds on a result which is being replaced would only keep the lane from it.

@@ -49,6 +49,11 @@ impl App {
         self.session.is_busy() || self.drop_target.is_busy()
     }
 
+    /// Whether no job is left at all, be it a hidden document's or a cancelled one.
+    pub fn is_at_rest(&self) -> bool {
+        self.session.lanes.is_idle()
+    }
+
     fn draw(&mut self, ui: &mut Ui) {
         let (session, colors) = (&mut self.session, palette(ui));
         let frame =

@@ -28,22 +28,25 @@ struct Entry {
     is_busy: bool,
 }
 
-/// Files of one name are told apart by their folders.
+/// Files of one name are told apart by their folders, and documents of one file by their queries.
 fn entries(documents: &[&Document]) -> Vec<Entry> {
-    let known = Vec::from_iter(
-        documents.iter().map(|it| (it.request().title(), it.request().first_path())),
-    );
-    let entry = |(document, (title, path)): (&&Document, &(String, Option<&std::path::Path>))| {
-        let is_ambiguous = known.iter().any(|other| other.0 == *title && other.1 != *path);
-        let folder = path.and_then(|path| path.parent()).filter(|_| is_ambiguous);
-        Entry {
-            id: document.id,
-            title: folder.map_or(title.clone(), |folder| format!("{}/{title}", file_name(folder))),
-            tooltip: path.map_or(title.clone(), |path| path.display().to_string()),
-            is_busy: document.is_busy(),
+    let titles = Vec::from_iter(documents.iter().map(|document| document.request().title()));
+    let entry = |(document, name): (&&Document, &String)| {
+        let (path, subtitle) = (document.request().first_path(), document.tab.subtitle());
+        let namesakes = documents.iter().zip(&titles).filter(|other| other.1 == name);
+        let (same, others): (Vec<_>, Vec<_>) =
+            namesakes.partition(|other| other.0.request().first_path() == path);
+        let mut title = name.clone();
+        if let Some(folder) = path.and_then(|path| path.parent()).filter(|_| !others.is_empty()) {
+            title = format!("{}/{title}", file_name(folder));
         }
+        if same.len() > 1 && !subtitle.is_empty() {
+            title = format!("{title}: {}", String::from_iter(subtitle.chars().take(40)));
+        }
+        let tooltip = path.map_or(name.clone(), |path| path.display().to_string());
+        Entry { id: document.id, title, tooltip, is_busy: document.is_busy() }
     };
-    documents.iter().zip(&known).map(entry).collect()
+    documents.iter().zip(&titles).map(entry).collect()
 }
 
 pub fn show(ui: &mut Ui, session: &mut Session) {
@@ -123,12 +126,11 @@ fn reordering(placed: &[(DocumentId, Response)]) -> Option<Intent> {
     let (id, dragged) =
         placed.iter().find(|(_, it)| it.dragged_by(egui::PointerButton::Primary))?;
     let (x, own) = (dragged.interact_pointer_pos()?.x, dragged.rect);
-    let leftwards = placed.iter().find(|(_, it)| {
-        it.rect.left() < own.left() && x < it.rect.left() + own.width().min(it.rect.width())
-    });
-    let rightwards = placed.iter().rfind(|(_, it)| {
-        it.rect.left() > own.left() && x > it.rect.right() - own.width().min(it.rect.width())
-    });
+    let reach = |other: Rect| own.width().min(other.width());
+    let is_left = |other: Rect| other.left() < own.left() && x < other.left() + reach(other);
+    let is_right = |other: Rect| other.left() > own.left() && x > other.right() - reach(other);
+    let leftwards = placed.iter().find(|(_, other)| is_left(other.rect));
+    let rightwards = placed.iter().rfind(|(_, other)| is_right(other.rect));
     leftwards.or(rightwards).map(|(target, _)| Intent::Move(*id, *target))
 }
 

@@ -1,6 +1,6 @@
 //! Where the user has put dividers and column edges. It is the same for all documents.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use egui::{Context, Id};
 use serde::{Deserialize, Serialize};
@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 pub struct Arrangement {
     /// Each side pane's share of the area that it was cut from.
     pub(super) panes: BTreeMap<String, f32>,
-    pub(super) folded: BTreeSet<String>,
+    /// Whether the user last folded or unfolded it.
+    pub(super) folded: BTreeMap<String, bool>,
     /// Each column's share of its table, by its place.
     pub(super) columns: BTreeMap<String, BTreeMap<usize, f32>>,
 }

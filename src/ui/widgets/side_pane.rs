@@ -8,6 +8,8 @@ use crate::ui::theme::{self, GAP, RADIUS, palette};
 
 /// Neither side of a divider gets less, where there is room for both.
 const LEAST_LEN: f32 = 72.0;
+/// In a smaller area, a pane starts folded.
+const LEAST_WHOLE: f32 = 250.0;
 const FOLDED_LEN: f32 = 24.0;
 const GRIP_LEN: f32 = 40.0;
 
@@ -61,8 +63,9 @@ impl SidePane {
     pub fn cut(&self, ui: &Ui, area: Rect, default_len: f32) -> (Option<Rect>, Rect) {
         let whole = if self.side.is_upright() { area.width() } else { area.height() }.max(1.0);
         let (share, is_folded) = Arrangement::with(ui.ctx(), |all| {
-            (all.panes.get(self.title).copied(), all.folded.contains(self.title))
+            (all.panes.get(self.title).copied(), all.folded.get(self.title).copied())
         });
+        let is_folded = is_folded.unwrap_or(whole < LEAST_WHOLE);
         let least = LEAST_LEN.min(whole / 3.0);
         let wanted = share.map_or(default_len, |share| share * whole);
         let len = if is_folded { FOLDED_LEN } else { wanted.clamp(least, whole - least).round() };
@@ -70,10 +73,7 @@ impl SidePane {
         let is_toggled =
             if is_folded { self.rail(ui, pane) } else { self.divider(ui, area, len, whole) };
         if is_toggled {
-            Arrangement::with(ui.ctx(), |all| match is_folded {
-                true => all.folded.remove(self.title),
-                false => all.folded.insert(self.title.to_owned()),
-            });
+            Arrangement::with(ui.ctx(), |all| all.folded.insert(self.title.to_owned(), !is_folded));
             ui.ctx().request_repaint();
         }
         ((!is_folded).then_some(pane), self.side.band(area, len + GAP, whole))

@@ -281,6 +281,10 @@ impl Tab for SearchTab {
         bar(ui, self, exclude, |ui, tab| tab.view_options(ui));
     }
 
+    fn subtitle(&self) -> &str {
+        &self.choices.pattern
+    }
+
     fn menu(&mut self, ui: &mut Ui, _: &mut Env) {
         widgets::submenu(ui, "Encoding", |ui| {
             for name in ENCODINGS {
