@@ -11,6 +11,14 @@ const PATTERNS: [&str; 5] = [
     "[a-z]{9,} [a-z]{9,} [a-z]{9,}$",
 ];
 
+/// Their tables would be far too large. The first has few candidates, and the second many.
+pub const EXPLODING: [&str; 4] = [
+    r":5\d\.9\d{2}Z? (WARN|ERROR) .{60,}",
+    r"\d.{20}\d.{20}x$",
+    r"\d.{20}\d.{20}e$",
+    r"\b\d+ .{0,40}ing\b.{30}e",
+];
+
 /// The machine's rate that bounds a case's kernels.
 #[derive(Clone, Copy)]
 pub enum Limit {
@@ -71,6 +79,11 @@ pub fn all(size: Size) -> Vec<Case> {
                 .beside(&[Peer::Ripgrep, Peer::RipgrepOnPieces]),
         );
     }
+    cases.extend(
+        (1..)
+            .zip(EXPLODING)
+            .map(|(number, pattern)| grep(&format!("exploding {number}"), log, pattern)),
+    );
     let fixed = Case::new("grep 5,000 fixed strings", log, &["grep", "-F", "-f"])
         .beside(&[Peer::RipgrepOnPieces]);
     cases.extend([
@@ -98,6 +111,7 @@ pub fn all(size: Size) -> Vec<Case> {
     }
     cases.extend([
         Case::new("histogram Russian characters", russian, &["histogram", "--by=char"]),
+        Case::new("histogram emoji", Input::Emoji(gibibyte), &["histogram", "--by=char"]),
         Case::new("histogram and byte pairs", log, &["histogram", "--pairs"]),
         Case::new("histogram and entropy profile", log, &["histogram", "--profile=512"]),
         Case::new("histogram text, a tenth", Input::Log(4 * gibibyte / 10), &["histogram"]),
@@ -148,6 +162,23 @@ pub fn all(size: Size) -> Vec<Case> {
         hamming("1 M x 256", Input::Codes(million, 256), 31).beside(&[Peer::FaissFlat]),
         hamming("1 M x 256", Input::Codes(million, 256), 80).beside(&[Peer::FaissFlat]),
         hamming("1 M x 64 skewed", Input::SkewedCodes(million), 2),
+        hamming("1 M x 64", Input::Codes(million, 64), 24),
+        hamming("1 M x 64", Input::Codes(million, 64), 32),
+        hamming("1 M x 64 skewed", Input::SkewedCodes(million), 12),
+        hamming("100,000 x 1,000", Input::Codes(million / 10, 1000), 500),
+        Case::new(
+            "hamming 300,000 x 64 grouped within 64",
+            Input::Codes(million / 10 * 3, 64),
+            &["hamming", "--within=64", "--groups"],
+        ),
+        Case {
+            extra_input: Some(Input::Codes(10 * million, 64)),
+            ..Case::new(
+                "hamming 10 against 10 M x 64 within 20",
+                Input::Codes(10, 64),
+                &["hamming", "--within=20", "--against"],
+            )
+        },
     ]);
 
     let kronecker = |full| Input::Kronecker(scale(full));
@@ -163,6 +194,7 @@ pub fn all(size: Size) -> Vec<Case> {
         Case::new("triangles kron 17", kronecker(17), &["triangles"]),
         Case::new("triangles uniform 22", Input::Uniform(scale(22)), &["triangles"]),
         Case::new("triangles mesh 24", Input::Mesh(scale(24)), &["triangles"]),
+        Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"]),
     ]);
     cases
 }

@@ -31,6 +31,8 @@ const RUSSIAN_SHORT_WORDS: &str = "и в на с к о по из за не но 
 pub enum Input {
     Log(usize),
     Russian(usize),
+    /// Two characters of four bytes.
+    Emoji(usize),
     Zeros(usize),
     RandomBytes(usize),
     /// `u32` values up to the default maximum.
@@ -46,6 +48,7 @@ pub enum Input {
     Uniform(u32),
     /// A triangulated square grid of about 2^scale vertices.
     Mesh(u32),
+    Clique(u32),
 }
 
 impl Input {
@@ -75,6 +78,9 @@ impl Input {
             Self::Russian(len) => write_lines(file, len, |random, line| {
                 line.extend(if random.u32(..5000) == 0 { "Ошибка " } else { "" }.bytes());
                 append_words(random, &russian, line);
+            }),
+            Self::Emoji(len) => write_lines(file, len, |random, line| {
+                (0..40).for_each(|_| line.extend(if random.bool() { "😀" } else { "🙂" }.bytes()))
             }),
             Self::Zeros(len) => write_bytes(file, len, |_, _| ()),
             Self::RandomBytes(len) => write_bytes(file, len, Rng::fill),
@@ -122,6 +128,9 @@ impl Input {
             Self::Uniform(scale) => {
                 write_graph(file, scale, 16, |random, _| [(); 2].map(|()| random.u32(..1 << scale)))
             }
+            Self::Clique(scale) => write_graph(file, scale, 1 << scale, |_, index| {
+                [index >> scale, index % (1 << scale)].map(|end| end as u32)
+            }),
             Self::Mesh(scale) => write_graph(file, scale, 3, |_, index| {
                 let (vertex, side) = (index as u32 / 3, 1 << (scale / 2));
                 [vertex, (vertex + [1, side, side + 1][index % 3]) % (1 << scale)]

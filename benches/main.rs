@@ -6,6 +6,7 @@ mod cases;
 mod inputs;
 mod peers;
 mod process;
+mod waits;
 mod window;
 
 use std::ffi::OsString;
@@ -49,6 +50,9 @@ struct Arguments {
     /// Print each repeated query's phases and kernels
     #[arg(long)]
     phases: bool,
+    /// A log of your own, in place of the generated one, for the random patterns of "waits"
+    #[arg(long)]
+    log: Option<PathBuf>,
     /// Only generate the inputs
     #[arg(long)]
     generate: bool,
@@ -74,6 +78,8 @@ struct Times {
     load: f64,
     query: f64,
     kernels: f64,
+    /// Of all launches, and no median.
+    longest_launch: f64,
     host_bytes: usize,
     /// Of the process with repeated queries.
     summary: Value,
@@ -140,7 +146,10 @@ impl Bench {
             "{} did not run on the {device}",
             case.name
         );
+        let summaries = singles.iter().map(|(summary, _)| summary).chain([&summary]);
+        let runs = summaries.flat_map(|summary| summary["runs"].as_array().into_iter().flatten());
         Times {
+            longest_launch: runs.map(|run| number(&run["longest_launch_ms"])).fold(0.0, f64::max),
             process: median(singles.iter().map(|(_, finished)| finished.ms)),
             answer: first_run(&|run| number(&run["total_ms"]) - number(&run["setup_ms"])),
             load: first_run(&|run| number(&run["load_ms"])),
@@ -176,8 +185,15 @@ impl Bench {
         };
         let auto = measured.extract_if(.., is_folded).last();
         for (row, (device, times)) in measured.iter().enumerate() {
-            let [process, to_answer, load, query, kernels] =
-                [times.process, times.answer, times.load, times.query, times.kernels].map(cell);
+            let [process, to_answer, load, query, kernels, longest] = [
+                times.process,
+                times.answer,
+                times.load,
+                times.query,
+                times.kernels,
+                times.longest_launch,
+            ]
+            .map(cell);
             let gpu_memory = times.summary["gpu"]["peak_memory"]
                 .as_u64()
                 .map_or(String::new(), |bytes| format!(" + {}", bytes / 1_000_000));
@@ -190,7 +206,7 @@ impl Bench {
             let name = if row == 0 { &case.name } else { "" };
             let (remark, memory) = (remark.trim_end_matches("; "), times.host_bytes / 1_000_000);
             println!(
-                "| {name} | {device} | {process} | {to_answer} | {load} | {query} | {kernels} | {remark} | {memory}{gpu_memory} |"
+                "| {name} | {device} | {process} | {to_answer} | {load} | {query} | {kernels} | {longest} | {remark} | {memory}{gpu_memory} |"
             );
             if arguments.phases {
                 print_phases(&times.summary);
@@ -198,7 +214,7 @@ impl Bench {
         }
         for peer in case.peers.iter().filter(|_| !arguments.no_peers) {
             let Some(ms) = peer.measure(self, case, answer) else {
-                println!("| | {} | missing | | | | | | |", peer.name());
+                println!("| | {} | missing | | | | | | | |", peer.name());
                 continue;
             };
             let [process, load, query, kernels] =
@@ -211,7 +227,7 @@ impl Bench {
                 })
                 .collect();
             println!(
-                "| | {} | {process} | | {load} | {query} | {kernels} | {} | |",
+                "| | {} | {process} | | {load} | {query} | {kernels} | | {} | |",
                 peer.name(),
                 ratios.join(", ")
             );
@@ -269,9 +285,9 @@ fn main() {
     }
     println!("\nTimes in ms, memory in MB.\n");
     println!(
-        "| Case | Run by | Process | To answer | Load | Query | Kernels | Shares of limits, or speed-up | Memory |"
+        "| Case | Run by | Process | To answer | Load | Query | Kernels | Longest launch | Shares of limits, or speed-up | Memory |"
     );
-    println!("|---|---|--:|--:|--:|--:|--:|---|--:|");
+    println!("|---|---|--:|--:|--:|--:|--:|--:|---|--:|");
     let bench = Bench { program, folder, runs: arguments.runs.max(1), threads, limits };
     let is_wanted = |name: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| name.contains(filter))
@@ -292,6 +308,9 @@ fn main() {
     let own_path = std::env::current_exe().expect("the benchmark knows its own path");
     process::run(Command::new(own_path).args(std::env::args_os().skip(1)).arg("--generate"));
     cases.iter().for_each(|case| bench.print_case(case, &devices, &arguments));
+    if is_wanted("waits") && bench.limits.is_object() {
+        waits::print_table(&bench, arguments.small, arguments.log.as_deref());
+    }
     if is_wanted("window") {
         window::print_table(&bench, arguments.small);
     }

@@ -1,8 +1,19 @@
 // Prefix sums and a counting sort.
-#include "common.cuh"
+#include "slices.cuh"
 
 constexpr u32 SCAN_THREADS = 256;
-constexpr u32 SCAN_ITEMS = 8;
+// A thread adds up a run of this many values, and a block a tile of runs.
+constexpr u32 RUN_LEN = 8;
+
+struct Summing {
+    Items runs;
+    u32* values;
+    u64 len;
+    // One for each tile: first its sum, then the sum of those before it. Null if there is one tile.
+    u32* tile_sums;
+
+    INLINE u64 tile() const { return runs.own() / SCAN_THREADS; }
+};
 
 // The sum of `value` over the threads of the block that come before this one.
 INLINE u32 sum_before(u32 value) {
@@ -18,51 +29,59 @@ INLINE u32 sum_before(u32 value) {
     return through - value;
 }
 
-// Loads this thread's share of its block's tile, and returns the sum of it.
-INLINE u32 load_items(const u32* values, u64 len, u32 (&items)[SCAN_ITEMS]) {
+// Loads this thread's run, and returns the sum of it.
+INLINE u32 load_run(const Summing& args, u32 (&run)[RUN_LEN]) {
     u32 sum = 0;
 #pragma unroll
-    for (u32 item = 0; item < SCAN_ITEMS; ++item) {
-        const u64 index = thread_index() * SCAN_ITEMS + item;
-        sum += items[item] = index < len ? values[index] : 0;
+    for (u32 item = 0; item < RUN_LEN; ++item) {
+        const u64 index = args.runs.own() * RUN_LEN + item;
+        sum += run[item] = index < args.len ? args.values[index] : 0;
     }
     return sum;
 }
 
-KERNEL void sum_tiles(const u32* values, u64 len, u32* tile_sums) {
-    u32 items[SCAN_ITEMS];
-    const u32 own = load_items(values, len, items);
+KERNEL void sum_tiles(const Summing args) {
+    u32 run[RUN_LEN];
+    const u32 own = load_run(args, run);
     const u32 before = sum_before(own);
-    if (threadIdx.x == SCAN_THREADS - 1) tile_sums[blockIdx.x] = before + own;
+    if (threadIdx.x == SCAN_THREADS - 1) args.tile_sums[args.tile()] = before + own;
 }
 
-// `tile_starts` may be null if there is one tile.
-KERNEL void scan_tiles(u32* values, u64 len, const u32* tile_starts) {
-    u32 items[SCAN_ITEMS];
-    u32 sum = sum_before(load_items(values, len, items));
-    if (tile_starts) sum += tile_starts[blockIdx.x];
+KERNEL void scan_tiles(const Summing args) {
+    u32 run[RUN_LEN];
+    u32 sum = sum_before(load_run(args, run));
+    if (args.tile_sums) sum += args.tile_sums[args.tile()];
 #pragma unroll
-    for (u32 item = 0; item < SCAN_ITEMS; ++item) {
-        const u64 index = thread_index() * SCAN_ITEMS + item;
-        if (index < len) values[index] = sum;
-        sum += items[item];
+    for (u32 item = 0; item < RUN_LEN; ++item) {
+        const u64 index = args.runs.own() * RUN_LEN + item;
+        if (index < args.len) args.values[index] = sum;
+        sum += run[item];
     }
 }
 
+struct Sorting {
+    Items items;
+    const u32* keys;
+    // One for each key: first its count, then where its bucket starts.
+    u32* buckets;
+    u32* places;
+};
+
 // Counts each key, and gives each item its place within its bucket.
-KERNEL void count_keys(const u32* keys, u64 len, u32* counts, u32* places) {
-    const u64 item = thread_index();
-    const u32 key = item < len ? keys[item] : NONE;
+KERNEL void count_keys(const Sorting args) {
+    const u64 item = args.items.own();
+    const bool is_item = item < args.items.end;
+    const u32 key = is_item ? args.keys[item] : NONE;
     // Lanes with one key share an atomic, so that a crowded bucket is no slower than others.
     const u32 peers = __match_any_sync(ALL_LANES, key);
     const u32 leader = __ffs(peers) - 1;
     u32 first = 0;
-    if (item < len && lane() == leader) first = atomicAdd(counts + key, __popc(peers));
+    if (is_item && lane() == leader) first = atomicAdd(args.buckets + key, __popc(peers));
     first = __shfl_sync(ALL_LANES, first, leader);
-    if (item < len) places[item] = first + __popc(peers & ((1u << lane()) - 1));
+    if (is_item) args.places[item] = first + __popc(peers & ((1u << lane()) - 1));
 }
 
-KERNEL void place_items(const u32* keys, u64 len, const u32* starts, u32* places) {
-    const u64 item = thread_index();
-    if (item < len) places[item] += starts[keys[item]];
+KERNEL void place_items(const Sorting args) {
+    const u64 item = args.items.own();
+    if (item < args.items.end) args.places[item] += args.buckets[args.keys[item]];
 }

@@ -1,4 +1,8 @@
 // Types and small helpers that every kernel file uses.
+//
+// A kernel takes one struct. The host declares each struct and constant that it shares with a
+// kernel in `gpu::interface!`, and a test compares the two. For its sake, write one field on each
+// line, with any functions after the fields, and give a shared constant as a plain number.
 #pragma once
 
 using u8 = unsigned char;

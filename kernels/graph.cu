@@ -11,6 +11,9 @@ struct Totals {
     u64 wedges;
     u64 probes;
     u64 heavy_vertices;
+    u64 huge_vertices;
+    // Of any huge vertex.
+    u64 most_targets;
 };
 
 // Files list a vertex's edges together, and atomics on one counter would take turns.
@@ -19,11 +22,23 @@ INLINE void count_once_a_warp(u32* degrees, u32 vertex) {
     if (vertex != NONE && lane() == __ffs(peers) - 1) atomicAdd(degrees + vertex, __popc(peers));
 }
 
+struct DropRepeats {
+    Items items;
+    const uint2* entries;
+    // A hash set of edges.
+    u64* slots;
+    u64 slot_count;
+    u32* places;
+    u32* degrees;
+    Totals* totals;
+};
+
 // Marks self loops and repeats with NONE in `places`, and counts the degrees of what is left.
-KERNEL void drop_repeats(const uint2* entries, u64 len, u64* slots, u64 slot_count, u32* places,
-                         u32* degrees, Totals* totals) {
-    const u64 index = thread_index();
-    const uint2 entry = index < len ? entries[index] : uint2{0, 0};
+KERNEL void drop_repeats(const DropRepeats args) {
+    const auto& [items, entries, slots, slot_count, places, degrees, totals] = args;
+    const u64 index = items.own();
+    const bool is_entry = index < items.end;
+    const uint2 entry = is_entry ? entries[index] : uint2{0, 0};
     bool is_new = false;
     if (entry.x != entry.y) {
         const u64 edge = u64(min(entry.x, entry.y)) << 32 | max(entry.x, entry.y);
@@ -36,33 +51,76 @@ KERNEL void drop_repeats(const uint2* entries, u64 len, u64* slots, u64 slot_cou
     }
     count_once_a_warp(degrees, is_new ? entry.x : NONE);
     count_once_a_warp(degrees, is_new ? entry.y : NONE);
-    if (index < len) places[index] = is_new ? 0 : NONE;
-    add_to_total(&totals->self_loops, index < len && entry.x == entry.y);
+    if (is_entry) places[index] = is_new ? 0 : NONE;
+    add_to_total(&totals->self_loops, is_entry && entry.x == entry.y);
 }
 
-KERNEL void key_by_degree(const u32* degrees, u64 vertices, u32 max_key, u32* keys) {
-    const u64 vertex = thread_index();
-    if (vertex < vertices) keys[vertex] = min(degrees[vertex], max_key);
+struct KeyByDegree {
+    Items vertices;
+    const u32* degrees;
+    u32* keys;
+    u32 max_key;
+};
+
+KERNEL void key_by_degree(const KeyByDegree args) {
+    const u64 vertex = args.vertices.own();
+    if (vertex < args.vertices.end) args.keys[vertex] = min(args.degrees[vertex], args.max_key);
 }
+
+struct Targets {
+    Items items;
+    const uint2* entries;
+    const u32* ranks;
+    u32* places;
+    // By rank: first the number of targets, then of quads, then of the quads before.
+    u32* starts;
+    // Null until the starts are known.
+    uint4* quads;
+};
 
 // Gives each edge its place among the targets of its lower end.
-KERNEL void count_targets(const uint2* entries, u64 len, const u32* ranks, u32* places,
-                          u32* target_counts) {
-    const u64 index = thread_index();
-    if (index >= len || places[index] == NONE) return;
+KERNEL void count_targets(const Targets args) {
+    const auto& [items, entries, ranks, places, starts, quads] = args;
+    const u64 index = items.own();
+    if (index >= items.end || places[index] == NONE) return;
     const uint2 entry = entries[index];
-    places[index] = atomicAdd(target_counts + min(ranks[entry.x], ranks[entry.y]), 1);
+    places[index] = atomicAdd(starts + min(ranks[entry.x], ranks[entry.y]), 1);
 }
 
-// Turns target counts into quad counts, lists the heavy vertices, and adds up the totals.
-KERNEL void survey_vertices(const u32* degrees, const u32* ranks, u64 vertices, u32* target_counts,
-                            u32* heavy, Totals* totals) {
+KERNEL void place_targets(const Targets args) {
+    const auto& [items, entries, ranks, places, starts, quads] = args;
+    const u64 index = items.own();
+    if (index >= items.end || places[index] == NONE) return;
+    const u32 a = ranks[entries[index].x], b = ranks[entries[index].y];
+    reinterpret_cast<u32*>(quads + starts[min(a, b)])[places[index]] = max(a, b);
+}
+
+struct Survey {
+    Items vertices;
+    const u32* degrees;
+    const u32* ranks;
+    u32* target_counts;
+    // Heavy vertices are listed from the first place on, and huge ones from the last one back.
+    u32* listed;
+    u64 listed_len;
+    Totals* totals;
+};
+
+// Turns target counts into quad counts, lists the vertices that are not light, and adds up the
+// totals. Each thread takes many vertices, so that few of them meet at the totals.
+KERNEL void survey_vertices(const Survey args) {
+    const auto& [vertices, degrees, ranks, target_counts, listed, listed_len, totals] = args;
     Totals sum{};
-    for (u64 vertex = thread_index(); vertex < vertices; vertex += thread_count()) {
+    for (u64 vertex = vertices.own(); vertex < vertices.end; vertex += thread_count()) {
         const u64 degree = degrees[vertex];
         const u32 rank = ranks[vertex], targets = target_counts[rank], quads = (targets + 3) / 4;
         target_counts[rank] = quads;
-        if (quads > LIGHT_QUADS) heavy[atomicAdd(&totals->heavy_vertices, 1)] = rank;
+        if (targets > MAX_HEAVY_TARGETS) {
+            listed[listed_len - 1 - atomicAdd(&totals->huge_vertices, 1)] = rank;
+            atomicMax(&totals->most_targets, targets);
+        } else if (quads > LIGHT_QUADS) {
+            listed[atomicAdd(&totals->heavy_vertices, 1)] = rank;
+        }
         sum.vertices += degree > 0;
         sum.edge_ends += degree;
         sum.wedges += degree * (degree - 1) / 2;
@@ -74,15 +132,14 @@ KERNEL void survey_vertices(const u32* degrees, const u32* ranks, u64 vertices, 
     add_to_total(&totals->probes, sum.probes);
 }
 
-KERNEL void place_targets(const uint2* entries, u64 len, const u32* ranks, const u32* places,
-                          const u32* starts, u32* targets) {
-    const u64 index = thread_index();
-    if (index >= len || places[index] == NONE) return;
-    const u32 a = ranks[entries[index].x], b = ranks[entries[index].y];
-    targets[u64(starts[min(a, b)]) * 4 + places[index]] = max(a, b);
-}
+struct OrderByVertex {
+    Items vertices;
+    const u64* by_rank;
+    const u32* ranks;
+    u64* by_vertex;
+};
 
-KERNEL void order_by_vertex(const u64* by_rank, const u32* ranks, u64 vertices, u64* by_vertex) {
-    const u64 vertex = thread_index();
-    if (vertex < vertices) by_vertex[vertex] = by_rank[ranks[vertex]];
+KERNEL void order_by_vertex(const OrderByVertex args) {
+    const u64 vertex = args.vertices.own();
+    if (vertex < args.vertices.end) args.by_vertex[vertex] = args.by_rank[args.ranks[vertex]];
 }

@@ -1,6 +1,8 @@
 // What the two searches for Hamming pairs share: the layout of codes, and what a pair is used for.
 #pragma once
-#include "common.cuh"
+#include "slices.cuh"
+
+constexpr u32 THREADS = 256;
 
 // Distinct codes in bucket order. Word `w` of code `i` is `planes[w * len + i]`.
 struct Side {
@@ -12,7 +14,7 @@ struct Side {
     INLINE u64 word(u32 index, u32 code) const { return __ldg(planes + index * len + code); }
 };
 
-struct Pair {
+struct Link {
     u32 row;
     u32 column;
     u32 distance;
@@ -23,19 +25,39 @@ struct Findings {
     const u32* row_copies;
     const u32* column_copies;
     u64* by_distance;
-    // The number of wanted pairs; above `capacity` if they did not all fit.
+    // The number of wanted links; above `capacity` if they did not all fit.
     u64* found;
-    Pair* pairs;
+    Link* links;
     // A union-find forest over the records, or null. A root's parent is NONE.
     u32* parents;
     u64 capacity;
     u32 first_column_node;
     u32 least_wanted;
+    // Distances below this are counted in the shared memory that the launch gives each block.
+    u32 shared_distances;
     // A changed letter changes two bits.
-    u32 bits_per_difference;
+    bool is_letters;
+    bool has_copies;
 };
 
-constexpr u32 SHARED_DISTANCES = 256;
+// A block takes one tile: its own number of rows, against `tile_columns` columns.
+struct Comparison {
+    Side rows;
+    Side columns;
+    Findings findings;
+    Tiles tiles;
+    u32 tile_columns;
+    u32 words;
+    u32 radius_bits;
+    // Rows and columns are one list, and a row meets only the columns after it.
+    bool is_self;
+};
+
+// Reads through the L1 cache. That may give an old parent, but an ancestor stays an ancestor.
+INLINE u32 cached_root(const u32* parents, u32 node) {
+    for (u32 parent; (parent = __ldca(parents + node)) != NONE;) node = parent;
+    return node;
+}
 
 INLINE u32 find_root(volatile u32* parents, u32 node) {
     for (u32 parent; (parent = parents[node]) != NONE; node = parent) {
@@ -47,43 +69,72 @@ INLINE u32 find_root(volatile u32* parents, u32 node) {
 
 // Parents are always lower than their children, so no race can close a cycle.
 INLINE void unite(u32* parents, u32 a, u32 b) {
+    // Where links are dense nearly all are within a group, and must not all queue at its root.
+    if (cached_root(parents, a) == cached_root(parents, b)) return;
     do {
         a = find_root(parents, a);
         b = find_root(parents, b);
     } while (a != b && atomicCAS(parents + max(a, b), NONE, min(a, b)) != NONE);
 }
 
-// A block's own counts, so that dense results do not queue at a few global counters.
+// A block's own counts by distance, so that dense results do not queue at a few global counters.
+// A tile has fewer than 2^32 pairs, so only copies can make one overflow.
+extern __shared__ u32 shared_counts[];
+
+// What one thread does with the pairs that it finds. The whole block must open and close it.
 struct Tally {
-    u64 by_distance[SHARED_DISTANCES];
+    const Comparison& comparison;
+    bool are_links_full = false;
 
-    INLINE void open() {
-        for (u32 index = threadIdx.x; index < SHARED_DISTANCES; index += blockDim.x) {
-            by_distance[index] = 0;
-        }
+    INLINE void open() const {
+        const u32 len = comparison.findings.shared_distances;
+        for (u32 index = threadIdx.x; index < len; index += THREADS) shared_counts[index] = 0;
         __syncthreads();
     }
 
-    INLINE void add(const Findings& findings, u32 row, u32 column, u32 differing_bits) {
-        const u32 distance = differing_bits / findings.bits_per_difference;
-        const u64 weight = (findings.row_copies[row] + 1ull) * (findings.column_copies[column] + 1);
-        if (distance < SHARED_DISTANCES) {
-            atomicAdd(by_distance + distance, weight);
-        } else {
-            atomicAdd(findings.by_distance + distance, weight);
+    INLINE void add(u32 row, u32 column, u32 differing_bits) {
+        const Findings& findings = comparison.findings;
+        const u32 distance = differing_bits >> findings.is_letters;
+        const bool is_plain = !findings.has_copies && distance < findings.shared_distances;
+        if (is_plain) atomicAdd(shared_counts + distance, 1);
+        const bool is_wanted =
+            distance >= findings.least_wanted && (findings.parents || !are_links_full);
+        if (is_plain && !is_wanted) return;
+        const Link link{__ldg(comparison.rows.records + row),
+                        __ldg(comparison.columns.records + column), distance};
+        if (!is_plain) count_with_copies(link);
+        if (is_wanted) keep(link);
+    }
+
+    INLINE void count_with_copies(Link link) const {
+        const Findings& findings = comparison.findings;
+        u64 pairs = (__ldg(findings.row_copies + link.row) + 1ull) *
+                    (__ldg(findings.column_copies + link.column) + 1);
+        if (link.distance < findings.shared_distances) {
+            // The shared counter takes the low half, and passes its carry on with the high half.
+            const u32 before = atomicAdd(shared_counts + link.distance, u32(pairs));
+            pairs = (pairs + before) >> 32 << 32;
         }
-        if (distance < findings.least_wanted) return;
-        if (findings.parents) unite(findings.parents, row, findings.first_column_node + column);
-        // A stale count only means one more turn at the global counter.
-        if (__ldca(findings.found) > findings.capacity) return;
+        if (pairs > 0) atomicAdd(findings.by_distance + link.distance, pairs);
+    }
+
+    INLINE void keep(Link link) {
+        const Findings& findings = comparison.findings;
+        if (findings.parents) {
+            unite(findings.parents, link.row, findings.first_column_node + link.column);
+        }
+        if (are_links_full) return;
         const u64 place = atomicAdd(findings.found, 1);
-        if (place < findings.capacity) findings.pairs[place] = {row, column, distance};
+        are_links_full = place >= findings.capacity;
+        if (!are_links_full) findings.links[place] = link;
     }
 
-    INLINE void close(const Findings& findings) {
+    INLINE void close() const {
+        const Findings& findings = comparison.findings;
         __syncthreads();
-        for (u32 index = threadIdx.x; index < SHARED_DISTANCES; index += blockDim.x) {
-            if (by_distance[index] > 0) atomicAdd(findings.by_distance + index, by_distance[index]);
+        for (u32 index = threadIdx.x; index < findings.shared_distances; index += THREADS) {
+            const u32 count = shared_counts[index];
+            if (count > 0) atomicAdd(findings.by_distance + index, count);
         }
     }
 };

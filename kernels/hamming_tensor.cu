@@ -6,12 +6,12 @@
 // ends non-negative, and one AND over their signs dismisses a whole step.
 #include "hamming.cuh"
 
-constexpr u32 THREADS = 256;
 constexpr u32 ROW_TILES = 4;
 constexpr u32 COLUMN_TILES = 4;
 constexpr u32 WARP_ROWS = 16 * ROW_TILES;
-constexpr u32 STEP_COLUMNS = 8 * COLUMN_TILES;
-constexpr u32 BLOCK_ROWS = THREADS / WARP * WARP_ROWS;
+constexpr u32 STEP_COLUMNS = 32;
+constexpr u32 BLOCK_ROWS = 512;
+static_assert(STEP_COLUMNS == 8 * COLUMN_TILES && BLOCK_ROWS == THREADS / WARP * WARP_ROWS);
 
 // sums = start + |a & b|. A lane supplies word `lane % 4` of rows `lane / 4` and `lane / 4 + 8`
 // and of column `lane / 4`; it receives those rows' sums for columns `lane % 4 * 2` and the next.
@@ -25,12 +25,12 @@ INLINE void add_common_bits(int (&sums)[4], const u32 (&rows)[4], u64 column,
 }
 
 struct Scan {
-    Side rows;
-    Side columns;
-    u32 words;
-    u32 radius_bits;
-    bool is_self;
-    const Findings* findings;
+    const Comparison& comparison;
+    const Side& rows = comparison.rows;
+    const Side& columns = comparison.columns;
+    const u32 words = comparison.words;
+    const u32 radius_bits = comparison.radius_bits;
+    const bool is_self = comparison.is_self;
 
     // Rows past the end repeat the last one, and words past the end are zero.
     INLINE void load_rows(u32 (&fragments)[ROW_TILES][4], u32 first_word, u32 first_row) const {
@@ -67,8 +67,7 @@ struct Scan {
             for (u32 word = 0; word < words; ++word) {
                 bits += __popcll(rows.word(word, row) ^ columns.word(word, column));
             }
-            if (bits > radius_bits) continue;
-            tally.add(*findings, rows.records[row], columns.records[column], bits);
+            if (bits <= radius_bits) tally.add(row, column, bits);
         }
     }
 
@@ -136,38 +135,32 @@ struct Scan {
         }
     }
 
-    // The grid's x counts this round's tiles of rows, and its y equal shares of the columns.
+    // `tile_columns` is a multiple of STEP_COLUMNS.
     template <bool IS_WIDE>
-    INLINE void run(u32 round, u32 round_count) const {
-        __shared__ Tally tally;
-        const u64 block_row = (u64(blockIdx.x) * round_count + round) * BLOCK_ROWS;
-        const u32 share = (columns.len / STEP_COLUMNS / gridDim.y + 1) * STEP_COLUMNS;
-        const u64 first_column = max(u64(blockIdx.y) * share, is_self ? block_row : 0);
-        const u64 end = min(u64(blockIdx.y + 1) * share, columns.len);
-        if (block_row >= rows.len || first_column >= end) return;
+    INLINE void compare_tile() const {
+        const Tile tile = comparison.tiles.at(blockIdx.x);
+        if (tile.is_padding()) return;
+        const u32 block_row = tile.row * BLOCK_ROWS;
+        const u32 tile_start = tile.column * comparison.tile_columns;
+        const u32 first_column = max(tile_start, is_self ? block_row : 0);
+        const u32 end = min(tile_start + comparison.tile_columns, u32(columns.len));
+        if (first_column >= end) return;
         // Two codes differ in at least as many bits as their weights do.
-        const u64 last_row = min(block_row + BLOCK_ROWS, rows.len) - 1;
+        const u32 last_row = min(block_row + BLOCK_ROWS, u32(rows.len)) - 1;
         if (columns.keys[first_column] > rows.keys[last_row] + radius_bits) return;
         if (rows.keys[block_row] > columns.keys[end - 1] + radius_bits) return;
 
+        Tally tally{comparison};
         tally.open();
-        const u64 first_row = block_row + threadIdx.x / WARP * WARP_ROWS;
+        const u32 first_row = block_row + threadIdx.x / WARP * WARP_ROWS;
         if (first_row < rows.len) compare<IS_WIDE>(first_row, first_column, end, tally);
-        tally.close(*findings);
+        tally.close();
     }
 };
 
-#define SCAN_KERNEL(name, IS_WIDE, BLOCKS_AT_ONCE)                                            \
-    KERNEL void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)                                    \
-        name(const u64* row_planes, const u32* row_records, const u32* row_weights, u64 rows, \
-             const u64* column_planes, const u32* column_records, const u32* column_weights,  \
-             u64 columns, u32 words, u32 radius_bits, bool is_self, const Findings* findings, \
-             u32 round, u32 round_count) {                                                    \
-        const Side row_side{row_planes, row_records, row_weights, rows};                      \
-        const Side column_side{column_planes, column_records, column_weights, columns};       \
-        const Scan scan{row_side, column_side, words, radius_bits, is_self, findings};        \
-        scan.run<IS_WIDE>(round, round_count);                                                \
-    }
-
-SCAN_KERNEL(tensor_scan_256, false, 2)
-SCAN_KERNEL(tensor_scan_wide, true, 1)
+KERNEL void __launch_bounds__(THREADS, 2) tensor_scan_256(const Comparison comparison) {
+    Scan{comparison}.compare_tile<false>();
+}
+KERNEL void __launch_bounds__(THREADS, 1) tensor_scan_wide(const Comparison comparison) {
+    Scan{comparison}.compare_tile<true>();
+}

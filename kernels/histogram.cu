@@ -12,6 +12,15 @@ struct Span {
     u64 row;
 };
 
+struct Counting {
+    const u8* data;
+    // One for each block.
+    const Span* spans;
+    u64* totals;
+    // How many counters the launch has put in shared memory.
+    u32 bins;
+};
+
 // Calls `visit(bytes)` for each position of the span, with the byte there lowest in `bytes`.
 // With `LOOKS_AHEAD`, the three bytes after it follow; otherwise `bytes` is that byte alone.
 template <bool LOOKS_AHEAD, typename Visit>
@@ -65,48 +74,63 @@ INLINE void add_to_totals(const u32* counters, u32 len, u64* totals) {
     }
 }
 
-KERNEL void __launch_bounds__(THREADS) count_bytes(const u8* data, const Span* spans, u64* totals) {
+KERNEL void __launch_bounds__(THREADS) count_bytes(const Counting args) {
     // A column for each lane: no two lanes meet in a bank, whatever the data.
     __shared__ u32 counters[256 * WARP];
     clear(counters, 256 * WARP);
-    const Span span = spans[blockIdx.x];
+    const Span span = args.spans[blockIdx.x];
     u32* column = counters + lane();
-    for_each_position<false>(data, span, [&](u32 byte) { atomicAdd(column + byte * WARP, 1); });
+    for_each_position<false>(args.data, span,
+                             [&](u32 byte) { atomicAdd(column + byte * WARP, 1); });
     __syncthreads();
     if (threadIdx.x >= 256) return;
     u32 count = 0;
     for (u32 step = 0; step < WARP; ++step) {
         count += counters[threadIdx.x * WARP + (lane() + step) % WARP];
     }
-    if (count > 0) atomicAdd(totals + span.row * 256 + threadIdx.x, count);
+    if (count > 0) atomicAdd(args.totals + span.row * 256 + threadIdx.x, count);
 }
 
 // Bin = first byte + 256 * second byte. Each row of the grid counts `bins` of them.
-KERNEL void __launch_bounds__(THREADS)
-    count_pairs(const u8* data, const Span* spans, u64* totals, u32 bins) {
+KERNEL void __launch_bounds__(THREADS) count_pairs(const Counting args) {
     extern __shared__ u32 counters[];
-    clear(counters, bins);
-    const u32 first_bin = blockIdx.y * bins;
-    for_each_position<true>(data, spans[blockIdx.x], [&](u32 bytes) {
+    clear(counters, args.bins);
+    const u32 first_bin = blockIdx.y * args.bins;
+    for_each_position<true>(args.data, args.spans[blockIdx.x], [&](u32 bytes) {
         const u32 bin = (bytes & 0xFFFF) - first_bin;
-        if (bin < bins) atomicAdd(counters + bin, 1);
+        if (bin < args.bins) atomicAdd(counters + bin, 1);
     });
-    add_to_totals(counters, bins, totals + first_bin);
+    add_to_totals(counters, args.bins, args.totals + first_bin);
 }
 
+// Characters above the bins get a counter each while there is one free. Otherwise a text of a few
+// emoji would have the whole card queue at their totals.
+constexpr u32 SPARE_COUNTERS = 1024;
+
 // Counts the characters that start in the span; the lowest `bins` of them in shared memory.
-KERNEL void __launch_bounds__(THREADS)
-    count_characters(const u8* data, const Span* spans, u64* totals, u32 bins) {
+KERNEL void __launch_bounds__(THREADS) count_characters(const Counting args) {
     extern __shared__ u32 counters[];
-    clear(counters, bins);
-    for_each_position<true>(data, spans[blockIdx.x], [&](u32 bytes) {
+    __shared__ u32 spare_symbols[SPARE_COUNTERS], spare_counts[SPARE_COUNTERS];
+    static_assert(SPARE_COUNTERS == THREADS);
+    spare_symbols[threadIdx.x] = NONE;
+    spare_counts[threadIdx.x] = 0;
+    clear(counters, args.bins);
+    for_each_position<true>(args.data, args.spans[blockIdx.x], [&](u32 bytes) {
         if ((bytes & 0xC0) == 0x80) return;
         const u32 symbol = decode(bytes).symbol;
-        if (symbol < bins) {
+        if (symbol < args.bins) {
             atomicAdd(counters + symbol, 1);
         } else if (symbol != INVALID_SYMBOL) {
-            atomicAdd(totals + symbol, 1);
+            const u32 spare = symbol % SPARE_COUNTERS;
+            const u32 holder = atomicCAS(spare_symbols + spare, NONE, symbol);
+            if (holder == NONE || holder == symbol) {
+                atomicAdd(spare_counts + spare, 1);
+            } else {
+                atomicAdd(args.totals + symbol, 1);
+            }
         }
     });
-    add_to_totals(counters, bins, totals);
+    add_to_totals(counters, args.bins, args.totals);
+    const u32 symbol = spare_symbols[threadIdx.x];
+    if (symbol != NONE) atomicAdd(args.totals + symbol, spare_counts[threadIdx.x]);
 }

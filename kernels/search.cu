@@ -1,11 +1,10 @@
-// Counts line ends and selected lines by walking an automaton over the text.
+// Block line ends and matching lines by walking an automaton over the text.
 //
 // A thread takes one chunk of bytes, whatever the lines. It learns its first state by walking from
 // the last line end before the chunk. Inside a longer line it guesses, and the host reruns the
 // chunks whose guess differs from the state in which the chunk before them ended.
-#include "utf8.cuh"
+#include "search.cuh"
 
-constexpr u32 CHUNK = 4096;
 constexpr u32 CHUNKS_PER_BLOCK = 4;
 // A whole cache line at a time, since neighbouring lanes are a chunk apart.
 constexpr u32 STEP_VECTORS = 8;
@@ -16,7 +15,7 @@ constexpr u32 GUESS_LEN = 256;
 constexpr u32 SHARED_SYMBOLS = 2048;
 
 // The automaton's fixed states.
-constexpr u32 AFTER_SELECTED = 0;
+constexpr u32 AFTER_MATCH = 0;
 constexpr u32 LINE_START = 1;
 constexpr u32 REJECTED = 3;
 constexpr u32 UNSURE = 4;
@@ -24,14 +23,9 @@ constexpr u32 UNSURE = 4;
 // In a seed: start in this very state. Without it, the state is walked over GUESS_LEN bytes first.
 constexpr u32 SEED_IS_EXACT = 0x10000;
 constexpr u16 NOT_GUESSED = 0xFFFF;
-constexpr u16 COUNT_IS_UNSURE = 0xFFFF;
+constexpr u32 NO_SEED = 0xFFFFFFFF;
 
-struct Counts {
-    u16 line_ends;
-    u16 selected;
-};
-
-struct States {
+struct ChunkStates {
     u16 guessed_entry;
     u16 exit;
 };
@@ -41,25 +35,17 @@ struct Scan {
     u64 start;
     u64 end;
     u32 entry_state;
-    // Null in the first round; then one for each chunk, NONE to leave it as it is.
+    // Null in the first round; then one for each chunk, NO_SEED to leave it as it is.
     const u32* seeds;
     const u8* classes;
-    const void* table;
+    // Rows of `u8` or of `u16`.
+    const u8* table;
     u32 row_len;
     u32 shared_rows;
-    Counts* counts;
-    States* states;
+    // One of each for each chunk.
+    Block* counts;
+    ChunkStates* states;
 };
-
-// One high bit for each line feed in `word`.
-INLINE u32 line_feeds(u32 word) {
-    return ~((((word ^ 0x0A0A0A0A) & 0x7F7F7F7F) + 0x7F7F7F7F) | word) & 0x80808080;
-}
-
-INLINE u32 count_line_feeds(uint4 vector) {
-    return __popc(line_feeds(vector.x) >> 3 | line_feeds(vector.y) >> 2 |
-                  line_feeds(vector.z) >> 1 | line_feeds(vector.w));
-}
 
 // A table of `u8` states lies wholly in shared memory, one of `u16` only in its first rows.
 // With `DECODES` the automaton reads characters, otherwise bytes.
@@ -72,7 +58,7 @@ struct Walker {
     const u8* shared_classes;
     const State* shared_table;
     u32 state = 0;
-    u32 selected = 0;
+    u32 matching = 0;
     u32 line_ends = 0;
     // Bytes ahead that belong to a character which has been read.
     u32 skipped = 0;
@@ -82,9 +68,9 @@ struct Walker {
         if (sizeof(State) == 1 || state < scan.shared_rows) {
             state = shared_table[index];
         } else {
-            state = __ldg(static_cast<const State*>(scan.table) + index);
+            state = __ldg(reinterpret_cast<const State*>(scan.table) + index);
         }
-        selected += state == AFTER_SELECTED;
+        matching += state == AFTER_MATCH;
     }
 
     INLINE u32 class_of(u32 symbol) const { return HAS_CLASSES ? shared_classes[symbol] : symbol; }
@@ -190,7 +176,7 @@ struct Walker {
         }
 #pragma unroll 1
         for (; from < to; from += VECTOR) read_vectors<1>(from);
-        selected = line_ends = 0;
+        matching = line_ends = 0;
     }
 };
 
@@ -212,12 +198,12 @@ INLINE void scan_chunks(const Scan& scan) {
     }
     const u32 table_words = scan.shared_rows * scan.row_len * sizeof(State) / sizeof(u32);
     for (u32 index = threadIdx.x; index < table_words; index += blockDim.x) {
-        table[index] = static_cast<const u32*>(scan.table)[index];
+        table[index] = reinterpret_cast<const u32*>(scan.table)[index];
     }
     __syncthreads();
 
     const u64 chunk = thread_index();
-    const bool is_idle = chunk * CHUNK >= scan.end || (scan.seeds && scan.seeds[chunk] == NONE);
+    const bool is_idle = chunk * CHUNK >= scan.end || (scan.seeds && scan.seeds[chunk] == NO_SEED);
     const u8* at = scan.text + max(chunk * CHUNK, scan.start);
     const u8* end = scan.text + min((chunk + 1) * CHUNK, scan.end);
     const bool all_are_whole = __all_sync(ALL_LANES, !is_idle && end - at == CHUNK);
@@ -247,48 +233,69 @@ INLINE void scan_chunks(const Scan& scan) {
         walker.read_alone(at, end);
     }
 
-    scan.counts[chunk] = {u16(walker.line_ends), u16(walker.selected)};
+    const u16 matching = walker.state == UNSURE ? COUNT_IS_UNSURE : walker.matching;
+    scan.counts[chunk] = {u16(walker.line_ends), matching};
     scan.states[chunk] = {guessed_entry, u16(walker.state)};
 }
 
-#define SCAN_KERNEL(name, State, DECODES)                                                         \
-    KERNEL void __launch_bounds__(1024, 1) name(                                                  \
-        const u8* text, u64 start, u64 end, u32 entry_state, const u32* seeds, const u8* classes, \
-        const void* table, u32 row_len, u32 shared_rows, Counts* counts, States* states) {        \
-        scan_chunks<State, DECODES>({text, start, end, entry_state, seeds, classes, table,        \
-                                     row_len, shared_rows, counts, states});                      \
-    }
-
-SCAN_KERNEL(scan_bytes_small, u8, false)
-SCAN_KERNEL(scan_bytes_large, u16, false)
-SCAN_KERNEL(scan_characters_small, u8, true)
-SCAN_KERNEL(scan_characters_large, u16, true)
+KERNEL void __launch_bounds__(1024, 1) scan_bytes_small(const Scan scan) {
+    scan_chunks<u8, false>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) scan_bytes_large(const Scan scan) {
+    scan_chunks<u16, false>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) scan_characters_small(const Scan scan) {
+    scan_chunks<u8, true>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) scan_characters_large(const Scan scan) {
+    scan_chunks<u16, true>(scan);
+}
 
 struct Summary {
     u32 guessed_wrong;
+    // The state after the last chunk.
     u32 exit;
     u32 unsure_blocks;
+    u32 candidates;
+};
+
+struct SumChunks {
+    Block* counts;
+    const ChunkStates* states;
+    u64 chunks;
+    Block* blocks;
+    Summary* summary;
+    // Null, or a list to fill with the unsure chunks in which a line ends.
+    u32* candidates;
 };
 
 // Adds up the chunks of each result block, and raises a flag if any chunk guessed wrong.
-KERNEL void sum_chunks(const Counts* counts, const States* states, u64 chunks, Counts* blocks,
-                       Summary* summary) {
+KERNEL void sum_chunks(const SumChunks args) {
+    const auto& [counts, states, chunks, blocks, summary, candidates] = args;
     const u64 first = thread_index() * CHUNKS_PER_BLOCK;
     if (first >= chunks) return;
-    Counts sum{0, 0};
+    Block sum{0, 0};
     bool is_unsure = false;
     for (u64 chunk = first; chunk < min(first + CHUNKS_PER_BLOCK, chunks); ++chunk) {
-        const States own = states[chunk];
-        sum.line_ends += counts[chunk].line_ends;
-        sum.selected += counts[chunk].selected;
-        is_unsure |= own.exit == UNSURE;
+        const Block count = counts[chunk];
+        sum.lines += count.lines;
+        sum.matching += count.matching;
+        is_unsure |= count.matching == COUNT_IS_UNSURE;
+        if (candidates && count.matching == COUNT_IS_UNSURE) {
+            if (count.lines > 0) {
+                candidates[atomicAdd(&summary->candidates, 1)] = chunk;
+            } else {
+                counts[chunk].matching = 0;
+            }
+        }
+        const ChunkStates own = states[chunk];
         if (own.guessed_entry != NOT_GUESSED && own.guessed_entry != states[chunk - 1].exit) {
             summary->guessed_wrong = 1;
         }
         if (chunk == chunks - 1) summary->exit = own.exit;
     }
     if (is_unsure) {
-        sum.selected = COUNT_IS_UNSURE;
+        sum.matching = COUNT_IS_UNSURE;
         atomicAdd(&summary->unsure_blocks, 1);
     }
     blocks[thread_index()] = sum;

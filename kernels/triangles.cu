@@ -3,6 +3,9 @@
 #include "triangles.cuh"
 
 constexpr u32 THREADS = 256;
+constexpr u32 WARPS = THREADS / WARP;
+// What a block's set holds at once.
+constexpr u32 SET_TARGETS = 1024;
 // Most lookups are for the vertices of highest rank, which a bitmap answers in one step.
 constexpr u32 TOP_RANKS = 1 << 17;
 
@@ -12,6 +15,7 @@ struct Graph {
     u32 vertices;
     // Null unless triangles are also counted for each vertex.
     u64* by_rank;
+    u64* total;
 
     INLINE const u32* targets(u32 vertex) const {
         return reinterpret_cast<const u32*>(quads + starts[vertex]);
@@ -83,14 +87,21 @@ INLINE u32 look_up_targets(const Graph& graph, u32 middle, u32 active, Count cou
     return total;
 }
 
-// A launch takes every `round_count`th vertex, to keep it short.
+// A tile is a vertex for each warp of a block.
+struct LightCount {
+    Graph graph;
+    Tiles tiles;
+};
+
 template <bool PER_VERTEX>
-INLINE void count_by_warps(const Graph& graph, u32 round, u32 round_count, u64* total) {
-    __shared__ TargetSet<8, WARP, PER_VERTEX> sets[THREADS / WARP];
+INLINE void count_by_warps(const LightCount& args) {
+    __shared__ TargetSet<8, WARP, PER_VERTEX> sets[WARPS];
     auto& set = sets[threadIdx.x / WARP];
+    const Graph& graph = args.graph;
     u64 sum = 0;
-    for (u64 lowest = thread_index() / WARP * round_count + round; lowest < graph.vertices;
-         lowest += thread_count() / WARP * round_count) {
+    for (u64 index = blockIdx.x; index < args.tiles.count; index += gridDim.x) {
+        const u64 lowest = u64(args.tiles.at(index).row) * WARPS + threadIdx.x / WARP;
+        if (lowest >= graph.vertices) continue;
         const u32 quads = graph.quad_count(lowest);
         if (quads == 0 || quads > LIGHT_QUADS) continue;
         const u32 target = lane() < 4 * quads ? graph.targets(lowest)[lane()] : NONE;
@@ -107,17 +118,52 @@ INLINE void count_by_warps(const Graph& graph, u32 round, u32 round_count, u64* 
         if (PER_VERTEX) add_to_total(graph.by_rank + lowest, hits);
         set.credit_hits(graph.by_rank);
     }
-    add_to_total(total, sum);
+    add_to_total(graph.total, sum);
+}
+
+// A row of tiles is a vertex. With `cuts` above 1, its targets are cut into that many runs of
+// SET_TARGETS, and a column is one run for the set with one run of middle vertices.
+struct HeavyCount {
+    Graph graph;
+    Tiles tiles;
+    const u32* vertices;
+    u32 cuts;
+    // How many of the tiles have been taken; 0 at the launch.
+    u32* taken;
+};
+
+// The triangles at `lowest` whose highest and middle vertices are in these ranges of its targets.
+struct Part {
+    u32 lowest;
+    u32 set_start;
+    u32 set_end;
+    u32 middle_start;
+    u32 middle_end;
+};
+
+// The next part that is not empty; one whose `lowest` is NONE if there are no more.
+INLINE Part take_part(const HeavyCount& args) {
+    for (u32 index; (index = atomicAdd(args.taken, 1)) < args.tiles.count;) {
+        const Tile tile = args.tiles.at(index);
+        if (tile.is_padding()) continue;
+        const u32 lowest = args.vertices[tile.row], len = 4 * args.graph.quad_count(lowest);
+        if (args.cuts == 1) return {lowest, 0, len, 0, len};
+        const u32 set = tile.column / args.cuts * SET_TARGETS;
+        const u32 middle = tile.column % args.cuts * SET_TARGETS;
+        if (set >= len || middle >= len) continue;
+        return {lowest, set, min(set + SET_TARGETS, len), middle, min(middle + SET_TARGETS, len)};
+    }
+    return {NONE};
 }
 
 template <bool PER_VERTEX>
-INLINE void count_by_blocks(const Graph& graph, u32 round, u32 round_count, u64* total,
-                            const u32* heavy, u32 heavy_count, u32* taken) {
-    constexpr u32 WARPS = THREADS / WARP;
+INLINE void count_by_blocks(const HeavyCount& args) {
     __shared__ TargetSet<11, THREADS, PER_VERTEX> set;
+    static_assert(decltype(set)::SLOTS == 2 * SET_TARGETS);
     // The last word stays zero, for the padding.
     __shared__ u32 top[TOP_RANKS / 32 + 1];
-    __shared__ u32 turn;
+    __shared__ Part next_part;
+    const Graph& graph = args.graph;
     const u32 first_top = graph.vertices - min(graph.vertices, TOP_RANKS);
     for (u32 word = threadIdx.x; word <= TOP_RANKS / 32; word += THREADS) top[word] = 0;
     const auto count = [&](u32 vertex) -> u32 {
@@ -129,16 +175,15 @@ INLINE void count_by_blocks(const Graph& graph, u32 round, u32 round_count, u64*
 
     u64 sum = 0;
     for (;;) {
-        if (threadIdx.x == 0) turn = atomicAdd(taken, 1);
+        if (threadIdx.x == 0) next_part = take_part(args);
         __syncthreads();
-        const u64 index = u64(turn) * round_count + round;
-        if (index >= heavy_count) break;
-        const u32 lowest = heavy[index], len = 4 * graph.quad_count(lowest);
+        const auto [lowest, set_start, set_end, middle_start, middle_end] = next_part;
+        if (lowest == NONE) break;
         const u32* targets = graph.targets(lowest);
         u64 hits = 0;
         // More targets than the set holds are taken a slice at a time.
-        for (u32 slice = 0; slice < len; slice += set.SLOTS / 2) {
-            const u32 slice_end = min(slice + set.SLOTS / 2, len);
+        for (u32 slice = set_start; slice < set_end; slice += SET_TARGETS) {
+            const u32 slice_end = min(slice + SET_TARGETS, set_end);
             set.clear();
             __syncthreads();
             for (u32 at = slice + threadIdx.x; at < slice_end; at += THREADS) {
@@ -148,10 +193,11 @@ INLINE void count_by_blocks(const Graph& graph, u32 round, u32 round_count, u64*
                 if (target < first_top || PER_VERTEX) set.insert(target);
             }
             __syncthreads();
-            for (u32 first = threadIdx.x / WARP; first < len; first += THREADS) {
+            for (u32 first = middle_start + threadIdx.x / WARP; first < middle_end;
+                 first += THREADS) {
                 const u32 at = first + lane() * WARPS;
-                const u32 active = min((len - first + WARPS - 1) / WARPS, WARP);
-                const u32 middle = at < len ? targets[at] : NONE;
+                const u32 active = min((middle_end - first + WARPS - 1) / WARPS, WARP);
+                const u32 middle = at < middle_end ? targets[at] : NONE;
                 hits += look_up_targets<16, PER_VERTEX>(graph, middle, active, count);
             }
             __syncthreads();
@@ -166,21 +212,18 @@ INLINE void count_by_blocks(const Graph& graph, u32 round, u32 round_count, u64*
         if (PER_VERTEX) add_to_total(graph.by_rank + lowest, hits);
         sum += hits;
     }
-    add_to_total(total, sum);
+    add_to_total(graph.total, sum);
 }
 
-#define COUNT_KERNELS(light_name, heavy_name, PER_VERTEX)                                          \
-    KERNEL void __launch_bounds__(THREADS)                                                         \
-        light_name(const u32* starts, const uint4* quads, u32 vertices, u64* by_rank, u32 round,   \
-                   u32 round_count, u64* total) {                                                  \
-        count_by_warps<PER_VERTEX>({starts, quads, vertices, by_rank}, round, round_count, total); \
-    }                                                                                              \
-    KERNEL void __launch_bounds__(THREADS)                                                         \
-        heavy_name(const u32* starts, const uint4* quads, u32 vertices, u64* by_rank, u32 round,   \
-                   u32 round_count, u64* total, const u32* heavy, u32 heavy_count, u32* taken) {   \
-        count_by_blocks<PER_VERTEX>({starts, quads, vertices, by_rank}, round, round_count, total, \
-                                    heavy, heavy_count, taken);                                    \
-    }
-
-COUNT_KERNELS(count_light, count_heavy, false)
-COUNT_KERNELS(count_light_per_vertex, count_heavy_per_vertex, true)
+KERNEL void __launch_bounds__(THREADS) count_light(const LightCount args) {
+    count_by_warps<false>(args);
+}
+KERNEL void __launch_bounds__(THREADS) count_light_per_vertex(const LightCount args) {
+    count_by_warps<true>(args);
+}
+KERNEL void __launch_bounds__(THREADS) count_heavy(const HeavyCount args) {
+    count_by_blocks<false>(args);
+}
+KERNEL void __launch_bounds__(THREADS) count_heavy_per_vertex(const HeavyCount args) {
+    count_by_blocks<true>(args);
+}

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, contain_panic};
-use crate::gpu::{Gpu, Queue};
+use crate::gpu::{Entry, Gpu, Preparing, Profile, Queue, Wishes};
 use crate::input::Identity;
 use crate::job::{Job, Stage};
 
@@ -50,6 +50,7 @@ pub struct Engine {
 
 struct Machine {
     options: EngineOptions,
+    profile: Option<Profile>,
     threads: usize,
     /// Each running job has a pool to itself. A pool takes up a new job only once it has run out
     /// of work, whereas the system shares the cores between two pools at once.
@@ -65,10 +66,16 @@ fn new_pool(threads: usize) -> Result<rayon::ThreadPool> {
 
 impl Engine {
     pub fn new(options: EngineOptions) -> Result<Self> {
+        Self::with_profile(options, None)
+    }
+
+    /// For tests: the GPU acts as if it had no more than `profile`.
+    pub fn with_profile(options: EngineOptions, profile: Option<Profile>) -> Result<Self> {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads = options.threads.map_or(cores, |threads| threads.clamp(1, cores));
         let (device, idle_pools) = (options.device, Mutex::new(vec![new_pool(threads)?]));
-        let machine = Arc::new(Machine { options, threads, idle_pools, gpu: OnceLock::new() });
+        let machine =
+            Arc::new(Machine { options, profile, threads, idle_pools, gpu: OnceLock::new() });
         Ok(Self { device: Mutex::new(device), machine })
     }
 
@@ -101,10 +108,14 @@ impl Engine {
 
     /// The GPU, started if need be, or why there is none.
     pub fn gpu(&self, job: &Job) -> Result<&Gpu, &str> {
-        let Machine { options, gpu, .. } = &*self.machine;
+        let Machine { options, profile, gpu, .. } = &*self.machine;
         let gpu = gpu.get_or_init(|| {
             let _phase = job.phase(Stage::Setup, "start GPU");
-            Gpu::start(options.gpu_ordinal, options.gpu_memory)
+            Gpu::start(Wishes {
+                ordinal: options.gpu_ordinal,
+                memory_cap: options.gpu_memory,
+                profile: *profile,
+            })
         });
         gpu.as_ref().map_err(String::as_str)
     }
@@ -128,6 +139,12 @@ impl Engine {
 
     pub fn started_gpu(&self) -> Option<&Gpu> {
         self.gpu_status()?.ok()
+    }
+
+    /// Compiles kernels in the background, if the GPU is running and jobs go to it.
+    pub fn prepare(&self, kernels: &[Entry]) -> Preparing {
+        let gpu = self.started_gpu().filter(|_| self.device() != Device::Cpu);
+        gpu.map(|gpu| gpu.prepare(kernels)).unwrap_or_default()
     }
 
     /// Makes an input the last to leave the GPU when memory is needed. This never waits for a job.

@@ -38,6 +38,14 @@ pub struct KernelTime {
     pub threads: u32,
     /// By device events, over all launches.
     pub ms: f64,
+    #[serde(skip)]
+    longest_ms: f64,
+}
+
+impl KernelTime {
+    pub fn of_launch(name: &'static str, blocks: u32, threads: u32, ms: f64) -> Self {
+        Self { name, launches: 1, blocks, threads, ms, longest_ms: ms }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -53,6 +61,10 @@ pub struct Report {
 impl Report {
     pub fn stage_ms(&self, stage: Stage) -> f64 {
         self.phases.iter().filter(|phase| phase.stage == stage).fold(0.0, |ms, phase| ms + phase.ms)
+    }
+
+    pub fn longest_launch_ms(&self) -> f64 {
+        self.kernels.iter().fold(0.0, |ms, kernel| kernel.longest_ms.max(ms))
     }
 
     pub fn total_ms(&self) -> f64 {
@@ -148,11 +160,17 @@ impl Job {
         self.log.lock().report.gpu = name.map(str::to_owned);
     }
 
-    pub fn add_kernel_time(&self, time: KernelTime) {
+    pub fn add_launch(&self, time: KernelTime) {
         let kernels = &mut self.log.lock().report.kernels;
         match kernels.iter_mut().find(|kernel| kernel.name == time.name) {
             Some(sum) => {
-                *sum = KernelTime { launches: sum.launches + 1, ms: sum.ms + time.ms, ..time }
+                let longest_ms = sum.longest_ms.max(time.ms);
+                *sum = KernelTime {
+                    launches: sum.launches + 1,
+                    ms: sum.ms + time.ms,
+                    longest_ms,
+                    ..time
+                }
             }
             None => kernels.push(time),
         }

@@ -27,6 +27,7 @@ mod workloads;
 pub mod unstable {
     pub use crate::engine::{Device, Engine, EngineOptions};
     pub use crate::error::{Error, Result};
+    pub use crate::gpu::{DISPLAY_RESERVE, Profile, Support};
     pub use crate::hint::{Hint, Setting, Warning};
     pub use crate::input::{Change, Source, Text};
     pub use crate::job::Job;

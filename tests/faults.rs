@@ -27,7 +27,8 @@ on_both_devices! {
         File::create(&path).unwrap();
         // Reading the mapping, as the window does for every frame, must not raise SIGBUS.
         assert_eq!(text.bytes()[1 << 20], 0);
-        assert!(matches.selected(150_000..150_010).len() <= 10);
+        let page = matches.selected(0..10);
+        assert!(matches.stored(&page[0]).iter().all(|&byte| byte == 0));
         let cipher = crate::shift::cipher(shift::Alphabet::Bytes, 1);
         let outcomes = [
             rig.try_run(|engine, job| search::run(engine, &text, &matches.searcher, None, job).map(drop)),

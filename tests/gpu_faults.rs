@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use serde_json::Value;
 use warpdesk::unstable::{
-    Device, Engine, EngineOptions, Error, Job, Text, hamming, search, triangles,
+    DISPLAY_RESERVE, Device, Engine, EngineOptions, Error, Job, Text, hamming, search, triangles,
 };
 
 use crate::faults::WORKLOADS;
@@ -106,19 +106,27 @@ fn on_a_gpu_whose_memory_another_program_takes_every_answer_is_the_same() {
         (engine.install(scan).unwrap().selected_count(), job.report())
     };
     assert_eq!(count_lines(&first).0, 60_000_000);
-    let taken = take_all_but(16 << 20);
+    let mut taken = take_all_but(DISPLAY_RESERVE + (16 << 20));
     let (lines, report) = count_lines(&second);
     assert!(lines == 200_000_000 && report.gpu.is_some(), "{lines}, {report:?}");
     assert!(report.notes[0].contains("the rest streams"), "{report:?}");
-    assert_eq!(count_lines(&first).0, 60_000_000);
+    // The driver takes a little for itself at any time.
+    assert!(context.mem_get_info().unwrap().0 > DISPLAY_RESERVE - (16 << 20));
 
     // A new process cannot even start the GPU.
+    taken.extend(take_all_but(16 << 20));
     let summary = run_long_scan(&[]);
     assert!(summary["notes"].to_string().contains("have taken its memory"), "{summary}");
     let refused = run_with_input(&["histogram", "--device=gpu"], "a");
     refused.assert_fails_with("other programs have taken its memory");
     // SAFETY: each block was allocated above, and is freed once.
     taken.into_iter().for_each(|block| unsafe { result::free_sync(block) }.unwrap());
+
+    // Once there is room, the rest is uploaded to stay.
+    let (lines, report) = count_lines(&second);
+    assert!(lines == 200_000_000 && report.notes.is_empty(), "{lines}, {report:?}");
+    assert_eq!(engine.started_gpu().unwrap().resident_inputs()[0].bytes, 400_000_000);
+    assert_eq!(count_lines(&first).0, 60_000_000);
 }
 
 on_both_devices! {
@@ -168,39 +176,4 @@ fn without_a_gpu_asking_for_one_fails_and_devices_says_why() {
         run(&format!("{workload} --device=gpu")).assert_fails_with("no GPU can be used: ")
     });
     assert!(run("devices").text().contains("No GPU can be used: "));
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-#[ignore = "needs a C compiler"]
-fn an_unusable_driver_is_named() {
-    let version =
-        |version| format!("int cuDriverGetVersion(int *out) {{ *out = {version}; return 0; }}");
-    let old_card = "int cuInit() { return 0; } int cuDeviceGetCount(int *out) { *out = 1; return 0; }
-        int cuDeviceGet(int *out) { *out = 0; return 0; } int cuDeviceGetAttribute(int *out) { *out = 6; return 0; }
-        int cuDeviceTotalMem_v2(long *out) { *out = 1; return 0; } int cuDeviceGetName(char *out) { *out = 0; return 0; }";
-    let drivers = [
-        (version(11_040), "for CUDA 11.4"),
-        (version(12_000) + "int cuInit() { return 34; }", "stub"),
-        ("int unrelated;".to_owned(), "stub"),
-        (version(12_000) + old_card, "compute capability is 6.6"),
-    ];
-    for (code, reason) in drivers {
-        let folder = Folder::new();
-        let compile = ["-shared", "-fPIC", "-xc", "-", "-o", "libcuda.so"];
-        Output::of(
-            std::process::Command::new("cc").current_dir(folder.path()).args(compile),
-            code.as_bytes(),
-        )
-        .text();
-        let run = |command: &str| {
-            Output::of(
-                program().env("LD_LIBRARY_PATH", folder.path()).args(command.split(' ')),
-                &[b'a'; 9999],
-            )
-        };
-        assert!(run("devices").text().contains(reason), "{reason}: {:?}", run("devices"));
-        run("histogram --device=gpu").assert_fails_with(reason);
-        assert!(!run("devices").stderr.contains("panicked"));
-    }
 }

@@ -10,12 +10,15 @@ mod damaged_files;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod documents;
+#[cfg(target_os = "linux")]
+mod drivers;
 mod faults;
 mod gpu_faults;
 mod graph_files;
 mod grep;
 mod hamming;
 mod histogram;
+mod launches;
 #[cfg(target_os = "linux")]
 mod limits;
 mod search;

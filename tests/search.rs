@@ -121,6 +121,39 @@ on_both_devices! {
         }
     }
 
+    fn patterns_whose_tables_explode_stay_on_their_device(rig) {
+        let random = &mut fastrand::Rng::with_seed(4);
+        let mut line = || {
+            let words = (0..random.u8(..60)).map(|_| random.choice(["x", "ab", "12", " ", " ", "é", "上7", "WARN", "\r"]).unwrap());
+            let words: String = words.collect();
+            format!(":5{}.9{} WARN {words}{}", random.u8(..10), random.u8(..120), random.choice(["\n", "\r\n"]).unwrap())
+        };
+        let input: String = (0..6000).map(|index| if index == 99 { line().trim_end().repeat(200) + "\n" } else { line() }).collect();
+        let (loaded, excluded) = (text(format!("\u{FEFF}{input}")), Regex::new("2.{18}x").unwrap());
+        for pattern in [r":5\d\.9\d{2} (WARN|ERROR) .{60,}", r"\d.{20}\d.{20}x$", r"^:5.*\bx.{0,40}\w+\b.{25}é", r"x.{150}\d", r"(ab|x).{300}x", r"ab.{600}7"] {
+            for exclude in [None, Some(&excluded)] {
+                let (wanted, query) = (Regex::new(pattern).unwrap(), Query { exclude: exclude.map(Regex::to_string), ..query(pattern) });
+                let expected = reference::line_numbers(input.as_bytes(), |line| wanted.is_match(line) && !exclude.is_some_and(|regex| regex.is_match(line)));
+                let (matches, report) = rig.run(|engine, job| Ok((search::run(engine, &loaded, &search::compile(&query, job)?, None, job)?, job.report())));
+                assert!(numbers(&matches) == expected, "{query:?}");
+                assert_eq!(report.kernels.iter().any(|kernel| kernel.name.starts_with("confirm")), rig.is_gpu(), "{query:?}");
+                assert!(report.phases.iter().all(|phase| phase.name != "confirm"), "the CPU helped with {query:?}");
+            }
+        }
+    }
+
+    fn random_patterns_that_explode_agree_with_the_regex_crate(rig) {
+        for seed in seeds(100) {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let include = random_text::pattern(random);
+            let [typed, for_reference] = [include.typed, include.for_reference].map(|pattern| format!("{pattern}|a[^1]{{14}}k"));
+            let input: Vec<u8> = (0..random.u8(1..8)).flat_map(|_| random_text::text(random, 30_000)).collect();
+            let regex = RegexBuilder::new(&for_reference).size_limit(1 << 30).build().unwrap();
+            let matches = rig.try_run(|engine, job| search::run(engine, &text(&input), &search::compile(&query(&typed), job)?, None, job));
+            assert!(numbers(&matches.unwrap()) == reference::line_numbers(&input, |line| regex.is_match(line)), "seed {seed}: {typed}");
+        }
+    }
+
     fn thousands_of_fixed_strings_are_found(rig) {
         let random = &mut fastrand::Rng::with_seed(2);
         for letters in ["abcdefghijklmnopqrstuvwxyz", "абвгдежзиклмнопрстуфхцчшэюя", "的一是不了人我在有他这为之大来以个中上们"] {
@@ -153,7 +186,11 @@ on_both_devices! {
             let is_selected = |line: &[u8]| wanted.is_match(line) != invert && !unwanted.as_ref().is_some_and(|unwanted| unwanted.is_match(line));
             let case = if ignore_case { Case::Insensitive } else { Case::Sensitive };
             let query = Query { exclude: exclude.map(|exclude| exclude.typed), case, invert, whole_line, ..query(&include.typed) };
-            let matches = rig.try_run(|engine, job| search::run(engine, &text(&input), &search::compile(&query, job)?, None, job)).unwrap();
+            let (matches, report) = rig.try_run(|engine, job| Ok((search::run(engine, &text(&input), &search::compile(&query, job)?, None, job)?, job.report()))).unwrap();
+            // No table reads both characters and raw bytes. Nothing else may leave the GPU.
+            let has_raw_bytes = query.patterns.iter().chain(&query.exclude).any(|pattern| pattern.contains(r"(?-u:\xE9)") || pattern.contains("(?-u:[^a])"));
+            let is_excused = has_raw_bytes && report.notes.iter().any(|note| note.contains("mixes raw bytes"));
+            assert_eq!(report.gpu.is_some(), rig.is_gpu() && !is_excused, "seed {seed}: {query:?} {report:?}");
             assert!(numbers(&matches) == reference::line_numbers(&input, is_selected), "seed {seed}: {query:?}");
             assert_eq!(matches.line_count(), reference::lines(&input).count() as u64, "seed {seed}");
         }
@@ -178,7 +215,7 @@ on_both_devices! {
         let random = &mut fastrand::Rng::with_seed(3);
         let input: Vec<u8> = (0..30).flat_map(|_| random_text::text(random, 200_000)).collect();
         let short = rig.with_gpu_memory(4 << 20);
-        ["ab k", r"я\w+上$", "^b(?-u:.)*1$"].iter().for_each(|pattern| assert_agrees(&short, &input, pattern));
+        ["ab k", r"я\w+上$", "^b(?-u:.)*1$", "a.{20}k"].iter().for_each(|pattern| assert_agrees(&short, &input, pattern));
     }
 }
 

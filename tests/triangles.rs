@@ -12,6 +12,10 @@ use crate::support::{Rig, reference, seeds, text};
 fn read(edges: impl IntoIterator<Item = (u64, u64)>) -> Arc<Edges> {
     let mut list = String::new();
     edges.into_iter().for_each(|(a, b)| writeln!(list, "{a} {b}").unwrap());
+    read_list(&list)
+}
+
+pub fn read_list(list: &str) -> Arc<Edges> {
     triangles::read(&text(list), ReadOptions::default(), &Job::default()).unwrap()
 }
 

@@ -13,6 +13,7 @@ pub fn as_json(report: &Report, total_ms: f64) -> Value {
         "compute_ms": report.stage_ms(Stage::Compute),
         "total_ms": total_ms,
         "kernel_ms": report.kernels.iter().fold(0.0, |ms, kernel| ms + kernel.ms),
+        "longest_launch_ms": report.longest_launch_ms(),
         "phases": report.phases,
         "kernels": report.kernels,
     })
@@ -35,6 +36,9 @@ pub fn as_text(report: &Report, engine: &Engine, bytes: usize, total_ms: f64) ->
         );
         line(&format!("  {}", kernel.name), kernel.ms, &shape)
     }));
+    if !report.kernels.is_empty() {
+        lines.push(line("  longest launch", report.longest_launch_ms(), ""));
+    }
     for (name, stage) in [("all loading", Stage::Load), ("all computing", Stage::Compute)] {
         let ms = report.stage_ms(stage);
         let is_a_pass = ms > total_ms / 50.0;

@@ -1,147 +1,209 @@
-//! The CUDA driver, loaded at run time.
+//! The GPU.
 //!
-//! A [`Gpu`] is one started card, with its modules, memory and resident inputs. A job talks to it
-//! through a [`Queue`], whose allocations, copies and launches take effect in order. A [`Buffer`]
-//! is device memory that goes back to the card's pool when dropped.
+//! A [`Gpu`] is one started card. A job talks to it through a [`Queue`], whose allocations, copies
+//! and launches take effect in order. A workload declares its kernels with [`interface!`], sizes
+//! them by the card's [`Profile`], and leaves it to the slicer to cut its [`Work`] into launches.
 
 mod buckets;
+mod bytes;
+mod driver;
+mod kernel;
 mod limits;
 mod memory;
 mod probe;
+mod profile;
 mod queue;
 mod resident;
+mod slicer;
 mod transfer;
-mod windows;
+mod turns;
 
-use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
 
-use cudarc::driver::sys::{CUdevice_attribute, CUresult};
-use cudarc::driver::{CudaContext, CudaModule, CudaStream, DriverError};
 use parking_lot::Mutex;
 
-pub use buckets::Buckets;
-pub use memory::{Address, Buffer};
+pub use buckets::{Buckets, SCATTERED_SECONDS};
+pub use bytes::{Bytes, Stretch};
+#[cfg(test)]
+pub use kernel::check;
+pub(crate) use kernel::interface;
+pub use kernel::{Entry, Kernel, Preparing};
+pub use memory::{Buffer, DISPLAY_RESERVE, Ptr};
 pub use probe::{Card, cards};
-pub(crate) use queue::ptx_module;
-pub use queue::{Argument, Grid, Module, Queue};
+pub use profile::{Profile, Support};
+pub use queue::{Grid, Queue};
 pub use resident::ResidentInfo;
-pub use windows::Window;
+pub use slicer::{Items, Tiles, Work};
 
-use crate::error::{Error, Result, contain_panic};
-use crate::job::Job;
+use crate::error::{Error, Result};
+use crate::input::Identity;
+use crate::job::{Job, Stage};
+use driver::Context;
+
+/// A card that could not be started again is left alone for this long, since trying can be slow.
+const RESTART_PAUSE: Duration = Duration::from_secs(5);
+
+/// What a caller may ask of [`Gpu::start`].
+#[derive(Clone, Copy, Default)]
+pub struct Wishes {
+    /// `None` takes the first card that works.
+    pub ordinal: Option<usize>,
+    pub memory_cap: Option<usize>,
+    /// The card acts as if it had no more than this.
+    pub profile: Option<Profile>,
+}
 
 pub struct Gpu {
     pub card: Card,
     /// All of the machine's cards, this one included.
     pub siblings: Vec<Card>,
-    pub multiprocessors: usize,
-    /// The most shared memory that a block can ask for.
-    pub shared_memory: usize,
-    context: Arc<CudaContext>,
-    stream: Arc<CudaStream>,
-    modules: Mutex<HashMap<&'static str, Arc<CudaModule>>>,
-    residents: resident::Residents,
+    pub profile: Profile,
+    memory_cap: Option<usize>,
+    usage: Arc<memory::Usage>,
+    turns: turns::Turns,
+    /// `None` once the context is lost. The window takes this lock, so no job holds it for long.
+    workspace: Mutex<Option<Arc<Workspace>>>,
+    /// Held while a new context is made: when that last failed, and why.
+    failed_restart: Mutex<Option<(Instant, String)>>,
+}
+
+/// A context, and all that is lost with it.
+struct Workspace {
+    context: Arc<Context>,
+    compiler: Arc<kernel::Compiler>,
     memory: Arc<memory::Pool>,
-    lanes: Mutex<Vec<transfer::Lane>>,
+    residents: resident::Residents,
+    idle_lanes: Mutex<Vec<transfer::Lane>>,
+    /// Keeps other jobs' launches from between a launch and the events that time it.
+    launching: Mutex<()>,
+}
+
+/// For a card that fails to start.
+fn reason_for(error: Error) -> String {
+    match error {
+        Error::GpuMemory => "other programs have taken its memory".to_owned(),
+        other => other.to_string(),
+    }
 }
 
 impl Gpu {
-    /// Starts card `ordinal`, or the first usable one; the error says why there is none.
-    pub fn start(ordinal: Option<usize>, memory_cap: Option<usize>) -> Result<Self, String> {
+    /// The error says why no card can be used.
+    pub fn start(wishes: Wishes) -> Result<Self, String> {
         let cards = cards()?;
         let mut reason = "the chosen GPU is no longer there".to_owned();
-        for card in
-            cards.iter().filter(|card| ordinal.is_none_or(|ordinal| card.ordinal == ordinal))
-        {
-            let started = match card.obstacle() {
-                Some(obstacle) => Err(Error::Gpu(obstacle)),
-                None => contain_panic(|| Self::start_card(card, &cards, memory_cap)),
-            };
-            match started {
+        for card in cards.iter().filter(|card| wishes.ordinal.is_none_or(|it| card.ordinal == it)) {
+            match Self::start_card(card, &cards, wishes) {
                 Ok(gpu) => return Ok(gpu),
-                Err(Error::GpuMemory) => {
-                    reason = format!("{}: other programs have taken its memory", card.name);
-                }
-                Err(error) => reason = format!("{}: {error}", card.name),
+                Err(error) => reason = format!("{}: {}", card.name, reason_for(error)),
             }
         }
         Err(reason)
     }
 
-    fn start_card(card: &Card, siblings: &[Card], memory_cap: Option<usize>) -> Result<Self> {
-        use CUdevice_attribute::*;
-        let context = CudaContext::new(card.ordinal)?;
-        let stream = context.new_stream()?;
-        let attribute = |name| context.attribute(name).map(|value| value as usize);
-        Ok(Self {
+    fn start_card(card: &Card, siblings: &[Card], wishes: Wishes) -> Result<Self> {
+        if let Some(obstacle) = card.obstacle() {
+            return Err(Error::Gpu(obstacle));
+        }
+        let gpu = Self {
             card: card.clone(),
             siblings: siblings.to_vec(),
-            multiprocessors: attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
-            shared_memory: attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
-            memory: Arc::new(memory::Pool::new(stream.clone(), memory_cap)),
-            modules: Mutex::default(),
-            residents: resident::Residents::default(),
-            lanes: Mutex::default(),
-            context,
-            stream,
-        })
+            profile: Profile::of(card, wishes.profile)?,
+            memory_cap: wishes.memory_cap,
+            usage: Arc::default(),
+            turns: turns::Turns::default(),
+            workspace: Mutex::default(),
+            failed_restart: Mutex::default(),
+        };
+        gpu.move_into(Context::primary(card.device)?);
+        Ok(gpu)
     }
 
-    /// Runs `work` and waits until the card has finished it.
+    fn move_into(&self, context: Arc<Context>) -> Arc<Workspace> {
+        let pool =
+            memory::Pool::new(context.clone(), &self.profile, self.memory_cap, self.usage.clone());
+        let workspace = Arc::new(Workspace {
+            compiler: Arc::new(kernel::Compiler::new(context.clone())),
+            memory: Arc::new(pool),
+            residents: resident::Residents::default(),
+            idle_lanes: Mutex::default(),
+            launching: Mutex::default(),
+            context,
+        });
+        self.workspace.lock().insert(workspace).clone()
+    }
+
+    fn current_workspace(&self) -> Option<Arc<Workspace>> {
+        self.workspace.lock().clone()
+    }
+
+    /// Makes a new context in place of a lost one.
+    fn restart(&self, job: &Job) -> Result<Arc<Workspace>> {
+        let _phase = job.phase(Stage::Setup, "start GPU");
+        let mut failure = self.failed_restart.lock();
+        if let Some(restarted_meanwhile) = self.current_workspace() {
+            return Ok(restarted_meanwhile);
+        }
+        let (_, reason) = match &*failure {
+            Some(recent) if recent.0.elapsed() < RESTART_PAUSE => recent,
+            _ => match Context::separate(self.card.device) {
+                Ok(context) => return Ok(self.move_into(context)),
+                Err(code) => failure.insert((Instant::now(), reason_for(code.into()))),
+            },
+        };
+        Err(Error::Gpu(format!("the GPU was lost and did not start again: {reason}")))
+    }
+
+    /// Runs `work` and waits until the card has finished it. If that loses the context, the next
+    /// job gets a new one.
     pub fn run<T>(&self, job: &Job, work: impl FnOnce(&Queue) -> Result<T>) -> Result<T> {
-        self.context.bind_to_thread()?;
+        let workspace = self.current_workspace().map_or_else(|| self.restart(job), Ok)?;
         job.set_gpu(Some(&self.card.name));
-        let queue = Queue::new(self, job);
-        let outcome = work(&queue);
-        queue.finish()?;
+        let queue = Queue::new(self, &workspace, job);
+        let outcome = workspace.context.bind().map_err(Error::from).and_then(|()| work(&queue));
+        // A context that is lost fails every call, and one that is not has nothing to fail at here.
+        if let Err(error) = queue.time_launches() {
+            self.workspace.lock().take_if(|current| Arc::ptr_eq(current, &workspace));
+            return Err(error);
+        }
         outcome
     }
 
+    /// Compiles kernels in the background, so that loading an input hides the wait for them.
+    pub fn prepare(&self, kernels: &[Entry]) -> Preparing {
+        self.current_workspace().map(|found| found.compiler.prepare(kernels)).unwrap_or_default()
+    }
+
     pub fn memory_in_use(&self) -> usize {
-        self.memory.held()
+        self.usage.held.load(Relaxed)
     }
 
     pub fn peak_memory(&self) -> usize {
-        self.memory.peak()
+        self.usage.peak.load(Relaxed)
     }
 
+    /// Most recently seen first.
     pub fn resident_inputs(&self) -> Vec<ResidentInfo> {
-        self.residents.list()
+        self.workspace.lock().as_ref().map(|found| found.residents.list()).unwrap_or_default()
     }
 
-    pub fn mark_seen(&self, input: &crate::input::Identity) {
-        self.residents.touch(input);
+    pub fn mark_seen(&self, input: &Identity) {
+        self.workspace.lock().as_ref().inspect(|found| found.residents.touch(input));
     }
 
+    /// Frees the inputs that have been dropped, and the scratch that was sized for them; `false` if
+    /// there are none.
     pub fn free_closed(&self) -> bool {
-        let has_freed = self.residents.drop_closed();
-        if has_freed {
-            self.memory.release_spares();
-        }
-        has_freed
+        let with_closed = self.current_workspace().filter(|found| found.residents.drop_closed());
+        with_closed.inspect(|found| found.memory.release_spares()).is_some()
     }
 
+    /// Frees all that no running job holds.
     pub fn free_memory(&self) {
-        while self.residents.evict_one() {}
-        self.memory.release_spares();
-    }
-}
-
-impl From<DriverError> for Error {
-    fn from(error: DriverError) -> Self {
-        use CUresult::*;
-        let way_out = match error.0 {
-            CUDA_ERROR_OUT_OF_MEMORY => return Self::GpuMemory,
-            CUDA_ERROR_DEVICE_UNAVAILABLE => "; another program has the card to itself",
-            // After these, the driver fails every call that the process makes.
-            CUDA_ERROR_ILLEGAL_ADDRESS
-            | CUDA_ERROR_ILLEGAL_INSTRUCTION
-            | CUDA_ERROR_MISALIGNED_ADDRESS
-            | CUDA_ERROR_LAUNCH_FAILED
-            | CUDA_ERROR_LAUNCH_TIMEOUT => "; start Warpdesk again to use the GPU",
-            _ => "",
-        };
-        Self::Gpu(format!("the GPU driver reported {:?}{way_out}", error.0))
+        if let Some(workspace) = self.current_workspace() {
+            while workspace.residents.evict_one() {}
+            workspace.memory.release_spares();
+        }
     }
 }

@@ -1,11 +1,6 @@
 //! Finding the cards, or the reason that there are none.
 
-use std::cell::Cell;
-use std::panic;
-use std::sync::Once;
-
-use cudarc::driver::sys::{self, CUdevice_attribute, CUresult};
-use cudarc::driver::{DriverError, result};
+use super::driver::{self, Attribute, Code, Device};
 
 /// The PTX is built for CUDA 12.0 and compute capability 7.5.
 const OLDEST_DRIVER: i32 = 12_000;
@@ -17,9 +12,18 @@ pub struct Card {
     pub name: String,
     pub capability: (i32, i32),
     pub memory: usize,
+    pub(super) device: Device,
 }
 
 impl Card {
+    fn describe((ordinal, device): (usize, Device)) -> Result<Self, Code> {
+        let capability = (
+            device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        );
+        Ok(Self { ordinal, name: device.name()?, capability, memory: device.memory()?, device })
+    }
+
     /// Why this card cannot be used.
     pub fn obstacle(&self) -> Option<String> {
         let (major, minor) = self.capability;
@@ -28,77 +32,24 @@ impl Card {
     }
 }
 
-/// Asks the driver something. cudarc panics on a library that lacks the function, which is an
-/// answer here and not a fault to report.
-fn ask_quietly<T>(question: fn() -> T) -> Option<T> {
-    thread_local!(static IS_ASKING: Cell<bool> = const { Cell::new(false) });
-    static MUTE: Once = Once::new();
-    MUTE.call_once(|| {
-        let report = panic::take_hook();
-        panic::set_hook(Box::new(move |info| {
-            if !IS_ASKING.get() {
-                report(info);
-            }
-        }));
-    });
-    IS_ASKING.set(true);
-    let answer = panic::catch_unwind(question);
-    IS_ASKING.set(false);
-    answer.ok()
-}
-
 /// At least one card, or why there is none.
 pub fn cards() -> Result<Vec<Card>, String> {
-    // SAFETY: this loads the driver's library, whose initialisers are the driver's to get right.
-    if !unsafe { sys::is_culib_present() } {
+    if !driver::is_installed() {
         return Err("no NVIDIA driver is installed".to_owned());
     }
-    if let Some(version) = driver_version().filter(|&version| version < OLDEST_DRIVER) {
+    if let Ok(version @ ..OLDEST_DRIVER) = driver::version() {
         let (major, minor) = (version / 1000, version % 1000 / 10);
-        return Err(format!("the NVIDIA driver is for CUDA {major}.{minor}, and 12.0 is needed"));
+        return Err(format!(
+            "the NVIDIA driver is for CUDA {major}.{minor}, and 12.0 is needed; update it"
+        ));
     }
-    match ask_quietly(list_cards) {
-        Some(Ok(cards)) if !cards.is_empty() => Ok(cards),
-        Some(Ok(_) | Err(DriverError(CUresult::CUDA_ERROR_NO_DEVICE))) => {
-            Err("the NVIDIA driver finds no GPU".to_owned())
+    let describe = |all: Vec<Device>| all.into_iter().enumerate().map(Card::describe).collect();
+    match Device::all().and_then::<Vec<Card>, _>(describe) {
+        Ok(cards) if !cards.is_empty() => Ok(cards),
+        Ok(_) | Err(Code::NO_DEVICE) => Err("the NVIDIA driver finds no GPU".to_owned()),
+        Err(Code::STUB_LIBRARY) => {
+            Err("the CUDA library is a stub, not a driver; install the NVIDIA driver".to_owned())
         }
-        None | Some(Err(DriverError(CUresult::CUDA_ERROR_STUB_LIBRARY))) => {
-            Err("the CUDA library is a stub, not a driver".to_owned())
-        }
-        Some(Err(DriverError(code))) => Err(format!("the NVIDIA driver did not start ({code:?})")),
+        Err(code) => Err(code.to_string()),
     }
-}
-
-fn driver_version() -> Option<i32> {
-    let ask = || {
-        let mut version = 0;
-        // SAFETY: the pointer is to a live integer, and the call needs no initialised driver.
-        unsafe { sys::cuDriverGetVersion(&mut version) }.result().ok().map(|()| version)
-    };
-    ask_quietly(ask).flatten()
-}
-
-fn list_cards() -> Result<Vec<Card>, DriverError> {
-    use CUdevice_attribute::*;
-    result::init()?;
-    let describe = |ordinal| {
-        let device = result::device::get(ordinal)?;
-        // SAFETY: `device` comes from the driver.
-        let (major, minor, memory) = unsafe {
-            (
-                result::device::get_attribute(
-                    device,
-                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
-                )?,
-                result::device::get_attribute(
-                    device,
-                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
-                )?,
-                result::device::total_mem(device)?,
-            )
-        };
-        let name = result::device::get_name(device)?;
-        Ok(Card { ordinal: ordinal as usize, name, capability: (major, minor), memory })
-    };
-    (0..result::device::get_count()?).map(describe).collect()
 }

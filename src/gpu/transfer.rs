@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use bytemuck::Pod;
-use cudarc::driver::{CudaContext, CudaEvent, CudaStream, PinnedHostSlice, result};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
-use super::{Address, Buffer, Queue};
+use super::driver::{Context, Event, Pinned};
+use super::{Buffer, Ptr, Queue};
 use crate::error::Result;
 use crate::job::Stage;
-use crate::parallel::{pieces, prefer_huge_pages};
+use crate::parallel::prefer_huge_pages;
 
 /// Smaller pieces leave gaps on the link; larger ones fall out of a core's cache as they are read.
 const PIECE_LEN: usize = 2 << 20;
@@ -22,45 +22,41 @@ const PIECES_PER_LANE: usize = 4;
 /// Two pinned buffers: one is filled while the other is sent. All lanes queue their copies on the
 /// card's one stream, which keeps the link busier than a stream for each does.
 pub(super) struct Lane {
-    pinned: PinnedHostSlice<u8>,
-    copied: [CudaEvent; 2],
+    pinned: Pinned,
+    copied: [Event; 2],
 }
 
 impl Lane {
-    fn new(context: &Arc<CudaContext>) -> Result<Self> {
-        // SAFETY: the bytes are written before they are read. No flags, since write-combined
-        // memory fills at half the speed.
-        let pinned = unsafe { context.alloc_pinned_with_flags(2 * PIECE_LEN, 0) }?;
-        Ok(Self { pinned, copied: [context.new_event(None)?, context.new_event(None)?] })
+    fn new(context: &Arc<Context>) -> Result<Self> {
+        let copied = [Event::untimed(context)?, Event::untimed(context)?];
+        Ok(Self { pinned: Pinned::new(context, 2 * PIECE_LEN)?, copied })
     }
 
     /// Sends the pieces that `next` fills, each given as its place and length.
     fn send_all(
         &mut self,
-        stream: &CudaStream,
-        next: impl Fn(&mut [u8]) -> Result<Option<(Address, usize)>>,
+        context: &Context,
+        next: impl Fn(&mut [u8]) -> Result<Option<(Ptr<u8>, usize)>>,
     ) -> Result<()> {
-        let pinned = self.pinned.as_mut_slice()?;
         for half in [0, 1].into_iter().cycle() {
-            self.copied[half].synchronize()?;
-            let buffer = &mut pinned[half * PIECE_LEN..][..PIECE_LEN];
+            self.copied[half].wait()?;
+            let buffer = &mut self.pinned.bytes()[half * PIECE_LEN..][..PIECE_LEN];
             let Some((to, len)) = next(buffer)? else { break };
-            // SAFETY: this half is not touched again before its event has been waited for, and
-            // the queue waits for the stream before the lane can be dropped.
-            unsafe { result::memcpy_htod_async(to.0, &buffer[..len], stream.cu_stream()) }?;
-            self.copied[half].record(stream)?;
+            // SAFETY: this half is not touched again before its event has been waited for.
+            unsafe { context.send(to.0, &buffer[..len]) }?;
+            self.copied[half].record()?;
         }
         Ok(())
     }
 
     /// Fills `piece`, which is no longer than a buffer.
-    fn fetch(&mut self, stream: &CudaStream, from: Address, piece: &mut [u8]) -> Result<()> {
-        self.copied[0].synchronize()?;
-        let buffer = &mut self.pinned.as_mut_slice()?[..PIECE_LEN][..piece.len()];
+    fn fetch(&mut self, context: &Context, from: Ptr<u8>, piece: &mut [u8]) -> Result<()> {
+        self.copied[0].wait()?;
+        let buffer = &mut self.pinned.bytes()[..PIECE_LEN][..piece.len()];
         // SAFETY: no earlier copy uses the buffer, and it is read only after this one's event.
-        unsafe { result::memcpy_dtoh_async(buffer, from.0, stream.cu_stream()) }?;
-        self.copied[0].record(stream)?;
-        self.copied[0].synchronize()?;
+        unsafe { context.fetch(buffer, from.0) }?;
+        self.copied[0].record()?;
+        self.copied[0].wait()?;
         piece.copy_from_slice(buffer);
         Ok(())
     }
@@ -77,8 +73,8 @@ impl Queue<'_> {
         let mut starts = vec![0];
         parts.iter().for_each(|part| starts.push(starts[starts.len() - 1] + part.len()));
         let len = starts[parts.len()];
-        let buffer = self.allocate(len / size_of::<T>())?;
-        self.upload_with(buffer.at(0), len, |mut offset, mut piece| {
+        let buffer = self.allocate::<T>(len / size_of::<T>())?;
+        self.upload_until_cancelled(buffer.ptr().cast(), len, |mut offset, mut piece| {
             while !piece.is_empty() {
                 let part = starts.partition_point(|&start| start <= offset) - 1;
                 offset += std::io::Write::write(&mut piece, &parts[part][offset - starts[part]..])
@@ -86,35 +82,40 @@ impl Queue<'_> {
             }
             Ok(())
         })?;
-        Ok(buffer)
+        self.job.check().map(|()| buffer)
     }
 
-    /// Writes `len` bytes at `to`. `read` fills a piece, given its offset, on any thread.
-    pub(super) fn upload_with(
+    /// Queues `len` bytes for `to`, or only the first of them if the job is cancelled, and returns
+    /// how many. `read` fills a piece, given its offset, on any thread.
+    pub(super) fn upload_until_cancelled(
         &self,
-        to: Address,
+        to: Ptr<u8>,
         len: usize,
         read: impl Fn(usize, &mut [u8]) -> Result<()> + Sync,
-    ) -> Result<()> {
-        let (stream, job) = (&*self.gpu.stream, self.job);
+    ) -> Result<usize> {
+        let (context, job) = (&*self.workspace.context, self.job);
         if len <= PIECE_LEN {
             let mut bytes = vec![0; len];
             read(0, &mut bytes)?;
             let mut in_flight = self.in_flight.borrow_mut();
-            let bytes = in_flight.push_mut(bytes);
             // SAFETY: the driver may read the bytes later, so the queue keeps them until it waits.
-            return Ok(unsafe { result::memcpy_htod_async(to.0, bytes, stream.cu_stream()) }?);
+            unsafe { context.send(to.0, in_flight.push_mut(bytes)) }?;
+            return Ok(len);
         }
-        let (pieces, taken) = (Vec::from_iter(pieces(0..len, PIECE_LEN)), AtomicUsize::new(0));
-        self.lanes_for(len)?.par_iter_mut().with_max_len(1).try_for_each(|lane| {
-            lane.send_all(stream, |buffer| {
-                job.check()?;
-                let Some(piece) = pieces.get(taken.fetch_add(1, Relaxed)) else { return Ok(None) };
-                read(piece.start, &mut buffer[..piece.len()])?;
-                Ok(Some((to.plus_bytes(piece.start), piece.len())))
+        // Pieces are taken in order, and one that has been taken is sent.
+        let taken = AtomicUsize::new(0);
+        self.in_lanes(len, |lane| {
+            lane.send_all(context, |buffer| {
+                let start = job.check().map_or(len, |()| taken.fetch_add(PIECE_LEN, Relaxed));
+                if start >= len {
+                    return Ok(None);
+                }
+                let piece = &mut buffer[..PIECE_LEN.min(len - start)];
+                read(start, piece).map(|()| Some((to.plus(start), piece.len())))
             })
         })?;
-        self.wait()
+        context.wait()?;
+        Ok(taken.into_inner().min(len))
     }
 
     pub fn download<T: Pod>(&self, buffer: &Buffer<T>) -> Result<Vec<T>> {
@@ -146,31 +147,43 @@ impl Queue<'_> {
         let to: &mut [u8] = bytemuck::cast_slice_mut(to);
         let end = from + to.len().div_ceil(size_of::<T>());
         assert!(end <= buffer.len(), "a download from outside the buffer");
-        let (from, stream) = (buffer.at(from), &*self.gpu.stream);
+        let (from, context) = (buffer.at(from).cast::<u8>(), &*self.workspace.context);
         if to.len() > PIECE_LEN {
-            let mut lanes = self.lanes_for(to.len())?;
+            let len = to.len();
             let pieces = Mutex::new((0..).step_by(PIECE_LEN).zip(to.chunks_mut(PIECE_LEN)));
-            lanes.par_iter_mut().with_max_len(1).try_for_each(|lane| {
+            self.in_lanes(len, |lane| {
                 std::iter::from_fn(|| pieces.lock().next())
-                    .try_for_each(|(at, piece)| lane.fetch(stream, from.plus_bytes(at), piece))
+                    .try_for_each(|(at, piece)| lane.fetch(context, from.plus(at), piece))
             })?;
-        } else if let Some(lane) = self.gpu.lanes.lock().first_mut() {
-            lane.fetch(stream, from, to)?;
-        } else {
+            return self.wait();
+        }
+        let idle_lane = self.workspace.idle_lanes.lock().pop();
+        match idle_lane {
+            Some(mut lane) => {
+                lane.fetch(context, from, to)?;
+                self.workspace.idle_lanes.lock().push(lane);
+            }
             // SAFETY: `to` stays borrowed until the wait below has seen the copy finish.
-            unsafe { result::memcpy_dtoh_async(to, from.0, stream.cu_stream()) }?;
+            None => unsafe { context.fetch(to, from.0) }?,
         }
         self.wait()
     }
 
-    /// At least one lane, and as many as are worth pinning to move `len` bytes.
-    fn lanes_for(&self, len: usize) -> Result<MutexGuard<'_, Vec<Lane>>> {
-        let wanted = len.div_ceil(PIECES_PER_LANE * PIECE_LEN).min(MAX_LANES);
-        let mut lanes = self.gpu.lanes.lock();
-        while lanes.len() < wanted.min(rayon::current_num_threads()) {
+    /// Runs `work` side by side in the idle lanes, and in as many more as are worth pinning to move
+    /// `len` bytes. A job that finds none idle pins its own, so it never waits for another's copy.
+    fn in_lanes(&self, len: usize, work: impl Fn(&mut Lane) -> Result<()> + Sync) -> Result<()> {
+        let (context, idle) = (&self.workspace.context, &self.workspace.idle_lanes);
+        let most = MAX_LANES.min(rayon::current_num_threads());
+        let mut lanes: Vec<Lane> = std::iter::from_fn(|| idle.lock().pop()).take(most).collect();
+        while lanes.len() < len.div_ceil(PIECES_PER_LANE * PIECE_LEN).min(most) {
             let _phase = self.job.phase(Stage::Setup, "pin buffers");
-            lanes.push(Lane::new(&self.gpu.context)?);
+            lanes.push(Lane::new(context)?);
         }
-        Ok(lanes)
+        let outcome = lanes.par_iter_mut().with_max_len(1).try_for_each(|lane| {
+            context.bind()?;
+            work(lane)
+        });
+        idle.lock().append(&mut lanes);
+        outcome
     }
 }

@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 
 use parking_lot::{RwLock, RwLockReadGuard};
 pub use random_text::seeds;
-use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Result, Source, Text};
+use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Profile, Result, Source, Text};
 
 /// Makes a CPU test and a GPU test of each function. The GPU test fails where there is no GPU.
 macro_rules! on_both_devices {
@@ -46,9 +46,21 @@ pub static GPU: RwLock<()> = RwLock::new(());
 
 impl Rig {
     pub fn new(device: Device, gpu_memory: Option<usize>) -> Self {
+        Self::with_options(EngineOptions { device, gpu_memory, ..EngineOptions::default() }, None)
+    }
+
+    /// A GPU that has no more than `profile`.
+    pub fn acting_as(profile: Profile) -> Self {
+        Self::with_options(
+            EngineOptions { device: Device::Gpu, ..Default::default() },
+            Some(profile),
+        )
+    }
+
+    fn with_options(options: EngineOptions, profile: Option<Profile>) -> Self {
+        let device = options.device;
         let _share = (device == Device::Gpu).then(|| GPU.read_recursive());
-        let engine =
-            Engine::new(EngineOptions { device, gpu_memory, ..EngineOptions::default() }).unwrap();
+        let engine = Engine::with_profile(options, profile).unwrap();
         if device == Device::Gpu {
             engine.required_gpu(&Job::default()).unwrap();
         }
@@ -76,8 +88,12 @@ impl Rig {
         value
     }
 
+    pub fn is_gpu(&self) -> bool {
+        self.engine.device() == Device::Gpu
+    }
+
     pub fn device_flag(&self) -> &'static str {
-        if self.engine.device() == Device::Gpu { "--device=gpu" } else { "--device=cpu" }
+        if self.is_gpu() { "--device=gpu" } else { "--device=cpu" }
     }
 }
 

@@ -30,6 +30,7 @@ pub use records::find_record;
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};
+use crate::gpu::{Preparing, interface};
 use crate::input::Identity;
 use crate::job::{Job, Stage};
 
@@ -67,13 +68,13 @@ impl Query {
     }
 }
 
-/// Two distinct codes, each named by its first record. The kernels write this layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
-#[repr(C)]
-struct Link {
-    row: u32,
-    column: u32,
-    distance: u32,
+interface! {
+    source "hamming";
+    structs {
+        /// Two distinct codes, each named by its first record.
+        #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+        struct Link { row: u32, column: u32, distance: u32 }
+    }
 }
 
 struct Search<'a> {
@@ -117,6 +118,11 @@ impl Search<'_> {
             || cpu::search(self, job),
         )
     }
+}
+
+/// Starts compiling the kernels. Hold the result while the codes are read.
+pub fn prepare(engine: &Engine) -> Preparing {
+    engine.prepare(&gpu::kernels())
 }
 
 /// The pairs within `first`, or between `first` and `second`.

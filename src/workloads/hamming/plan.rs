@@ -16,7 +16,7 @@ const SAMPLE_TABLES: usize = 4;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
-    /// On tensor cores where the GPU has them.
+    /// On tensor cores where the GPU can run that kernel at all.
     Scan,
     /// What a scan is on older GPUs and on older CPUs.
     PlainScan,

@@ -86,8 +86,7 @@ pub fn scan_rest(
 ) -> Result<Vec<Block>> {
     let Scan { text, searcher, job, enough, .. } = *scan;
     let (all, mut selected) = (Block::count_in(text), 0);
-    job.expect(all * Block::LEN);
-    job.advance(blocks.len() * Block::LEN)?;
+    scan.report_progress(&blocks)?;
     while blocks.len() < all && enough.is_none_or(|enough| selected < enough) {
         let done = blocks.len();
         let step = match enough {
@@ -96,7 +95,7 @@ pub fn scan_rest(
             None => all,
         };
         blocks.resize(all.min(done + step), Block::UNCOUNTED);
-        count_unsure(text, searcher, walker, &mut blocks, job)?;
+        count_unsure(text, searcher, walker, &mut blocks, done, job)?;
         let invert = searcher.is_inverted();
         selected += blocks[done..].iter().map(|block| block.selected(invert)).sum::<u64>();
         scan.preview_if_due(&blocks);
@@ -104,15 +103,17 @@ pub fn scan_rest(
     Ok(blocks)
 }
 
+/// Counts the unsure ones among `blocks`, none of which comes before block `from`.
 pub fn count_unsure(
     text: &Text,
     searcher: &Searcher,
     walker: Option<&Walker>,
     blocks: &mut [Block],
+    from: usize,
     job: &Job,
 ) -> Result<()> {
     let count_chunk = |(chunk, blocks): (usize, &mut [Block])| {
-        let mut first = chunk * BLOCKS_PER_CHUNK;
+        let mut first = from + chunk * BLOCKS_PER_CHUNK;
         let mut long_line_ends = Vec::new();
         for run in blocks.chunk_by_mut(|a, b| a.is_unsure() == b.is_unsure()) {
             if run[0].is_unsure() {
@@ -123,7 +124,7 @@ pub fn count_unsure(
         }
         Ok(long_line_ends)
     };
-    let chunks = blocks.par_chunks_mut(BLOCKS_PER_CHUNK).enumerate().with_max_len(16);
+    let chunks = blocks[from..].par_chunks_mut(BLOCKS_PER_CHUNK).enumerate().with_max_len(16);
     let ends =
         chunks.map(count_chunk).try_reduce(Vec::new, |a, b| Ok([a, b].concat()) as Result<_>)?;
 

@@ -9,6 +9,7 @@ use memchr::{memchr_iter, memrchr};
 use rayon::prelude::*;
 
 use super::Searcher;
+use crate::gpu::interface;
 use crate::input::Text;
 
 /// Running totals are kept once for this many blocks.
@@ -16,18 +17,23 @@ const BLOCKS_PER_TOTAL: usize = 64;
 /// About what it costs to share work. A page that takes less is found by one thread.
 const WAKING_THREADS: Duration = Duration::from_micros(250);
 
-/// The lines whose last byte is in one block of the source. The kernels write this layout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
-#[repr(C)]
-pub(super) struct Block {
-    pub lines: u16,
-    /// Before inversion.
-    pub matching: u16,
+interface! {
+    source "search";
+    consts { COUNT_IS_UNSURE: u16 = u16::MAX; }
+    structs {
+        /// The lines whose last byte is in one block of the source.
+        #[derive(Debug, PartialEq, Eq, Pod, Zeroable)]
+        pub(super) struct Block {
+            pub lines: u16,
+            /// Before inversion.
+            pub matching: u16,
+        }
+    }
 }
 
 impl Block {
     pub const LEN: usize = 16 << 10;
-    pub const UNSURE: u16 = u16::MAX;
+    pub const UNSURE: u16 = COUNT_IS_UNSURE;
     pub const UNCOUNTED: Self = Self { lines: u16::MAX, matching: Self::UNSURE };
 
     /// How many blocks cover `text`.

@@ -14,6 +14,7 @@ mod pattern;
 mod scan;
 mod walker;
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -81,7 +82,8 @@ pub fn run_with_previews(
     text: &Text,
     searcher: &Arc<Searcher>,
     job: &Job,
-    mut preview: impl FnMut(Matches),
+    preview: impl FnMut(Matches),
 ) -> Result<Matches> {
-    Scan::new(text, searcher, job).with_previews(&mut preview).run(engine)
+    let preview = RefCell::new(preview);
+    Scan::new(text, searcher, job).with_previews(&|so_far| preview.borrow_mut()(so_far)).run(engine)
 }

@@ -1,12 +1,12 @@
 //! One scan of a text: what both devices need to know, and the previews that it gives on its way.
 
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{Cell, OnceCell};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::matches::Block;
 use super::{Matches, Searcher, cpu, gpu};
-use crate::engine::{Engine, Estimate};
+use crate::engine::{Device, Engine, Estimate};
 use crate::error::Result;
 use crate::input::Text;
 use crate::job::{Job, Stage};
@@ -20,7 +20,7 @@ pub struct Scan<'a> {
     /// The scan may stop once this many lines are selected.
     pub enough: Option<u64>,
     route: OnceCell<cpu::Route>,
-    watcher: Option<RefCell<&'a mut dyn FnMut(Matches)>>,
+    watcher: Option<&'a dyn Fn(Matches)>,
     previewed: Cell<Instant>,
 }
 
@@ -34,8 +34,8 @@ impl<'a> Scan<'a> {
         Self { enough, ..self }
     }
 
-    pub fn with_previews(self, watcher: &'a mut dyn FnMut(Matches)) -> Self {
-        Self { watcher: Some(RefCell::new(watcher)), ..self }
+    pub fn with_previews(self, watcher: &'a dyn Fn(Matches)) -> Self {
+        Self { watcher: Some(watcher), ..self }
     }
 
     pub fn run(&self, engine: &Engine) -> Result<Matches> {
@@ -44,7 +44,7 @@ impl<'a> Scan<'a> {
         let blocks = engine.run(
             job,
             || if self.enough.is_some() { Estimate::default() } else { self.route().estimate },
-            |queue| match gpu::scan(queue, self.text, self.searcher)? {
+            |queue| match gpu::scan(queue, self, engine.device() == Device::Auto)? {
                 Some(blocks) => Ok(blocks),
                 None => {
                     job.note("ran on the CPU, since this pattern mixes raw bytes and characters");
@@ -65,6 +65,12 @@ impl<'a> Scan<'a> {
         cpu::scan_rest(self, self.route().walker.as_ref(), counted)
     }
 
+    /// Sets the job's progress, which an upload may have used meanwhile.
+    pub fn report_progress(&self, counted: &[Block]) -> Result<()> {
+        self.job.expect(self.text.range.end);
+        self.job.advance(counted.len() * Block::LEN)
+    }
+
     pub fn is_watched(&self) -> bool {
         self.watcher.is_some()
     }
@@ -74,7 +80,7 @@ impl<'a> Scan<'a> {
         if let Some(watcher) = &self.watcher
             && (1..Block::count_in(self.text)).contains(&counted.len())
         {
-            watcher.borrow_mut()(self.matches(counted.to_vec()));
+            watcher(self.matches(counted.to_vec()));
             self.previewed.set(Instant::now());
         }
     }

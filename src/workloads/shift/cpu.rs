@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use super::{Alphabet, Cipher, Sink};
 use crate::error::Result;
 use crate::input::Source;
+use crate::job::Job;
 use crate::parallel::pieces;
 
 /// Stays in the cache until it is written.
@@ -14,7 +15,7 @@ const BATCH_LEN: usize = 8 << 20;
 const PIECE_LEN: usize = 128 << 10;
 
 /// Returns the number of symbols, or for `u32` the number of values above the maximum.
-pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink) -> Result<u64> {
+pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink, job: &Job) -> Result<u64> {
     let shift_piece = |start: usize, piece: &mut [u8]| {
         source.read_at(start, piece)?;
         Ok(match cipher.alphabet {
@@ -22,7 +23,9 @@ pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink) -> Result<u64> {
             _ => shift_bytes(piece, cipher),
         })
     };
+    job.expect(source.len());
     let shift_batch = |batch: Range<usize>| {
+        job.advance(batch.len())?;
         sink.take(batch.clone(), |bytes| {
             let pieces = bytes.par_chunks_mut(PIECE_LEN).enumerate();
             pieces

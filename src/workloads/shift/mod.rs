@@ -167,7 +167,7 @@ pub fn run(
         job,
         Estimate::default,
         |queue| gpu::shift(queue, source, cipher, &mut sink.borrow_mut()),
-        || cpu::shift(source, cipher, &mut sink.borrow_mut()),
+        || cpu::shift(source, cipher, &mut sink.borrow_mut(), job),
     );
     let counted = source.if_intact(counted, job)?;
     let (symbols, above_max) = match cipher.alphabet {

@@ -35,6 +35,11 @@ impl<'a, 'o> Sink<'a, 'o> {
         Self { source, cipher, job, out, verified_in_ms, taken: 0, spare, unwritten }
     }
 
+    /// Whether anything would look at the shifted bytes.
+    pub fn reads_bytes(&self) -> bool {
+        self.out.is_some() || self.verified_in_ms.is_some()
+    }
+
     /// Takes the shifted bytes of `batch`, which `fill` makes.
     pub fn take<T>(
         &mut self,
@@ -58,8 +63,7 @@ impl<'a, 'o> Sink<'a, 'o> {
         let value = self.source.if_intact(checked, self.job)?;
         bytes.drain(..self.taken.saturating_sub(batch.start).min(batch.len()));
         (self.unwritten, self.taken) = (bytes, self.taken.max(batch.end));
-        self.job.expect(self.source.len());
-        self.job.advance(self.taken).map(|()| value)
+        self.job.check().map(|()| value)
     }
 
     /// Returns the time of the plain loop, if it ran.
@@ -101,7 +105,7 @@ mod tests {
         sink.take(0..3, |bytes| std::io::Read::read_exact(&mut &b"bcd"[..], bytes).about(""))
             .unwrap();
         assert!(sink.take(3..6, |_| Err::<(), _>(Error::GpuMemory)).is_err());
-        assert_eq!(cpu::shift(&source, &cipher, &mut sink).unwrap(), 10);
+        assert_eq!(cpu::shift(&source, &cipher, &mut sink, &job).unwrap(), 10);
         sink.finish().unwrap();
         assert_eq!(out, b"bcdefghijk");
     }

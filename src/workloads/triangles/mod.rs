@@ -19,6 +19,7 @@ pub use vertices::{Neighbourhood, PerVertex};
 use crate::engine::{Engine, Estimate};
 use crate::error::Result;
 use crate::format;
+use crate::gpu::Preparing;
 use crate::input::Identity;
 use crate::job::Job;
 
@@ -45,6 +46,11 @@ impl Edges {
     pub fn identity(&self) -> &Identity {
         &self.identity
     }
+}
+
+/// Starts compiling the kernels. Hold the result while the edges are read.
+pub fn prepare(engine: &Engine) -> Preparing {
+    engine.prepare(&gpu::kernels())
 }
 
 pub fn run(engine: &Engine, edges: &Edges, per_vertex: bool, job: &Job) -> Result<Counts> {

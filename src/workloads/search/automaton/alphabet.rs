@@ -13,6 +13,10 @@ pub enum Neighbour {
     NotWord,
 }
 
+/// In the order of their numbers.
+pub const NEIGHBOURS: [Neighbour; 4] =
+    [Neighbour::LineEdge, Neighbour::AsciiWord, Neighbour::OtherWord, Neighbour::NotWord];
+
 pub struct Alphabet {
     pub class_of: Vec<u8>,
     /// The classes that make up each of the automaton's sets.

@@ -6,22 +6,19 @@
 
 use std::rc::Rc;
 
-use regex_syntax::hir::Look;
 use rustc_hash::FxHashMap;
 
-use super::alphabet::{Alphabet, Neighbour};
-use super::nfa::{Nfa, Node, Reading, Verdict};
+use super::alphabet::{Alphabet, NEIGHBOURS, Neighbour};
+use super::follow::{Follower, Reached};
+use super::nfa::{Nfa, Reading, Verdict};
 use super::{AFTER_MATCH, Automaton, LINE_START, MATCHED, REJECTED, UNSURE, is_settled};
-use crate::workloads::search::pattern::ascii_twin;
 
 /// The budget is this many states, plus two for each node.
 const BASE_STATES: usize = 2_000;
 /// Bounds the time that large subsets can take.
 const MAX_STORED_NODES: usize = 1 << 20;
 
-/// The first item of a state's key is an index into these, or one of the two codes below.
-const NEIGHBOURS: [Neighbour; 4] =
-    [Neighbour::LineEdge, Neighbour::AsciiWord, Neighbour::OtherWord, Neighbour::NotWord];
+// The first item of a state's key is an index into `NEIGHBOURS`, or one of these two codes.
 /// After a CR, which is no part of the line if an LF follows: with the verdict for that case.
 const AFTER_CR: u32 = 4;
 const AFTER_MATCH_AND_CR: u32 = 5;
@@ -42,10 +39,8 @@ struct Builder<'a> {
     endings: Vec<Verdict>,
     // Scratch.
     key: Vec<u32>,
-    stack: Vec<u32>,
     moves: Vec<(u8, u32)>,
-    visits: Vec<u32>,
-    visit: u32,
+    follower: Follower<'a>,
 }
 
 pub fn determinize(nfa: &Nfa, alphabet: Alphabet, max_states: usize) -> Automaton {
@@ -66,10 +61,8 @@ pub fn determinize(nfa: &Nfa, alphabet: Alphabet, max_states: usize) -> Automato
         table: Vec::with_capacity(row_len * nfa.nodes.len().min(max_states)),
         endings: Vec::new(),
         key: Vec::new(),
-        stack: Vec::new(),
         moves: Vec::new(),
-        visits: vec![0; nfa.nodes.len()],
-        visit: 0,
+        follower: Follower::new(nfa),
     };
     builder.ids.insert(builder.keys[0].clone(), LINE_START);
     for neighbour in builder.neighbours.clone() {
@@ -90,7 +83,7 @@ pub fn determinize(nfa: &Nfa, alphabet: Alphabet, max_states: usize) -> Automato
         reads_characters: nfa.reading == Reading::Characters,
         knows_only_ascii: nfa.reading == Reading::Ascii,
         at_end,
-        is_complete,
+        is_exact: is_complete,
     }
 }
 
@@ -203,44 +196,16 @@ impl Builder<'_> {
     /// Follows `nodes` as far as they go without reading, and notes where each class leads next.
     fn follow(&mut self, nodes: &[u32], before: Neighbour, after: Neighbour) -> Verdict {
         let mut verdict = Verdict::Open;
-        self.visit += 1;
-        self.stack.extend_from_slice(nodes);
-        while let Some(node) = self.stack.pop() {
-            if std::mem::replace(&mut self.visits[node as usize], self.visit) == self.visit {
-                continue;
+        let Alphabet { classes_in_set, neighbours, .. } = self.alphabet;
+        self.follower.follow(nodes, before, after, |_, reached| match reached {
+            Reached::Finish(finish) => verdict = verdict.max(finish),
+            Reached::Read { set, next } => {
+                let classes = classes_in_set[set as usize].iter();
+                let classes =
+                    classes.filter(|&&class| neighbours[usize::from(class)] == Some(after));
+                self.moves.extend(classes.map(|&class| (class, next)));
             }
-            match &self.nfa.nodes[node as usize] {
-                Node::Split(targets) => self.stack.extend_from_slice(targets),
-                Node::Look { look, next } => {
-                    self.stack.extend(holds(*look, before, after).then_some(next))
-                }
-                Node::Finish(finish) => verdict = verdict.max(*finish),
-                Node::Read { set, next } => {
-                    let Alphabet { classes_in_set, neighbours, .. } = self.alphabet;
-                    let classes = classes_in_set[*set as usize].iter();
-                    let classes =
-                        classes.filter(|&&class| neighbours[usize::from(class)] == Some(after));
-                    self.moves.extend(classes.map(|&class| (class, *next)));
-                }
-            }
-        }
+        });
         verdict
-    }
-}
-
-fn holds(look: Look, before: Neighbour, after: Neighbour) -> bool {
-    let twin = ascii_twin(look);
-    let is_word =
-        |side| side == Neighbour::AsciiWord || (side == Neighbour::OtherWord && twin.is_some());
-    match twin.unwrap_or(look) {
-        Look::StartLF => before == Neighbour::LineEdge,
-        Look::EndLF => after == Neighbour::LineEdge,
-        Look::WordAscii => is_word(before) != is_word(after),
-        Look::WordAsciiNegate => is_word(before) == is_word(after),
-        Look::WordStartAscii => !is_word(before) && is_word(after),
-        Look::WordEndAscii => is_word(before) && !is_word(after),
-        Look::WordStartHalfAscii => !is_word(before),
-        Look::WordEndHalfAscii => !is_word(after),
-        _ => unreachable!("the line rules leave no other anchors"),
     }
 }

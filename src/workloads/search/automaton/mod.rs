@@ -3,31 +3,40 @@
 //! The tree becomes an [`nfa`] over sets of symbols, the [`alphabet`] merges symbols that no set
 //! tells apart, and [`determinize`] builds the table. Whatever the table cannot decide (text it was
 //! not built for, a state beyond its budget, a match of a loosened pattern) leads to [`UNSURE`],
-//! and the CPU counts that block instead.
+//! and something else counts that block: the pattern's [`positions`] on the GPU, or else the CPU.
 
 mod alphabet;
 mod determinize;
+mod follow;
 mod nfa;
+mod positions;
 #[cfg(test)]
 mod tests;
 
 use regex_syntax::hir::{Hir, HirKind, Look, Repetition};
 
 use super::pattern::{Pattern, needs_characters, rewrite};
+use crate::gpu::interface;
 use alphabet::Alphabet;
+pub use alphabet::Neighbour;
 use determinize::determinize;
 use nfa::{Nfa, Reading};
+pub use positions::Positions;
 
-// The fixed states, as in the kernels.
-/// The start of a line, just after a matching one.
-pub const AFTER_MATCH: u16 = 0;
-pub const LINE_START: u16 = 1;
+interface! {
+    source "search";
+    consts {
+        /// The start of a line, just after a matching one.
+        pub AFTER_MATCH: u16 = 0;
+        pub LINE_START: u16 = 1;
+        /// This line does not match, whatever follows.
+        REJECTED: u16 = 3;
+        /// Never left, not even at a line end.
+        pub UNSURE: u16 = 4;
+    }
+}
 /// This line matches, whatever follows.
 const MATCHED: u16 = 2;
-/// This line does not match, whatever follows.
-const REJECTED: u16 = 3;
-/// Never left, not even at a line end.
-pub const UNSURE: u16 = 4;
 
 const MAX_STATES: usize = 65_000;
 /// Decoding characters makes a walk several times slower, so a pattern is spelled out in the bytes
@@ -48,20 +57,21 @@ pub struct Automaton {
     pub knows_only_ascii: bool,
     /// For each state, whether a last line that ends there without a line feed matches.
     at_end: Vec<Option<bool>>,
-    is_complete: bool,
+    /// No state was beyond the budget, and the pattern was not loosened.
+    is_exact: bool,
 }
 
 impl Automaton {
     /// The best table for text that is, or is not, all ASCII; `None` if there is none.
     pub fn compile(pattern: &Pattern, beyond_ascii: bool) -> Option<Self> {
         let exact = Self::build(&pattern.include, pattern.exclude.as_ref(), beyond_ascii);
-        if exact.as_ref().is_some_and(|exact| exact.is_complete) {
+        if exact.as_ref().is_some_and(|exact| exact.is_exact) {
             return exact;
         }
         let loose_tree = loosen(&pattern.include, exact.is_none());
         let is_looser = loose_tree != pattern.include || pattern.exclude.is_some();
         let loose = is_looser.then(|| Self::build(&loose_tree, None, beyond_ascii)).flatten();
-        loose.filter(|loose| loose.is_complete || exact.is_none()).map(Self::doubting).or(exact)
+        loose.filter(|loose| loose.is_exact || exact.is_none()).map(Self::doubting).or(exact)
     }
 
     fn build(include: &Hir, exclude: Option<&Hir>, beyond_ascii: bool) -> Option<Self> {
@@ -76,7 +86,7 @@ impl Automaton {
         let can_spell = trees().all(|tree| nfa::spelled_len(tree) <= MAX_SPELLED_LEN);
         let spelled = can_spell.then(|| build(Reading::Bytes, MAX_SPELLED_STATES)).flatten();
         let reading = if beyond_ascii { Reading::Characters } else { Reading::Ascii };
-        spelled.filter(|spelled| spelled.is_complete).or_else(|| build(reading, MAX_STATES))
+        spelled.filter(|spelled| spelled.is_exact).or_else(|| build(reading, MAX_STATES))
     }
 
     /// Each row with a column for each byte, then zeros. For at most 256 states that read bytes.
@@ -96,7 +106,12 @@ impl Automaton {
             *state = UNSURE;
         }
         self.at_end.iter_mut().for_each(|verdict| _ = verdict.take_if(|matches| *matches));
-        self
+        Self { is_exact: false, ..self }
+    }
+
+    /// Whether only a symbol that it was not built for can make it unsure.
+    pub fn is_exact(&self) -> bool {
+        self.is_exact
     }
 
     /// `None` if unsure.

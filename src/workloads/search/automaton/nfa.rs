@@ -6,10 +6,16 @@ use regex_syntax::hir::{Class, ClassUnicode, Hir, HirKind, Look, LookSet, Repeti
 use regex_syntax::utf8::{Utf8Sequence, Utf8Sequences};
 use rustc_hash::FxHashMap;
 
+use crate::gpu::interface;
 use crate::workloads::search::pattern::ascii_twin;
 
-/// The symbol for a byte that is no part of a character, as in the kernels.
-pub const INVALID_SYMBOL: u32 = 0x11_0000;
+interface! {
+    source "search";
+    consts {
+        /// The symbol for a byte that is no part of a character.
+        pub INVALID_SYMBOL: u32 = 0x11_0000;
+    }
+}
 const MAX_NODES: usize = 1 << 20;
 
 /// What a symbol is.
@@ -170,6 +176,13 @@ impl Nfa {
     }
 
     fn repeat(&mut self, repeat: &Repetition, exit: u32) -> Option<u32> {
+        // The last `a` of `a+` loops on itself, which spares the positions a jump.
+        if let (1.., None) = (repeat.min, repeat.max) {
+            let fork = self.push(Node::Split(Vec::new()))?;
+            let last = self.compile(&repeat.sub, fork)?;
+            self.nodes[fork as usize] = Node::Split(vec![last, exit]);
+            return (1..repeat.min).try_fold(last, |next, _| self.compile(&repeat.sub, next));
+        }
         let optional = match repeat.max {
             None => self.star(exit, |nfa, next| match repeat.sub.kind() {
                 // Any run of bytes outside ASCII is also a run of characters and invalid bytes.

@@ -1,25 +1,26 @@
 //! Walks the tables on the host, so that they are checked where there is no GPU.
 
 use super::*;
-use crate::workloads::search::{Case, Query, Searcher};
+use crate::workloads::search::{Case, Query, Searcher, without_line_end};
 
 #[expect(dead_code, reason = "shared with the integration tests, which use the rest")]
 #[path = "../../../../tests/support/random_text.rs"]
 mod random_text;
 
+fn symbols(line: &[u8], reads_characters: bool) -> Vec<u32> {
+    if !reads_characters {
+        return line.iter().map(|&byte| byte.into()).collect();
+    }
+    let decode = |chunk: std::str::Utf8Chunk| {
+        let invalid = chunk.invalid().iter().map(|_| nfa::INVALID_SYMBOL);
+        Vec::from_iter(chunk.valid().chars().map(u32::from).chain(invalid))
+    };
+    line.utf8_chunks().flat_map(decode).collect()
+}
+
 /// The verdict on one stored line; `None` if unsure.
 fn walk(automaton: &Automaton, line: &[u8]) -> Option<bool> {
-    let mut symbols: Vec<u32> = Vec::new();
-    for chunk in line.utf8_chunks() {
-        if automaton.reads_characters {
-            symbols.extend(chunk.valid().chars().map(u32::from));
-            symbols.extend(chunk.invalid().iter().map(|_| nfa::INVALID_SYMBOL));
-        } else {
-            symbols.extend(
-                chunk.valid().bytes().chain(chunk.invalid().iter().copied()).map(u32::from),
-            );
-        }
-    }
+    let symbols = symbols(line, automaton.reads_characters);
     let step = |state: u16, &symbol: &u32| {
         automaton.table[usize::from(state) * automaton.row_len
             + usize::from(automaton.classes[symbol as usize])]
@@ -39,17 +40,21 @@ fn query_of(pattern: &str) -> Query {
     Query { patterns: vec![pattern.to_owned()], ..Query::default() }
 }
 
+fn random_query(random: &mut fastrand::Rng) -> Query {
+    Query {
+        exclude: (random.u8(..5) == 0).then(|| random_text::pattern(random).typed),
+        case: if random.u8(..4) == 0 { Case::Insensitive } else { Case::Sensitive },
+        whole_word: random.u8(..6) == 0,
+        ..query_of(&random_text::pattern(random).typed)
+    }
+}
+
 #[test]
 fn tables_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
     let (mut sure, mut all) = (0, 0);
     for seed in random_text::seeds(1500) {
         let random = &mut fastrand::Rng::with_seed(seed);
-        let query = Query {
-            exclude: (random.u8(..5) == 0).then(|| random_text::pattern(random).typed),
-            case: if random.u8(..4) == 0 { Case::Insensitive } else { Case::Sensitive },
-            whole_word: random.u8(..6) == 0,
-            ..query_of(&random_text::pattern(random).typed)
-        };
+        let query = random_query(random);
         let searcher = Searcher::new(Pattern::parse(&query).unwrap());
         let Some(automaton) = Automaton::compile(&searcher.pattern, random.bool()) else {
             continue;
@@ -119,7 +124,7 @@ fn thousands_of_whole_words_get_an_exact_table() {
     let patterns: Vec<String> = (0..5000).map(|index| format!("id{:x}", index * 7919)).collect();
     let query = Query { patterns, whole_word: true, case: Case::Insensitive, ..Query::default() };
     let automaton = compile(&query, false);
-    assert!(automaton.is_complete);
+    assert!(automaton.is_exact);
     assert_eq!(walk(&automaton, b"user ID1eef left\n"), Some(true));
     assert_eq!(walk(&automaton, b"user id1eef7 left\n"), Some(false));
 }
@@ -130,4 +135,62 @@ fn an_exploding_pattern_is_loosened_and_still_rules_lines_out() {
     assert!(automaton.table.len() < 1000);
     assert_eq!(walk(&automaton, b"a cab and a lab\n"), Some(false));
     assert_eq!(walk(&automaton, b"abababab\n"), None);
+}
+
+/// The verdict of the positions on one line with its line end, as the kernel reaches it.
+fn walk_positions(positions: &Positions, line: &[u8]) -> Option<bool> {
+    let line = [without_line_end(line), b"\n"].concat();
+    let (mut state, mut before) = (Vec::<u32>::new(), Neighbour::LineEdge);
+    for symbol in symbols(&line, positions.reads_characters) {
+        let class = usize::from(positions.classes[symbol as usize]);
+        let after = positions.neighbours[class]?;
+        let context = positions::context(std::mem::replace(&mut before, after), after);
+        let mut next = positions.starts[context].clone();
+        next.extend(positions.steps.iter().filter(|&&to| state.contains(&(to + 1))));
+        next.extend(positions.loops.iter().filter(|to| state.contains(to)));
+        for jump in positions.jumps.iter().filter(|jump| jump.contexts >> context & 1 == 1) {
+            if jump.sources.iter().any(|from| state.contains(from)) {
+                next.extend(&jump.targets);
+            }
+        }
+        state = positions.readers[class].iter().copied().filter(|to| next.contains(to)).collect();
+    }
+    Some(state.contains(&0) && !positions.rejected.iter().any(|verdict| state.contains(verdict)))
+}
+
+#[test]
+fn positions_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
+    let (mut sure, mut all) = (0, 0);
+    for seed in random_text::seeds(1000) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let query = random_query(random);
+        let searcher = Searcher::new(Pattern::parse(&query).unwrap());
+        let Some(positions) = Positions::compile(&searcher.pattern) else { continue };
+        let text = random_text::text(random, 300);
+        for line in text.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n"))
+        {
+            let expected = searcher.matching_lines(line).next().is_some();
+            let verdict = walk_positions(&positions, line);
+            let shown = line.escape_ascii();
+            assert!(
+                verdict.is_none_or(|verdict| verdict == expected),
+                "seed {seed}: {query:?} on {shown}"
+            );
+            (sure, all) = (sure + usize::from(verdict.is_some()), all + 1);
+        }
+    }
+    assert!(all > 10_000 && sure * 10 > all * 7, "only {sure} of {all} lines were decided");
+}
+
+#[test]
+fn patterns_whose_tables_explode_have_few_positions_and_jumps() {
+    for (pattern, len, jumps) in [
+        (r":5\d\.9\d{2} (WARN|ERROR) .{60,}", 80, 3),
+        (r"\d.{20}\d.{20}x$", 44, 1),
+        (r"\d+\.\d+ .{0,40}x.{30}", 76, 1),
+    ] {
+        assert!(!compile(&query_of(pattern), false).is_exact(), "{pattern}");
+        let positions = Positions::compile(&Pattern::parse(&query_of(pattern)).unwrap()).unwrap();
+        assert_eq!((positions.len, positions.jumps.len()), (len, jumps), "{pattern}");
+    }
 }

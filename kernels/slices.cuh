@@ -1,0 +1,42 @@
+// The share of a job that one launch takes. The host's slicer keeps it short, since a launch cannot
+// be cancelled and a card that drives a display is reset after a long one.
+#pragma once
+#include "common.cuh"
+
+// For kernels with a thread for each item. `start` is a multiple of the block's size.
+struct Items {
+    u64 start;
+    u64 end;
+
+    // At or past `end` for the spare threads of the last block.
+    INLINE u64 own() const { return start + thread_index(); }
+};
+
+struct Tile {
+    u32 row;
+    u32 column;
+
+    INLINE bool is_padding() const { return row == NONE; }
+};
+
+// This many tiles in a row are neighbours in the table, and share what they read through the cache.
+constexpr u64 TILE_GROUP = 16;
+
+// `count` tiles of a table whose tiles differ in cost. The groups are taken in steps of `stride`,
+// so each launch gets a fair sample of the table, and its time predicts that of the next.
+struct Tiles {
+    u64 first;
+    u64 count;
+    u64 rows;
+    u64 columns;
+    u64 groups;
+    u64 stride;
+
+    INLINE Tile at(u64 index) const {
+        u64 place = first + index;
+        if (stride > 1)
+            place = place / TILE_GROUP * stride % groups * TILE_GROUP + place % TILE_GROUP;
+        if (place >= rows * columns) return {NONE, NONE};
+        return columns == 1 ? Tile{u32(place), 0} : Tile{u32(place % rows), u32(place / rows)};
+    }
+};

@@ -1,0 +1,149 @@
+//! Counting the chunks that a table left unsure, by the pattern's positions.
+
+use super::super::automaton::{Neighbour, Positions};
+use super::super::matches::Block;
+use super::super::pattern::Pattern;
+use super::CHUNK;
+use crate::error::Result;
+use crate::gpu::{Buffer, Grid, Items, Kernel, Ptr, Queue, Stretch, interface};
+
+/// What one multiprocessor takes for each byte of text and word of a set.
+const SECONDS_PER_WORD: f64 = 1e-10;
+/// The words of all jumps' sources. With more, the CPU's engine is as fast.
+const MAX_JUMP_WORDS: usize = 512;
+
+interface! {
+    source "search_positions";
+    consts {
+        THREADS: usize = 128;
+        LINE_EDGE: u16 = Neighbour::LineEdge as u16;
+        NEIGHBOUR_SHIFT: u16 = 8;
+        CLASS_IS_UNSURE: u16 = 0x4000;
+        STEPS_SET: usize = 0;
+        LOOPS_SET: usize = 1;
+        JUMPERS_SET: usize = 2;
+        REJECTED_SET: usize = 3;
+        FIRST_START_SET: usize = 4;
+        FIRST_READER_SET: usize = FIRST_START_SET + Positions::CONTEXTS;
+        MAX_JUMPS: usize = 128;
+    }
+    structs {
+        struct Confirm {
+            items: Items,
+            candidates: Ptr<u32>,
+            text: Ptr<u8>,
+            lowest: Ptr<u8>,
+            counts: Ptr<Block>,
+            classes: Ptr<u8>,
+            entries: Ptr<u16>,
+            sets: Ptr<u32>,
+            jump_contexts: Ptr<u16>,
+            class_count: u32,
+            jump_count: u32,
+            lowest_starts_line: bool,
+            reads_characters: bool,
+        }
+    }
+    kernels {
+        CONFIRM_64 = confirm_64(Confirm);
+        CONFIRM_128 = confirm_128(Confirm);
+        CONFIRM_256 = confirm_256(Confirm);
+        CONFIRM_512 = confirm_512(Confirm);
+        CONFIRM_1024 = confirm_1024(Confirm);
+    }
+}
+
+/// A pattern's positions on the card.
+pub struct Confirmer {
+    kernel: &'static Kernel<Confirm>,
+    classes: Buffer<u8>,
+    entries: Buffer<u16>,
+    sets: Buffer<u32>,
+    jump_contexts: Buffer<u16>,
+    reads_characters: bool,
+    seconds_per_chunk: f64,
+}
+
+impl Confirmer {
+    /// `None` if the pattern is too large for the kernels.
+    pub fn upload(queue: &Queue, pattern: &Pattern) -> Result<Option<Self>> {
+        let Some(positions) = Positions::compile(pattern) else { return Ok(None) };
+        let (kernel, words) = match positions.len {
+            ..=64 => (&CONFIRM_64, 2),
+            65..=128 => (&CONFIRM_128, 4),
+            129..=256 => (&CONFIRM_256, 8),
+            257..=512 => (&CONFIRM_512, 16),
+            _ => (&CONFIRM_1024, 32),
+        };
+        let jumps = &positions.jumps;
+        if jumps.len() > MAX_JUMPS.min(MAX_JUMP_WORDS / words) {
+            return Ok(None);
+        }
+        let entry = |(class, neighbour): (u16, &Option<Neighbour>)| match neighbour {
+            Some(neighbour) => class | (*neighbour as u16) << NEIGHBOUR_SHIFT,
+            // Any kind of neighbour will do that does not end the line.
+            None => class | (LINE_EDGE + 1) << NEIGHBOUR_SHIFT | CLASS_IS_UNSURE,
+        };
+        let entries: Vec<u16> = (0..).zip(&positions.neighbours).map(entry).collect();
+        Ok(Some(Self {
+            kernel,
+            classes: queue.upload(&positions.classes)?,
+            entries: queue.upload(&entries)?,
+            sets: queue.upload(&as_bits(&positions, words))?,
+            jump_contexts: queue.upload(&Vec::from_iter(jumps.iter().map(|jump| jump.contexts)))?,
+            reads_characters: positions.reads_characters,
+            seconds_per_chunk: SECONDS_PER_WORD * (CHUNK * words * (2 + jumps.len()) / 2) as f64,
+        }))
+    }
+
+    /// Counts the first `len` of the `candidates` again, but for those with a line that starts too
+    /// far back or has a symbol that the positions cannot read. The text starts at `text_start`.
+    pub fn confirm(
+        &self,
+        queue: &Queue,
+        stretch: &Stretch,
+        text_start: usize,
+        (candidates, len): (&Buffer<u32>, usize),
+        counts: &Buffer<Block>,
+    ) -> Result<()> {
+        queue.slice_items(len, self.seconds_per_chunk, |items| {
+            let confirm = Confirm {
+                items,
+                candidates: candidates.ptr(),
+                text: stretch.bytes,
+                lowest: stretch.lowest.plus(text_start.saturating_sub(stretch.lowest_offset)),
+                counts: counts.ptr(),
+                classes: self.classes.ptr(),
+                entries: self.entries.ptr(),
+                sets: self.sets.ptr(),
+                jump_contexts: self.jump_contexts.ptr(),
+                class_count: self.entries.len() as u32,
+                jump_count: self.jump_contexts.len() as u32,
+                lowest_starts_line: stretch.lowest_offset <= text_start,
+                reads_characters: self.reads_characters,
+            };
+            let grid = Grid::covering(items.end - items.start, THREADS);
+            queue.launch(self.kernel, grid.shared(self.sets.len() * size_of::<u32>()), confirm)
+        })
+    }
+}
+
+/// All sets in the kernels' order, each in so many `words`.
+fn as_bits(positions: &Positions, words: usize) -> Vec<u32> {
+    let first_jump_set = FIRST_READER_SET + positions.readers.len();
+    let mut bits = vec![0; words * (first_jump_set + 2 * positions.jumps.len())];
+    let mut add = |set: usize, members: &[u32]| {
+        members.iter().for_each(|&bit| bits[set * words + bit as usize / 32] |= 1 << (bit % 32));
+    };
+    add(STEPS_SET, &positions.steps);
+    add(LOOPS_SET, &positions.loops);
+    add(REJECTED_SET, &positions.rejected);
+    (FIRST_START_SET..).zip(&positions.starts).for_each(|(set, starts)| add(set, starts));
+    (FIRST_READER_SET..).zip(&positions.readers).for_each(|(set, readers)| add(set, readers));
+    for (set, jump) in (first_jump_set..).step_by(2).zip(&positions.jumps) {
+        add(JUMPERS_SET, &jump.sources);
+        add(set, &jump.sources);
+        add(set + 1, &jump.targets);
+    }
+    bits
+}
