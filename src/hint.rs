@@ -3,19 +3,38 @@
 /// Something that the user can say about how a file is to be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Setting {
+    /// The file to read from an archive.
+    Member,
+    /// Of a graph.
+    Format,
+    Separator,
+    Header,
+    /// The two columns of an edge list's vertices.
+    Ends,
+    /// The columns of the codes.
+    Column,
+    Label,
+    /// The notation of the codes.
     Codes,
+    Bits,
+    Encoding,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Hint {
     pub setting: Setting,
-    /// As it is typed on the command line; `None` if only the user can know it.
-    pub value: Option<String>,
+    /// As they are typed on the command line; none if only the user can know. In a warning, the
+    /// first is the reading that was not taken.
+    pub values: Vec<String>,
 }
 
 impl Setting {
     pub fn hint(self) -> Hint {
-        Hint { setting: self, value: None }
+        Hint { setting: self, values: Vec::new() }
+    }
+
+    pub fn one_of(self, values: impl IntoIterator<Item = impl ToString>) -> Hint {
+        Hint { setting: self, values: values.into_iter().map(|value| value.to_string()).collect() }
     }
 }
 
@@ -24,4 +43,10 @@ impl Setting {
 pub struct Warning {
     pub cause: String,
     pub hint: Option<Hint>,
+}
+
+impl Warning {
+    pub fn new(cause: impl Into<String>, hint: Hint) -> Self {
+        Self { cause: cause.into(), hint: Some(hint) }
+    }
 }

@@ -149,7 +149,10 @@ impl Job {
     }
 
     pub fn warn(&self, cause: impl Into<String>, hint: Option<Hint>) {
-        let warning = Warning { cause: cause.into(), hint };
+        self.add_warning(Warning { cause: cause.into(), hint });
+    }
+
+    pub fn add_warning(&self, warning: Warning) {
         let warnings = &mut self.log.lock().report.warnings;
         if !warnings.contains(&warning) {
             warnings.push(warning);

@@ -3,12 +3,13 @@
 //! Imports run one way:
 //!
 //! ```text
-//! ui, cli  ->  workloads  ->  engine  ->  gpu  ->  input, output, job
+//! ui, cli  ->  workloads  ->  engine  ->  gpu, detect  ->  input, output, job
 //! ```
 //!
 //! The interface that programs can rely on is the command line, and [`main`], which runs it.
 
 mod cli;
+mod detect;
 mod engine;
 mod english;
 mod error;
@@ -25,6 +26,7 @@ mod workloads;
 /// For this package's own tests and benchmark. Any release may change any of it.
 #[doc(hidden)]
 pub mod unstable {
+    pub use crate::detect::{GraphFormat, Purpose};
     pub use crate::engine::{Device, Engine, EngineOptions};
     pub use crate::error::{Error, Result};
     pub use crate::gpu::{DISPLAY_RESERVE, Profile, Support};

@@ -123,7 +123,7 @@ on_both_devices! {
 
     #[ignore = "needs the corpus"]
     fn triangles_of_graphs(rig) {
-        let read = |name: &str, drop_zeros| triangles::read(&open(name), triangles::ReadOptions { drop_zeros, header: None }, &Job::default());
+        let read = |name: &str, drop_zeros| triangles::read(&open(name), &triangles::ReadOptions { drop_zeros, ..Default::default() }, &Job::default());
         for row in answers("triangles.tsv") {
             let found = read(&row[0], false).map_or("refuse".to_owned(), |edges| {
                 let counts = crate::triangles::count(rig, &edges);

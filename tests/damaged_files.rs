@@ -62,7 +62,7 @@ fn fuzz(samples: &[Vec<u8>], read: impl Fn(&Engine, &Text, &mut Rng, &Job) -> Re
             .try_run(|engine, job| read(engine, &Text::decode(&source, None, job)?, random, job))
         {
             Ok(()) => answered += 1,
-            Err(Error::Invalid(_) | Error::Io { .. }) => {}
+            Err(Error::Invalid(_) | Error::Unclear { .. } | Error::Io { .. }) => {}
             Err(error) => panic!("seed {seed}: {error} on \"{}\"", source.bytes().escape_ascii()),
         }
     }
@@ -104,6 +104,7 @@ fn code_files() {
                 .unwrap()
                 .map(str::to_owned),
             bits: (random.u8(..10) == 0).then_some(2),
+            ..Default::default()
         };
         let codes = hamming::read(text, &options, job)?;
         let others = random
@@ -133,8 +134,9 @@ fn graph_files() {
         let options = triangles::ReadOptions {
             drop_zeros: random.bool(),
             header: random.choice([None, Some(true), Some(false)]).unwrap(),
+            ..Default::default()
         };
-        let edges = triangles::read(text, options, job)?;
+        let edges = triangles::read(text, &options, job)?;
         triangles::run(engine, &edges, true, job)?.per_vertex.unwrap().write_csv(
             &edges,
             &mut Vec::new(),

@@ -35,7 +35,7 @@ on_both_devices! {
             rig.try_run(|engine, job| histogram::run(engine, &text, Unit::Byte, None, job).map(drop)),
             rig.try_run(|engine, job| shift::run(engine, &text.source, &cipher, false, None, job).map(drop)),
             rig.try_run(|_, job| hamming::read(&text, &hamming::ReadOptions::default(), job).map(drop)),
-            rig.try_run(|_, job| triangles::read(&text, triangles::ReadOptions::default(), job).map(drop)),
+            rig.try_run(|_, job| triangles::read(&text, &triangles::ReadOptions::default(), job).map(drop)),
         ];
         assert!(outcomes.iter().all(|outcome| matches!(outcome, Err(Error::Changed(_)))), "{outcomes:?}");
     }

@@ -134,7 +134,7 @@ on_both_devices! {
         let ring: String = (0..300_000u64).map(|a| format!("{a} {}\n{a} {}\n", (a + 1) % 300_000, (a + 2) % 300_000)).collect();
         let numbers: String = (0..1 << 17).map(|number| format!("{number}\n")).collect();
         let counts = rig.with_gpu_memory(1 << 20).try_run(|engine, job| {
-            let edges = triangles::read(&text(&ring), triangles::ReadOptions::default(), job)?;
+            let edges = triangles::read(&text(&ring), &triangles::ReadOptions::default(), job)?;
             let codes = hamming::read(&text(&numbers), &hamming::ReadOptions::default(), job)?;
             let pairs = hamming::run(engine, &codes, None, crate::hamming::within(1), job)?;
             let counts = (triangles::run(engine, &edges, false, job)?.triangles, pairs.count());

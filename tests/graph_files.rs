@@ -12,7 +12,7 @@ const REAL: &str = "%%MatrixMarket matrix coordinate real general";
 fn read_with(input: impl AsRef<[u8]>, options: ReadOptions) -> Result<((u64, u64), String)> {
     let text = text(input);
     Rig::new(Device::Cpu, None).try_run(|engine, job| {
-        let edges = triangles::read(&text, options, job)?;
+        let edges = triangles::read(&text, &options, job)?;
         let counts = triangles::run(engine, &edges, false, job)?;
         Ok((
             (counts.edges, counts.triangles),
@@ -95,7 +95,7 @@ fn edge_lists_are_read_in_every_form() {
 #[test]
 fn options_settle_headers_and_zeros() {
     let counts = |input: &str, drop_zeros, header| {
-        read_with(lines(input), ReadOptions { drop_zeros, header }).unwrap().0
+        read_with(lines(input), ReadOptions { drop_zeros, header, ..Default::default() }).unwrap().0
     };
     assert_eq!(counts("from to / to x / x from", false, Some(false)), (3, 1));
     assert_eq!(counts("p q / a b / b c", false, Some(true)), (2, 0));

@@ -16,7 +16,7 @@ fn read(edges: impl IntoIterator<Item = (u64, u64)>) -> Arc<Edges> {
 }
 
 pub fn read_list(list: &str) -> Arc<Edges> {
-    triangles::read(&text(list), ReadOptions::default(), &Job::default()).unwrap()
+    triangles::read(&text(list), &ReadOptions::default(), &Job::default()).unwrap()
 }
 
 /// Counts with and without the vertices' own counts, which must not change the totals.

@@ -5,6 +5,7 @@ use std::time::Instant;
 
 use serde_json::{Value, json};
 
+use super::hints::worded_warning;
 use super::terminal::{print, tell, with_progress};
 use super::timings;
 use crate::engine::{Device, Engine, EngineOptions};
@@ -72,7 +73,7 @@ impl Common {
         };
         // Never dropped: the process ends next, and the driver then cleans up far sooner.
         let engine: &Engine = Box::leak(Box::new(Engine::new(options)?));
-        let (mut runs, mut notes) = (Vec::new(), Vec::new());
+        let (mut runs, mut notes, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
         for number in 1..=repeats {
             let job = Job::default();
             let run =
@@ -86,12 +87,8 @@ impl Common {
             };
             let (outcome, total_ms) = with_progress(&job, || engine.install(timed))?;
             let report = job.report();
-            for note in &report.notes {
-                if !notes.contains(note) {
-                    tell(format_args!("note: {note}"));
-                    notes.push(note.clone());
-                }
-            }
+            tell_once("note", &mut notes, report.notes.iter().cloned());
+            tell_once("warning", &mut warnings, report.warnings.iter().map(worded_warning));
             if self.timings {
                 tell(timings::as_text(&report, engine, outcome.input_bytes, total_ms));
             }
@@ -102,6 +99,7 @@ impl Common {
                     "workload": workload,
                     "device": device,
                     "notes": notes,
+                    "warnings": warnings,
                     "result": outcome.result,
                     "runs": runs,
                 });
@@ -113,6 +111,16 @@ impl Common {
             }
         }
         Ok(())
+    }
+}
+
+/// Repeated runs have the same things to say.
+fn tell_once(kind: &str, told: &mut Vec<String>, remarks: impl Iterator<Item = String>) {
+    for remark in remarks {
+        if !told.contains(&remark) {
+            tell(format_args!("{kind}: {remark}"));
+            told.push(remark);
+        }
     }
 }
 

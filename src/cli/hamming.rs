@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::Status;
 use super::common::{Common, Outcome, loaded};
+use super::reading::Reading;
 use super::terminal::write_to;
 use crate::error::{About, OUTPUT, Result};
 use crate::input::Text;
@@ -44,9 +45,14 @@ pub struct Arguments {
     /// How the codes are written, if the file does not show it
     #[arg(long, value_enum)]
     codes: Option<Notation>,
-    /// The column of the codes, by header or counted from 1
+    /// The column of the codes, by header or counted from 1; several, as in A,B or 2-65, are joined
     #[arg(long, value_name = "NAME|NUMBER")]
     column: Option<String>,
+    /// The column of the labels
+    #[arg(long, value_name = "NAME|NUMBER")]
+    label: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Read one stream of 0 and 1, N to a record
     #[arg(long, value_name = "N", conflicts_with = "column")]
     bits: Option<usize>,
@@ -64,7 +70,9 @@ fn load(arguments: &Arguments, job: &Job) -> Result<Input> {
     let options = ReadOptions {
         notation: arguments.codes,
         column: arguments.column.clone(),
+        label: arguments.label.clone(),
         bits: arguments.bits,
+        ..arguments.reading.options()
     };
     let text = Text::open(&arguments.file, job)?;
     let first = hamming::read(&text, &options, job)?;

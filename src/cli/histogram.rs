@@ -132,8 +132,8 @@ fn count_pairs(arguments: &Arguments, text: &Text, run: &Run) -> Result<Value> {
 }
 
 fn count_stream(arguments: &Arguments, unit: Unit, run: &Run) -> Result<(Histogram, usize)> {
-    let stream = Stream::open(&arguments.file)?;
-    let stream = if unit == Unit::Byte { stream } else { stream.decoded(None)? };
+    let stream = Stream::of_pipe(&arguments.file);
+    let stream = if unit == Unit::Byte { stream } else { stream.decoded(None) };
     let (name, range) =
         (stream.name().to_owned(), arguments.range.clone().unwrap_or(0..usize::MAX));
     let (mut total, mut len) = (Histogram::empty(unit), 0);

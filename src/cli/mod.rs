@@ -4,7 +4,9 @@ mod common;
 mod devices;
 mod grep;
 mod hamming;
+mod hints;
 mod histogram;
+mod reading;
 mod shift;
 mod terminal;
 mod timings;
@@ -79,7 +81,7 @@ pub fn run(command: Command) -> Status {
 }
 
 pub fn fail(error: &Error) -> Status {
-    terminal::tell(format_args!("warpdesk: {error}"));
+    terminal::tell(format_args!("warpdesk: {}", hints::worded_error(error)));
     Status::Failed
 }
 

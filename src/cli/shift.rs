@@ -143,7 +143,7 @@ fn shift_stream(
     let whole_len = |bytes: &[u8]| {
         if cipher.alphabet == Alphabet::U32 { bytes.len() / 4 * 4 } else { bytes.len() }
     };
-    Stream::open(&arguments.file)?.for_each_batch(run.job, whole_len, |batch| {
+    Stream::of_pipe(&arguments.file).for_each_batch(run.job, whole_len, |batch| {
         if len == 0 {
             cipher.check_start(&batch)?;
         }

@@ -1,7 +1,7 @@
 //! Results on standard output, and notes and a progress bar on standard error, kept apart.
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 use std::sync::mpsc;
 use std::time::Duration;
@@ -65,7 +65,7 @@ pub fn write_to<T>(path: Option<&Path>, write: impl FnOnce(Out) -> Result<T>) ->
         output::exit_cleanly_on_interrupt();
         return output::save(path, write);
     }
-    let mut out = BufWriter::with_capacity(1 << 16, Stdout);
+    let mut out = output::buffered(Stdout);
     let value = write(&mut out)?;
     out.flush().about(OUTPUT).map(|()| value)
 }

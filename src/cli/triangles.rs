@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::Status;
 use super::common::{Common, Outcome, loaded};
+use super::reading::Reading;
 use super::terminal::{print, write_to};
+use crate::detect::GraphFormat;
 use crate::error::Result;
 use crate::input::Text;
 use crate::workloads::triangles::{self, ReadOptions};
@@ -17,15 +19,20 @@ Examples:
   warpdesk triangles graph.mtx
   warpdesk triangles --per-vertex clustering.csv edges.txt.gz")]
 pub struct Arguments {
-    /// Matrix Market or an edge list, or - for standard input
+    /// The graph, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Leave out entries whose value is 0
     #[arg(long)]
     drop_zeros: bool,
-    /// Whether an edge list starts with a header, if the file does not show it
-    #[arg(long, value_name = "yes|no", value_parser = clap::builder::BoolishValueParser::new())]
-    header: Option<bool>,
+    /// The file's format, if it does not show it
+    #[arg(long, value_enum)]
+    format: Option<GraphFormat>,
+    /// The two columns of an edge list's vertices, by header or counted from 1
+    #[arg(long, value_name = "A,B")]
+    columns: Option<String>,
+    #[command(flatten)]
+    reading: Reading,
     /// Print the count alone
     #[arg(short, long)]
     count: bool,
@@ -37,13 +44,18 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let options = ReadOptions { drop_zeros: arguments.drop_zeros, header: arguments.header };
+    let options = ReadOptions {
+        drop_zeros: arguments.drop_zeros,
+        format: arguments.format,
+        column: arguments.columns.clone(),
+        ..arguments.reading.options()
+    };
     let mut input = None;
     arguments.common.execute("triangles", |run| {
         let job = run.job;
         let (edges, input_bytes) = loaded(&mut input, || {
             let text = Text::open(&arguments.file, job)?;
-            let edges = triangles::read(&text, options, job)?;
+            let edges = triangles::read(&text, &options, job)?;
             job.note(format!("{}: {}", edges.name, edges.description));
             Ok((edges, text.range.len()))
         })?;

@@ -1,9 +1,10 @@
 //! Files and folders as the system offers them.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use super::unpack;
 use crate::error::{Error, Result};
 
 /// Whether `path` is `-`, a FIFO or a device.
@@ -11,8 +12,15 @@ pub fn is_read_once(path: &Path) -> bool {
     path == "-" || fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 
+/// Whether `path` is a regular file that is compressed, or an archive.
+pub fn is_packed(path: &Path) -> bool {
+    let mut head = Vec::with_capacity(unpack::HEAD_LEN);
+    let read = |file: File| file.take(unpack::HEAD_LEN as u64).read_to_end(&mut head);
+    path.is_file() && File::open(path).and_then(read).is_ok() && unpack::is_packed(&head)
+}
+
 /// What messages call the input at `path`.
-pub(super) fn name_of(path: &Path) -> String {
+pub fn name_of(path: &Path) -> String {
     if path == "-" { "(standard input)".to_owned() } else { path.display().to_string() }
 }
 

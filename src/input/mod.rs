@@ -2,10 +2,13 @@
 //!
 //! A [`Source`] is a fixed run of bytes with random access: a file as it was when opened, or a
 //! pipe or archive spooled to a temporary file. A [`Text`] is the UTF-8 part of a source, after
-//! decompression and decoding. A [`Stream`] is read once, batch by batch, as it arrives.
+//! unpacking and decoding. A [`Stream`] is read once, batch by batch, as it arrives.
 
 mod arrivals;
+mod chunks;
+mod compression;
 mod decode;
+mod expansion;
 mod file;
 mod mapping;
 mod origin;
@@ -14,10 +17,13 @@ mod spool;
 mod stream;
 pub mod table;
 mod text;
+mod unpack;
 
+pub use chunks::{Chunks, lines, words};
 pub use decode::{Encoding, encoding_by_name, has_utf16_mark};
-pub use file::{files_in, is_read_once};
+pub use file::{files_in, is_packed, is_read_once, name_of};
 pub use origin::{Change, Identity, Key, Origin};
 pub use source::Source;
-pub use stream::Stream;
-pub use text::{LineError, Text};
+pub use stream::{Piece, Stream};
+pub use text::{LineError, Member, Text};
+pub use unpack::Entry;

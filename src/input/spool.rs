@@ -4,7 +4,6 @@ use std::io::{Read, Write};
 
 use crate::error::{About, Error, Result};
 use crate::format;
-use crate::job::Job;
 
 const IN_MEMORY: usize = 32 << 20;
 /// The most that a pipe, an archive or joined files may put in the temporary folder.
@@ -38,14 +37,11 @@ impl Spool {
         self.stored.write_all(bytes).about(Self::SUBJECT)
     }
 
-    /// Pushes all that `reader` yields, and returns the last byte of it.
-    pub fn drain(&mut self, name: &str, mut reader: impl Read, job: &Job) -> Result<Option<u8>> {
-        let (mut buffer, mut last) = (vec![0; 256 << 10], None);
-        while let read @ 1.. = reader.read(&mut buffer).about(name)? {
-            job.check()?;
+    pub fn drain(&mut self, reader: &mut dyn Read) -> Result<()> {
+        let mut buffer = vec![0; 256 << 10];
+        while let read @ 1.. = reader.read(&mut buffer).about(&self.name)? {
             self.push(&buffer[..read])?;
-            last = Some(buffer[read - 1]);
         }
-        Ok(last)
+        Ok(())
     }
 }

@@ -1,29 +1,90 @@
 //! Rows and fields of the loosely formatted tables in which people keep codes and edges.
 
 use std::borrow::Cow;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
 
 use super::LineError;
+use crate::format;
 
-/// How many rows, and at most how many bytes, are looked at to understand a table.
-const HEAD_ROWS: usize = 200;
-const HEAD_LEN: usize = 4 << 20;
+const MAX_FIELDS: usize = 1 << 21;
+/// How far a closing bracket is looked for.
+const MAX_GROUP_LEN: usize = 4096;
+/// Longer ones first, where two start at one byte.
+const ARROWS: [&[u8]; 4] = [b"-->", b"->", b"--", b"<->"];
+const PUNCTUATION: &[u8] = b"()[]{}',:; ";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Separator {
     /// Any run of spaces and tabs.
     Space,
     Byte(u8),
+    /// `->`, `--` or `<->`.
+    Arrow,
 }
 
 impl Separator {
-    pub fn name(self) -> &'static str {
+    /// Those that are tried unasked. Of two that fit equally, the earlier is taken.
+    pub const USUAL: [Self; 6] = [
+        Self::Byte(b'\t'),
+        Self::Byte(b';'),
+        Self::Byte(b','),
+        Self::Byte(b'|'),
+        Self::Space,
+        Self::Arrow,
+    ];
+
+    pub fn plural(self) -> String {
         match self {
-            Self::Space => "spaces",
-            Self::Byte(b'\t') => "tabs",
-            Self::Byte(b',') => "commas",
-            Self::Byte(b';') => "semicolons",
-            Self::Byte(_) => "bars",
+            Self::Byte(b',') => "commas".to_owned(),
+            Self::Byte(b';') => "semicolons".to_owned(),
+            Self::Byte(b'|') => "bars".to_owned(),
+            Self::Byte(byte) if byte != b'\t' => format::quoted(&[byte]),
+            named => format!("{named}s"),
         }
+    }
+
+    pub fn occurs_in(self, bytes: &[u8]) -> bool {
+        find_separator(self, bytes).is_some_and(|(at, _)| bytes[at] != b'\n')
+    }
+}
+
+impl fmt::Display for Separator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match *self {
+            Self::Space => f.write_str("space"),
+            Self::Byte(b'\t') => f.write_str("tab"),
+            Self::Byte(byte) => write!(f, "{}", char::from(byte)),
+            Self::Arrow => f.write_str("arrow"),
+        }
+    }
+}
+
+impl std::str::FromStr for Separator {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        match text.as_bytes() {
+            b"space" | b" " => Ok(Self::Space),
+            b"tab" | b"\t" | b"\\t" => Ok(Self::Byte(b'\t')),
+            b"arrow" | b"->" => Ok(Self::Arrow),
+            &[byte] if !b"\"\r\n".contains(&byte) => Ok(Self::Byte(byte)),
+            _ => Err("expected tab, space, arrow, or one ASCII character that is no quote"),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    pub separator: Separator,
+    /// Rows are written as in program text, such as `(1, 2),` or `1: [2, 3]`.
+    pub has_punctuation: bool,
+}
+
+impl From<Separator> for Dialect {
+    fn from(separator: Separator) -> Self {
+        Self { separator, has_punctuation: false }
     }
 }
 
@@ -32,6 +93,8 @@ pub struct Row<'a> {
     pub offset: usize,
     /// Trimmed and unquoted, without the empty fields that end the row. Never empty.
     pub fields: Vec<Cow<'a, [u8]>>,
+    /// How many fields there are, empty ones included.
+    pub width: usize,
     /// The line starts with `#` or `%`. A reader may still find data or a header in it.
     pub is_comment: bool,
 }
@@ -42,7 +105,12 @@ impl Row<'_> {
     }
 
     pub fn error(&self, cause: impl Into<String>) -> LineError {
-        LineError { offset: self.offset, cause: cause.into() }
+        LineError::at(self.offset, cause)
+    }
+
+    /// For a message.
+    pub fn quoted(&self) -> String {
+        format::quoted(&self.fields[..self.fields.len().min(40)].join(&b' '))
     }
 }
 
@@ -50,13 +118,13 @@ impl Row<'_> {
 pub struct Rows<'a> {
     text: &'a [u8],
     at: usize,
-    separator: Separator,
+    dialect: Dialect,
     row: Row<'a>,
 }
 
 impl<'a> Rows<'a> {
-    pub fn new(text: &'a [u8], separator: Separator) -> Self {
-        Self { text, at: 0, separator, row: Row::default() }
+    pub fn new(text: &'a [u8], dialect: impl Into<Dialect>) -> Self {
+        Self { text, at: 0, dialect: dialect.into(), row: Row::default() }
     }
 
     /// The offset of the next row.
@@ -74,8 +142,20 @@ impl<'a> Rows<'a> {
             self.row.fields.clear();
             self.skip_padding();
             self.row.is_comment = matches!(self.text.get(self.at), Some(b'#' | b'%'));
-            while self.read_field()? {}
+            while self.read_field()? {
+                if self.row.fields.len() == MAX_FIELDS {
+                    let limit = format::count(MAX_FIELDS);
+                    return Err(self.row.error(format!("the row has more than {limit} fields")));
+                }
+            }
+            if self.dialect.has_punctuation {
+                self.strip_punctuation();
+            }
+            self.row.width = self.row.fields.len();
             while self.row.fields.pop_if(|field| field.is_empty()).is_some() {}
+            if self.dialect.separator == Separator::Space {
+                self.row.width = self.row.fields.len();
+            }
             if !self.row.fields.is_empty() {
                 return Ok(Some(&self.row));
             }
@@ -85,7 +165,7 @@ impl<'a> Rows<'a> {
 
     fn skip_padding(&mut self) {
         let is_padding = |&byte: &u8| {
-            matches!(byte, b' ' | b'\t' | b'\r') && self.separator != Separator::Byte(byte)
+            matches!(byte, b' ' | b'\t' | b'\r') && self.dialect.separator != Separator::Byte(byte)
         };
         self.at += self.text[self.at..].iter().take_while(|byte| is_padding(byte)).count();
     }
@@ -93,43 +173,95 @@ impl<'a> Rows<'a> {
     /// Returns whether the row goes on.
     fn read_field(&mut self) -> Result<bool, LineError> {
         self.skip_padding();
-        let quoted = if self.row.is_comment { None } else { self.read_quoted()? };
-        let rest = &self.text[self.at..];
-        let end = match self.separator {
-            Separator::Space => memchr::memchr3(b' ', b'\t', b'\n', rest),
-            Separator::Byte(separator) => memchr::memchr2(separator, b'\n', rest),
+        let (quoted, group_len) = match self.text.get(self.at) {
+            Some(b'"') => (self.read_quoted()?, 0),
+            Some(b'(' | b'{') if !self.dialect.has_punctuation => (None, self.group_len()),
+            _ => (None, 0),
         };
-        let plain = trim(&rest[..end.unwrap_or(rest.len())]);
-        self.row.fields.push(match quoted {
+        let rest = &self.text[self.at..];
+        let found = find_separator(self.dialect.separator, &rest[group_len..]);
+        let (end, separator_len) = found.map_or((rest.len(), 0), |(at, len)| (group_len + at, len));
+        let plain = trim(&rest[..end]);
+        let field = match quoted {
             None => plain.into(),
             Some(quoted) if plain.is_empty() => quoted,
+            // A stray quote has met another one, and would swallow the rows between them.
+            Some(quoted) if quoted.contains(&b'\n') => {
+                return Err(self.row.error("a quote is not closed at the end of its field"));
+            }
             Some(quoted) => [&quoted, plain].concat().into(),
-        });
-        self.at += end.map_or(rest.len(), |end| end + 1);
-        Ok(end.is_some_and(|end| rest[end] != b'\n'))
+        };
+        self.row.fields.push(field);
+        self.at += end + separator_len;
+        Ok(rest.get(end).is_some_and(|&byte| byte != b'\n'))
     }
 
     fn read_quoted(&mut self) -> Result<Option<Cow<'a, [u8]>>, LineError> {
-        if self.text.get(self.at) != Some(&b'"') {
-            return Ok(None);
-        }
-        let mut field: Option<Cow<[u8]>> = None;
+        let (start, mut field) = (self.at, None::<Cow<[u8]>>);
         // A doubled quote reads as two quoted runs with a quote between them.
         while self.text.get(self.at) == Some(&b'"') {
             let rest = &self.text[self.at + 1..];
-            let len = memchr::memchr(b'"', rest);
-            let run = &rest[..len.ok_or_else(|| self.row.error("a quote is never closed"))?];
-            field = Some(match field {
-                None => run.into(),
-                Some(start) => [&start, &b"\""[..], run].concat().into(),
-            });
-            self.at += run.len() + 2;
+            let end = if self.row.is_comment { b'\n' } else { b'"' };
+            let Some(len) = memchr::memchr2(b'"', end, rest).filter(|&len| rest[len] == b'"')
+            else {
+                if self.row.is_comment {
+                    self.at = start;
+                    return Ok(None);
+                }
+                let error = self.row.error("a quote is never closed");
+                return Err(LineError { is_open_quote: true, ..error });
+            };
+            match &mut field {
+                None => field = Some(rest[..len].into()),
+                Some(field) => field.to_mut().extend(&self.text[self.at..=self.at + len]),
+            }
+            self.at += len + 2;
         }
         Ok(field.map(|field| match field {
             Cow::Borrowed(field) => trim(field).into(),
             owned => owned,
         }))
     }
+
+    /// Python writes tuples and dictionaries into tables as they are, separators and all. This is
+    /// the length of one that closes on its line, or else 0.
+    fn group_len(&self) -> usize {
+        let mut depth = 0;
+        let line = self.text[self.at..].iter().take(MAX_GROUP_LEN).take_while(|&&it| it != b'\n');
+        let closes_group = |byte: &u8| {
+            depth += i32::from(b"({".contains(byte)) - i32::from(b")}".contains(byte));
+            depth == 0
+        };
+        line.map(closes_group).position(|closes| closes).map_or(0, |at| at + 1)
+    }
+
+    fn strip_punctuation(&mut self) {
+        let is_content = |byte: &u8| !PUNCTUATION.contains(byte);
+        self.row.fields.retain_mut(|field| {
+            let Some(start) = field.iter().position(is_content) else { return false };
+            let end = field.iter().rposition(is_content).unwrap_or(start);
+            *field = match field {
+                Cow::Borrowed(field) => Cow::Borrowed(&field[start..=end]),
+                Cow::Owned(field) => field[start..=end].to_vec().into(),
+            };
+            true
+        });
+    }
+}
+
+/// Where the first separator or line end is, and its length.
+fn find_separator(separator: Separator, bytes: &[u8]) -> Option<(usize, usize)> {
+    let at = match separator {
+        Separator::Space => memchr::memchr3(b' ', b'\t', b'\n', bytes),
+        Separator::Byte(separator) => memchr::memchr2(separator, b'\n', bytes),
+        Separator::Arrow => {
+            return memchr::memchr3_iter(b'-', b'<', b'\n', bytes).find_map(|at| {
+                let arrow = ARROWS.iter().find(|arrow| bytes[at..].starts_with(arrow));
+                arrow.map(|arrow| (at, arrow.len())).or((bytes[at] == b'\n').then_some((at, 1)))
+            });
+        }
+    };
+    at.map(|at| (at, 1))
 }
 
 /// Without the white space around it, the no-break spaces of spreadsheets included.
@@ -142,84 +274,4 @@ fn trim(mut field: &[u8]) -> &[u8] {
             None => return field,
         }
     }
-}
-
-/// The first rows of a table, split by the separator that suits them best.
-pub struct Head<'a> {
-    pub separator: Separator,
-    pub rows: Vec<Row<'a>>,
-    /// The number of fields that most rows have, comments aside.
-    pub columns: usize,
-}
-
-impl<'a> Head<'a> {
-    pub fn read(text: &'a [u8]) -> Result<Self, LineError> {
-        let text = match memchr::memrchr(b'\n', &text[..text.len().min(HEAD_LEN)]) {
-            Some(end) if text.len() > HEAD_LEN => &text[..=end],
-            _ => text,
-        };
-        if text.starts_with(b"PK\x03\x04") {
-            let cause = "this is a zip archive, as .xlsx and .npz are; save the table on its own";
-            return Err(LineError { offset: 0, cause: cause.to_owned() });
-        }
-        if let Some(offset) = memchr::memchr(0, &text[..text.len().min(4096)]) {
-            let cause = "this is not text: it holds NUL bytes (UTF-16 needs a byte order mark)";
-            return Err(LineError { offset, cause: cause.to_owned() });
-        }
-        let named = text.get(..4).filter(|start| start.eq_ignore_ascii_case(b"sep="));
-        let named = named.and(text.get(4)).filter(|byte| b"\t;,|".contains(byte));
-        let splits_most_rows = |head: &Self| {
-            let rows = head.rows.iter().filter(|row| !row.is_comment);
-            let split = rows.clone().filter(|row| row.fields.len() > 1).count();
-            split > 0 && 2 * split >= rows.count()
-        };
-        let candidates = named.map_or(&b"\t;,|"[..], std::slice::from_ref).iter();
-        let mut heads = candidates.map(|&byte| Self::split(text, Separator::Byte(byte)));
-        Ok(heads.find(splits_most_rows).unwrap_or_else(|| Self::split(text, Separator::Space)))
-    }
-
-    fn split(text: &'a [u8], separator: Separator) -> Self {
-        let (mut reader, mut rows) = (Rows::new(text, separator), Vec::new());
-        let mut widths = Vec::new();
-        while let (true, Ok(Some(row))) = (widths.len() < HEAD_ROWS, reader.next_row()) {
-            widths.extend((!row.is_comment).then_some(row.fields.len()));
-            rows.push(row.clone());
-        }
-        Self { separator, rows, columns: most_common(widths.into_iter()).unwrap_or(0) }
-    }
-
-    /// Whether the text can be cut at any line end: no field is seen to hold a line break.
-    pub fn is_divisible(&self) -> bool {
-        !self.rows.iter().flat_map(|row| &row.fields).any(|field| field.contains(&b'\n'))
-    }
-}
-
-/// The largest of the most frequent values.
-pub fn most_common<T: Ord + Copy>(values: impl Iterator<Item = T>) -> Option<T> {
-    let mut values: Vec<T> = values.collect();
-    values.sort_unstable();
-    values.chunk_by(T::eq).max_by_key(|run| run.len()).map(|run| run[0])
-}
-
-/// The message for a long number that a spreadsheet has rounded, such as `1.23E+15`.
-pub fn spreadsheet_damage(field: &[u8]) -> Option<String> {
-    let [digits @ .., b'e' | b'E', b'+', b'1'..=b'9', b'0'..=b'9'] = field else { return None };
-    let is_rounded =
-        !digits.is_empty() && digits.iter().all(|byte| b"0123456789.,-".contains(byte));
-    is_rounded.then(|| {
-        format!(
-            "{} is a long number that a spreadsheet has rounded to scientific notation; export the column as text",
-            crate::format::quoted(field)
-        )
-    })
-}
-
-pub fn is_number(field: &[u8]) -> bool {
-    number(field).is_some()
-}
-
-/// Also with a decimal comma, or with Fortran's `D` for the exponent.
-pub fn number(field: &[u8]) -> Option<f64> {
-    let text = str::from_utf8(field).ok()?;
-    text.parse().ok().or_else(|| text.replace(',', ".").replace(['d', 'D'], "e").parse().ok())
 }

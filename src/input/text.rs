@@ -1,24 +1,42 @@
-//! The UTF-8 text of an input, and reading it in whole lines on all cores.
+//! The UTF-8 text of an input.
 
-use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::*;
-
 use super::decode::{self, UTF8_MARK};
 use super::spool::Spool;
-use super::{Encoding, Source, Stream};
-use crate::error::{About, Error, Result};
+use super::{Encoding, Source, Stream, unpack};
+use crate::error::{Error, Result};
+use crate::hint::Hint;
 use crate::job::{Job, Stage};
 
-const CHUNK_LEN: usize = 512 << 10;
-
-/// What is wrong at a byte of a chunk. The line number is worked out only if it is reported.
+/// What is wrong at a byte of a text. The line number is worked out only if it is reported.
+#[derive(Debug, Default)]
 pub struct LineError {
     pub offset: usize,
     pub cause: String,
+    pub hint: Option<Hint>,
+    /// The text ends inside quotes, which a chunk of a sound table can too.
+    pub is_open_quote: bool,
+}
+
+impl LineError {
+    pub fn at(offset: usize, cause: impl Into<String>) -> Self {
+        Self { offset, cause: cause.into(), ..Self::default() }
+    }
+
+    pub fn with_hint(self, hint: Hint) -> Self {
+        Self { hint: Some(hint), ..self }
+    }
+}
+
+/// One of the files that a text was put together from.
+#[derive(Clone, Debug)]
+pub struct Member {
+    pub path: String,
+    /// In the source. A line end stands between two members if the first lacks its own.
+    pub range: Range<usize>,
 }
 
 #[derive(Clone)]
@@ -26,6 +44,11 @@ pub struct Text {
     pub source: Arc<Source>,
     /// Where the text lies in the source: after a byte order mark, or inside an archive.
     pub range: Range<usize>,
+    /// Of an archive or of joined files; else empty.
+    pub members: Arc<[Member]>,
+    name: Arc<str>,
+    /// What messages call a line.
+    line_noun: &'static str,
 }
 
 impl Text {
@@ -37,70 +60,86 @@ impl Text {
     pub fn decode(source: &Arc<Source>, encoding: Option<Encoding>, job: &Job) -> Result<Self> {
         if Self::is_stored_plainly(source, encoding) {
             let start = if source.bytes().starts_with(UTF8_MARK) { UTF8_MARK.len() } else { 0 };
-            return Ok(Self { source: source.clone(), range: start..source.len() });
+            return Ok(Self { range: start..source.len(), ..Self::verbatim(source.clone()) });
         }
         let _phase = job.phase(Stage::Load, "decode");
-        job.expect(source.len());
-        let mut spool = Spool::new(source.name());
-        decode_into(&mut spool, source, encoding, job)?;
-        Source::from_spool(spool, source.origin().cloned()).map(Self::verbatim)
+        let mut joint = Joint::new(source.name());
+        joint.add(source, None, encoding, usize::MAX, job)?;
+        joint.into_text(source.origin().cloned())
     }
 
     pub fn is_stored_plainly(source: &Source, encoding: Option<Encoding>) -> bool {
-        !decode::needs_decoding(source.bytes(), encoding)
+        let head = &source.bytes()[..source.len().min(unpack::HEAD_LEN)];
+        !unpack::is_packed(head) && !decode::is_foreign(head, encoding)
     }
 
     /// All of `source`, which has been decoded already.
     pub fn verbatim(source: Arc<Source>) -> Self {
-        Self { range: 0..source.len(), source }
+        let (range, name) = (0..source.len(), source.name().into());
+        Self { source, range, members: Arc::new([]), name, line_noun: "line" }
     }
 
-    /// The first whole lines of a regular file, to tell what kind of file it is.
+    /// A text in which each line stands for one record of this one.
+    pub fn with_records(&self, lines: Vec<u8>) -> Self {
+        Self { line_noun: "record", ..Self::verbatim(Source::from_bytes(self.name(), lines)) }
+    }
+
+    /// Enough of a regular file to tell what kind it is: its first whole lines if it is packed.
     pub fn start_of(path: &Path) -> Option<Self> {
-        const LEN: usize = 64 << 10;
-        let mut bytes = Vec::new();
-        let stream = path.is_file().then(|| Stream::open(path)?.decoded(None))?.ok()?;
-        stream.take(LEN as u64).read_to_end(&mut bytes).ok()?;
-        let whole_len = memchr::memrchr(b'\n', &bytes).filter(|_| bytes.len() == LEN);
-        bytes.truncate(whole_len.unwrap_or(LEN));
-        Some(Self::verbatim(Source::from_bytes("", bytes)))
+        const LEN: usize = 256 << 10;
+        let job = Job::default();
+        let source = path.is_file().then(|| Source::open(path, &job))?.ok()?;
+        if Self::is_stored_plainly(&source, None) {
+            return Self::decode(&source, None, &job).ok();
+        }
+        let mut joint = Joint::new(source.name());
+        joint.add(&source, None, None, LEN, &job).ok()?;
+        joint.into_text(None).ok()
     }
 
-    /// One text that holds the lines of all files, and the offset at which each starts.
+    /// One text that holds the lines of all files. Its members have the files' names.
     pub fn join(
         name: &str,
         paths: &[PathBuf],
         encoding: Option<Encoding>,
         job: &Job,
-    ) -> Result<(Self, Vec<usize>)> {
+    ) -> Result<Self> {
         let _phase = job.phase(Stage::Load, "join");
-        let (mut spool, mut starts) = (Spool::new(name), Vec::new());
+        let mut joint = Joint::new(name);
         let stored_len = |path: &PathBuf| path.metadata().map_or(0, |found| found.len() as usize);
         let total = paths.iter().map(stored_len).fold(0, usize::saturating_add);
-        spool.check_room_for(total)?;
-        job.expect(total);
+        joint.spool.check_room_for(total)?;
         for path in paths {
-            starts.push(spool.len);
-            let source = Source::open(path, job)?;
-            if decode_into(&mut spool, &source, encoding, job)?.is_some_and(|last| last != b'\n') {
-                spool.push(b"\n")?;
-            }
+            let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
+            joint.add(&Source::open(path, job)?, Some(&name), encoding, usize::MAX, job)?;
         }
-        Ok((Self::verbatim(Source::from_spool(spool, None)?), starts))
+        joint.into_text(None)
     }
 
     pub fn name(&self) -> &str {
-        self.source.name()
+        &self.name
     }
 
     pub fn bytes(&self) -> &[u8] {
         &self.source.bytes()[self.range.clone()]
     }
 
+    /// One of [`Self::members`] as a text of its own.
+    pub fn member(&self, member: &Member) -> Self {
+        let name = format!("{}/{}", self.name, member.path).into();
+        Self { range: member.range.clone(), name, ..Self::verbatim(self.source.clone()) }
+    }
+
+    /// How many line ends in `range` of the source only keep two members apart.
+    pub fn added_line_ends(&self, range: &Range<usize>) -> usize {
+        let gaps = self.members.windows(2).flat_map(|pair| pair[0].range.end..pair[1].range.start);
+        gaps.filter(|at| range.contains(at)).count()
+    }
+
     /// This text, or a copy of it with LF line ends if it has only the CRs of old Mac programs.
     pub fn with_lf_line_ends(self) -> Self {
         let head = &self.bytes()[..self.range.len().min(1 << 20)];
-        if head.contains(&b'\n') || !head.contains(&b'\r') {
+        if memchr::memchr(b'\n', head).is_some() || !head.contains(&b'\r') || head.contains(&0) {
             return self;
         }
         let as_lf = |&byte: &u8| if byte == b'\r' { b'\n' } else { byte };
@@ -108,90 +147,79 @@ impl Text {
         Self::verbatim(Source::from_bytes(self.name(), bytes))
     }
 
-    /// An error at `offset` in [`Self::bytes`] that names the file and the line.
-    pub fn error_at(&self, LineError { offset, cause }: LineError) -> Error {
+    /// The file and the line of `offset` in [`Self::bytes`].
+    pub fn place(&self, offset: usize) -> String {
         let line = 1 + memchr::memchr_iter(b'\n', &self.bytes()[..offset]).count();
-        Error::invalid(format!("{}, line {line}: {cause}", self.name()))
+        format!("{}, {} {line}", self.name, self.line_noun)
     }
 
-    /// Whether more than `limit` lines from offset `from` on surely hold a row. This takes no memory,
-    /// and no time unless the text is long enough for that.
-    pub fn has_more_rows_than(&self, limit: usize, from: usize, job: &Job) -> Result<bool> {
-        if (self.range.len() - from).div_ceil(2) <= limit {
-            return Ok(false);
+    pub fn error_at(&self, error: LineError) -> Error {
+        let cause = format!("{}: {}", self.place(error.offset), error.cause);
+        match error.hint {
+            Some(hint) => Error::Unclear { cause, hint },
+            None => Error::Invalid(cause),
         }
-        let count_rows = |chunk: &[u8]| {
-            let starts_row = |pair: &&[u8]| pair[0] == b'\n' && pair[1].is_ascii_alphanumeric();
-            let first = chunk.first().is_some_and(u8::is_ascii_alphanumeric);
-            Ok(usize::from(first) + chunk.windows(2).filter(starts_row).count())
-        };
-        Ok(self.parse_chunks(from, true, job, count_rows)?.into_iter().sum::<usize>() > limit)
+    }
+}
+
+/// Decoded files, one after another in a spool.
+struct Joint {
+    spool: Spool,
+    members: Vec<Member>,
+    ends_mid_line: bool,
+}
+
+impl Joint {
+    fn new(name: &str) -> Self {
+        Self { spool: Spool::new(name), members: Vec::new(), ends_mid_line: false }
     }
 
-    /// Parses the text from offset `from` in chunks of whole lines, and reports the first error.
-    /// Unless `divisible`, which a line break inside quotes rules out, there is one chunk.
-    pub fn parse_chunks<T: Send>(
-        &self,
-        from: usize,
-        divisible: bool,
+    /// Adds `source`, as a member if it has a `name`, and stops at a line end past `enough` bytes.
+    fn add(
+        &mut self,
+        source: &Arc<Source>,
+        name: Option<&str>,
+        encoding: Option<Encoding>,
+        enough: usize,
         job: &Job,
-        parse: impl Fn(&[u8]) -> Result<T, LineError> + Sync,
-    ) -> Result<Vec<T>> {
-        let bytes = self.bytes();
-        let step = if divisible { CHUNK_LEN } else { bytes.len().max(1) };
-        // Each thread finds its own line ends, so the page faults for that are spread too.
-        let cut_after = |nominal: usize| {
-            let searched = &bytes[nominal..bytes.len().min(nominal + step)];
-            memchr::memchr(b'\n', searched).map(|at| nominal + at + 1)
-        };
-        let mut cuts = vec![from];
-        cuts.par_extend(
-            (from + step..bytes.len()).into_par_iter().step_by(step).filter_map(cut_after),
-        );
-        cuts.push(bytes.len());
-
-        job.expect(bytes.len() - from);
-        let parse_chunk = |cut: &[usize]| {
-            job.advance(cut[1] - cut[0])?;
-            let range = self.range.start + cut[0]..self.range.start + cut[1];
-            let parsed = self.source.with_range(range, &parse)?;
-            Ok(parsed.map_err(|error| LineError { offset: cut[0] + error.offset, ..error }))
-        };
-        let chunks: Vec<_> = cuts.par_windows(2).map(parse_chunk).collect::<Result<_>>()?;
-        chunks.into_iter().collect::<Result<_, _>>().map_err(|error| self.error_at(error))
+    ) -> Result<()> {
+        let (mut batch, mut unannounced) = (Vec::new(), name);
+        Stream::of(source).decoded(encoding).read(job, |arrivals| {
+            batch.clear();
+            if arrivals.append_available(&mut batch, job)? {
+                unannounced.take().map_or(Ok(()), |name| self.start_member(name.to_owned()))?;
+                let room = enough - self.spool.len;
+                let has_room = batch.len() < room;
+                if !has_room {
+                    batch
+                        .truncate(memchr::memrchr(b'\n', &batch[..room]).map_or(room, |at| at + 1));
+                }
+                return self.push(&batch).map(|()| has_room);
+            }
+            let Some(entry) = arrivals.next_entry() else { return Ok(false) };
+            unannounced = None;
+            self.start_member(name.iter().fold(entry.path, |path, name| format!("{name}/{path}")))?;
+            Ok(true)
+        })
     }
-}
 
-/// Returns the last byte of the text.
-fn decode_into(
-    spool: &mut Spool,
-    source: &Source,
-    encoding: Option<Encoding>,
-    job: &Job,
-) -> Result<Option<u8>> {
-    let reader = decode::decode(Box::new(Progress(source.bytes(), job)), encoding);
-    let last = reader.about(source.name()).and_then(|text| spool.drain(source.name(), text, job));
-    source.if_intact(last, job)
-}
-
-struct Progress<'a, R>(R, &'a Job);
-
-impl<R: Read> Read for Progress<'_, R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        // The spool notices a cancellation; here it would pass for damaged data.
-        self.0.read(buffer).inspect(|&len| _ = self.1.advance(len))
+    fn start_member(&mut self, path: String) -> Result<()> {
+        if std::mem::take(&mut self.ends_mid_line) {
+            self.spool.push(b"\n")?;
+        }
+        self.members.push(Member { path, range: self.spool.len..self.spool.len });
+        Ok(())
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    fn push(&mut self, bytes: &[u8]) -> Result<()> {
+        self.spool.push(bytes)?;
+        self.ends_mid_line = !bytes.ends_with(b"\n");
+        self.members.last_mut().into_iter().for_each(|member| member.range.end = self.spool.len);
+        Ok(())
+    }
 
-    #[test]
-    fn rows_are_counted_without_comments_and_blank_lines() {
-        let bytes = "title\n".to_owned() + &"1\n\n# 2\n,,\r\n".repeat(200_000) + "3";
-        let text = Text::verbatim(Source::from_bytes("input", bytes.into_bytes()));
-        let has_more = |limit| text.has_more_rows_than(limit, 6, &Job::default()).unwrap();
-        assert_eq!([200_000, 200_001].map(has_more), [true, false]);
+    fn into_text(self, origin: Option<super::Origin>) -> Result<Text> {
+        let source = Source::from_spool(self.spool, origin)?;
+        Ok(Text { members: self.members.into(), ..Text::verbatim(source) })
     }
 }

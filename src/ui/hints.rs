@@ -1,10 +1,53 @@
 //! The window's words for a hint: they name controls where the command line names flags.
 
+use clap::ValueEnum;
+
+use crate::detect::{GraphFormat, Notation};
 use crate::hint::{Hint, Setting};
+use crate::input::table::Separator;
 
 /// A whole sentence.
 pub fn advice(hint: &Hint) -> String {
-    match hint.setting {
-        Setting::Codes => "Say what the codes are with \"Read as\" above.".to_owned(),
+    let what = match (hint.setting, &hint.values[..]) {
+        (Setting::Encoding, [name]) => {
+            return format!("Choose the encoding {} in the document's menu.", name.to_uppercase());
+        }
+        (Setting::Encoding, _) => return "Choose its encoding in the document's menu.".to_owned(),
+        (Setting::Member, _) => "the file",
+        (Setting::Format, _) => "the format",
+        (Setting::Separator, _) => "the separator",
+        (Setting::Header, _) => "whether there is a header",
+        (Setting::Ends, _) => "the two columns of vertices",
+        (Setting::Column, _) => "the column of the codes",
+        (Setting::Label, _) => "the column of the labels",
+        (Setting::Codes, _) => "how the codes are written",
+        (Setting::Bits, _) => "the bits to a code",
+    };
+    format!("Choose {what} under \"Read as\".")
+}
+
+/// For a button that gives `setting` one of a hint's values.
+pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
+    Some(match setting {
+        Setting::Member => format!("Read {value}"),
+        Setting::Format => format!("Read as {}", GraphFormat::from_str(value, true).ok()?.title()),
+        Setting::Separator => format!("Split at {}", value.parse::<Separator>().ok()?.plural()),
+        Setting::Header if value == "yes" => "First row is a header".to_owned(),
+        Setting::Header => "First row is data".to_owned(),
+        Setting::Ends => format!("Use columns {}", value.replace(',', " and ")),
+        Setting::Column => format!("Use column {value}"),
+        Setting::Codes => {
+            format!("Read as {}", notation_name(Notation::from_str(value, true).ok()?))
+        }
+        Setting::Label | Setting::Bits | Setting::Encoding => return None,
+    })
+}
+
+pub fn notation_name(notation: Notation) -> &'static str {
+    match notation {
+        Notation::Bits => "0 and 1",
+        Notation::Hex => "hex",
+        Notation::Int => "decimals",
+        Notation::Letters => "letters",
     }
 }

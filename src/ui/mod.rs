@@ -15,6 +15,7 @@ mod files;
 mod heap;
 mod hints;
 mod lanes;
+mod read_as;
 mod routing;
 mod settings;
 mod shell;

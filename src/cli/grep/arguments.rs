@@ -92,8 +92,8 @@ pub struct Arguments {
     with_filename: bool,
     /// Never print file names
     #[arg(short = 'h', long)]
-    no_filename: bool,
-    /// Search folders and all that is in them
+    pub no_filename: bool,
+    /// Search folders, and archives as folders, with all that is in them
     #[arg(short, long)]
     pub recursive: bool,
     /// Search only files whose names match GLOB
@@ -135,12 +135,10 @@ impl Arguments {
         let mut patterns = self.regexp.clone();
         for path in &self.file {
             let text = Text::open(path, &Job::default())?;
-            patterns.extend(
-                str::from_utf8(text.bytes())
-                    .map_err(|_| not_utf8(text.name()))?
-                    .lines()
-                    .map(str::to_owned),
-            );
+            // A copy is checked, since a mapped file could change after that.
+            let copy =
+                String::from_utf8(text.bytes().to_vec()).map_err(|_| not_utf8(text.name()))?;
+            patterns.extend(copy.lines().map(str::to_owned));
         }
         if let Some(pattern) = self.pattern.as_ref().filter(|_| !self.first_word_is_a_path()) {
             patterns.push(pattern.to_str().ok_or_else(|| not_utf8("the pattern"))?.to_owned());

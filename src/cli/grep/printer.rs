@@ -1,13 +1,14 @@
 //! Printing what GNU grep prints. A file may come as several batches of whole lines.
 
 use std::collections::VecDeque;
-use std::io;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use memchr::{memchr, memrchr};
 use rayon::prelude::*;
 
 use super::Arguments;
+use super::checked::Checked;
 use crate::error::{About, OUTPUT, Result};
 use crate::job::Job;
 use crate::output::Out;
@@ -27,6 +28,7 @@ const SEPARATOR_COLOR: &str = "36";
 #[derive(Default)]
 struct FileState {
     name: Vec<u8>,
+    shows_name: bool,
     selected: u64,
     /// In the batches so far.
     lines: u64,
@@ -38,7 +40,7 @@ struct FileState {
 
 pub struct Printer<'a> {
     arguments: &'a Arguments,
-    out: Out<'a>,
+    out: Checked<'a>,
     shows_names: bool,
     uses_color: bool,
     has_printed: bool,
@@ -47,19 +49,21 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(arguments: &'a Arguments, out: Out<'a>) -> Self {
-        let (shows_names, uses_color) = (arguments.shows_names(), arguments.uses_color());
         Self {
             arguments,
-            out,
-            shows_names,
-            uses_color,
+            out: Checked::new(out),
+            shows_names: arguments.shows_names(),
+            uses_color: arguments.uses_color(),
             has_printed: false,
             file: FileState::default(),
         }
     }
 
-    pub fn begin_file(&mut self, name: &[u8]) {
-        self.file = FileState { name: name.to_vec(), ..FileState::default() };
+    /// An archive that is searched as a folder is one more reason to show names.
+    pub fn begin_file(&mut self, name: Vec<u8>, is_in_archive: bool) {
+        self.out.source = None;
+        let shows_name = self.shows_names || is_in_archive && !self.arguments.no_filename;
+        self.file = FileState { name, shows_name, ..FileState::default() };
     }
 
     /// How many more selected lines matter in this file; `None` for all.
@@ -83,14 +87,14 @@ impl<'a> Printer<'a> {
             if self.arguments.quiet {
             } else if self.arguments.files_with_matches {
                 if self.file.selected > 0 {
-                    Self::paint(self.out, self.uses_color, NAME_COLOR, &self.file.name)?;
+                    Self::paint(&mut self.out, self.uses_color, NAME_COLOR, &self.file.name)?;
                     writeln!(self.out)?;
                 }
             } else if self.arguments.count {
                 self.write_name(b":")?;
                 writeln!(self.out, "{}", self.file.selected)?;
             }
-            Ok(())
+            self.out.pass_on()
         };
         summarize().about(OUTPUT)
     }
@@ -99,6 +103,7 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, matches: &Matches, job: &Job) -> Result<u64> {
         let taken = matches.selected_count().min(self.still_wanted().unwrap_or(u64::MAX));
         if self.arguments.lists_lines() {
+            self.out.source = Some(matches.text.source.clone());
             let mut batch =
                 Batch { matches, at: matches.text.range.start, number: self.file.lines + 1 };
             job.expect(taken as usize);
@@ -109,6 +114,7 @@ impl<'a> Printer<'a> {
             }
             self.print_after_context(&mut batch, matches.text.range.end).about(OUTPUT)?;
             self.hold_last_lines(&batch);
+            self.out.pass_on().about(OUTPUT)?;
         }
         self.file.selected += taken;
         self.file.lines += matches.line_count();
@@ -185,7 +191,7 @@ impl<'a> Printer<'a> {
             && self.file.last_printed != Some(number - 1)
             && self.arguments.context().is_some()
         {
-            Self::paint(self.out, self.uses_color, SEPARATOR_COLOR, b"--")?;
+            Self::paint(&mut self.out, self.uses_color, SEPARATOR_COLOR, b"--")?;
             writeln!(self.out)?;
         }
         (self.has_printed, self.file.last_printed) = (true, Some(number));
@@ -196,7 +202,7 @@ impl<'a> Printer<'a> {
         if self.arguments.only_matching {
             return spans.try_for_each(|span| {
                 self.write_prefix(number, separator)?;
-                Self::paint(self.out, self.uses_color, MATCH_COLOR, &line[span])?;
+                Self::paint(&mut self.out, self.uses_color, MATCH_COLOR, &line[span])?;
                 writeln!(self.out)
             });
         }
@@ -205,7 +211,7 @@ impl<'a> Printer<'a> {
         for span in spans {
             self.out.write_all(&line[written..span.start])?;
             written = span.end;
-            Self::paint(self.out, self.uses_color, MATCH_COLOR, &line[span])?;
+            Self::paint(&mut self.out, self.uses_color, MATCH_COLOR, &line[span])?;
         }
         self.out.write_all(&stored[written..])?;
         if stored.ends_with(b"\n") { Ok(()) } else { writeln!(self.out) }
@@ -215,25 +221,25 @@ impl<'a> Printer<'a> {
         self.write_name(separator)?;
         if self.arguments.line_number {
             Self::paint(
-                self.out,
+                &mut self.out,
                 self.uses_color,
                 NUMBER_COLOR,
                 itoa::Buffer::new().format(number).as_bytes(),
             )?;
-            Self::paint(self.out, self.uses_color, SEPARATOR_COLOR, separator)?;
+            Self::paint(&mut self.out, self.uses_color, SEPARATOR_COLOR, separator)?;
         }
         Ok(())
     }
 
     fn write_name(&mut self, separator: &[u8]) -> io::Result<()> {
-        if self.shows_names {
-            Self::paint(self.out, self.uses_color, NAME_COLOR, &self.file.name)?;
-            Self::paint(self.out, self.uses_color, SEPARATOR_COLOR, separator)?;
+        if self.file.shows_name {
+            Self::paint(&mut self.out, self.uses_color, NAME_COLOR, &self.file.name)?;
+            Self::paint(&mut self.out, self.uses_color, SEPARATOR_COLOR, separator)?;
         }
         Ok(())
     }
 
-    fn paint(out: Out, uses_color: bool, color: &str, text: &[u8]) -> io::Result<()> {
+    fn paint(out: &mut Checked, uses_color: bool, color: &str, text: &[u8]) -> io::Result<()> {
         if !uses_color {
             return out.write_all(text);
         }

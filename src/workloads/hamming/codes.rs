@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::layout::{Layout, Notation, bit};
+use super::layout::{Layout, bit};
+use crate::detect::Notation;
 use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Identity, Key};
@@ -132,7 +133,7 @@ impl Codes {
     /// The code that `written` stands for, if it is one like these.
     pub fn parse(&self, written: &[u8]) -> Option<Vec<u64>> {
         let mut code = Vec::new();
-        self.layout.pack(written, &mut code).ok().map(|()| code)
+        self.layout.try_pack(written, &mut code).then_some(code)
     }
 
     pub fn distance(&self, code: &[u64], record: u32) -> u32 {
@@ -170,7 +171,9 @@ impl Codes {
             }
             let mut words = Vec::new();
             for record in 0..codes.len() as u32 {
-                wider.pack(&codes.symbols(record), &mut words).map_err(Error::Invalid)?;
+                wider
+                    .pack(&codes.symbols(record), &mut words)
+                    .map_err(|it| Error::Invalid(it.cause))?;
             }
             Self::new(&codes.name, wider, words, codes.labels.clone(), "").map(Arc::new)
         };

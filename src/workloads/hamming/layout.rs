@@ -3,27 +3,15 @@
 //! Bit 0 of a code is the highest bit of its first word. A letter is one set bit among as many as
 //! its alphabet has, so two codes differ in twice as many bits as letters.
 
-use serde::{Deserialize, Serialize};
-
+use crate::detect::Notation;
+use crate::detect::codes::Form;
+use crate::detect::value::{ALL_LETTERS, DNA, hex_digits, integer, rounding_damage};
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::table;
+use crate::hint::Setting;
+use crate::input::LineError;
 
 pub const MAX_WIDTH: usize = 65_536;
-pub const DNA: &[u8] = b"ACGTN";
-pub const ALL_LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ-*";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-pub enum Notation {
-    /// 0 and 1
-    Bits,
-    /// Hexadecimal, with or without 0x
-    Hex,
-    /// Signed or unsigned 64-bit decimal
-    Int,
-    /// DNA or protein, compared by position
-    Letters,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout {
@@ -34,20 +22,17 @@ pub struct Layout {
     pub alphabet: &'static [u8],
 }
 
-pub fn hex_digits(field: &[u8]) -> &[u8] {
-    if let [b'0', b'x' | b'X', digits @ ..] = field { digits } else { field }
-}
-
 impl Layout {
-    /// The layout of codes like `example`. Letters start out as DNA, the narrower alphabet.
-    pub fn like(example: &[u8], notation: Notation) -> Self {
-        let (width, alphabet): (_, &[u8]) = match notation {
-            Notation::Bits => (example.len(), b""),
-            Notation::Hex => (4 * hex_digits(example).len(), b""),
-            Notation::Int => (64, b""),
-            Notation::Letters => (example.len(), DNA),
-        };
-        Self { notation, width, alphabet }
+    pub fn of(form: &Form) -> Self {
+        match form.notation {
+            Notation::Letters => Self::letters(form.width, form.is_dna),
+            notation => Self { notation, ..Self::bits(positions(notation, form.width)) },
+        }
+    }
+
+    pub fn letters(width: usize, is_dna: bool) -> Self {
+        let alphabet = if is_dna { DNA } else { ALL_LETTERS };
+        Self { notation: Notation::Letters, width, alphabet }
     }
 
     pub fn bits(width: usize) -> Self {
@@ -87,33 +72,70 @@ impl Layout {
         format!("{}{notation}", self.size())
     }
 
-    /// Appends the code written in `field`, or says what is wrong with it.
-    pub fn pack(&self, field: &[u8], words: &mut Vec<u64>) -> Result<(), String> {
-        let start = words.len();
-        let own = Self { alphabet: self.alphabet, ..Self::like(field, self.notation) };
-        words.resize(start + own.words(), 0);
-        let code = &mut words[start..];
-        let (is_valid, expected) = match self.notation {
-            Notation::Bits => (pack_bits(field, code), "a code of 0 and 1"),
-            Notation::Hex => (pack_hex(hex_digits(field), code), "a hex code"),
-            Notation::Int => (pack_int(field, code), "a 64-bit integer"),
-            Notation::Letters => (pack_letters(field, self.alphabet, code), "a code of letters"),
-        };
-        if is_valid && own.width == self.width && !field.is_empty() {
-            return Ok(());
+    /// Appends the code written in `field`, if it is one like these.
+    #[inline]
+    pub fn try_pack(&self, field: &[u8], words: &mut Vec<u64>) -> bool {
+        let digits = if self.notation == Notation::Hex { hex_digits(field) } else { field };
+        if digits.is_empty() || positions(self.notation, digits.len()) != self.width {
+            return false;
         }
-        words.truncate(start);
-        let shown = format::quoted(field);
-        Err(match table::spreadsheet_damage(field) {
-            _ if field.is_empty() => "the code is missing".to_owned(),
-            Some(damage) => damage,
-            None if is_valid => {
-                format!("{shown} has {}, and the other codes have {}", own.size(), self.width)
+        let start = words.len();
+        words.resize(start + self.words(), 0);
+        let code = &mut words[start..];
+        let is_valid = match self.notation {
+            Notation::Bits => pack_bits(digits, code),
+            Notation::Hex => pack_hex(digits, code),
+            Notation::Int => integer(digits).map(|value| code[0] = value).is_some(),
+            Notation::Letters => pack_letters(digits, self.alphabet, code),
+        };
+        if !is_valid {
+            words.truncate(start);
+        }
+        is_valid
+    }
+
+    /// The same, or what is wrong with it. The caller knows where that is.
+    pub fn pack(&self, field: &[u8], words: &mut Vec<u64>) -> Result<(), LineError> {
+        if self.try_pack(field, words) { Ok(()) } else { Err(self.misfit(field)) }
+    }
+
+    fn misfit(&self, field: &[u8]) -> LineError {
+        let (shown, notation) = (format::quoted(field), self.notation);
+        let len = if notation == Notation::Hex { hex_digits(field) } else { field }.len();
+        let own = Self { width: positions(notation, len), ..*self };
+        let is_only_width = own.width > MAX_WIDTH || own.try_pack(field, &mut Vec::new());
+        let expected = match notation {
+            Notation::Bits => "a code of 0 and 1",
+            Notation::Hex => "a hex code",
+            Notation::Int => "a 64-bit integer",
+            Notation::Letters => "a code of letters",
+        };
+        let error = |cause: String| LineError::at(0, cause);
+        match rounding_damage(field) {
+            _ if field.is_empty() => error("the code is missing".to_owned()),
+            Some(damage) => error(damage),
+            None if !is_only_width => {
+                error(format!("{shown} is not {expected}")).with_hint(Setting::Column.hint())
             }
             None => {
-                format!("{shown} is not {expected}; --codes and --column say how to read the file")
+                let cause =
+                    format!("{shown} has {}, and the other codes have {}", own.size(), self.width);
+                match notation {
+                    Notation::Letters => error(cause),
+                    _ => error(cause + "; if leading zeros were lost, they can be put back")
+                        .with_hint(Setting::Codes.one_of([notation])),
+                }
             }
-        })
+        }
+    }
+}
+
+/// The bits or letters of a code that is written in `len` characters.
+fn positions(notation: Notation, len: usize) -> usize {
+    match notation {
+        Notation::Bits | Notation::Letters => len,
+        Notation::Hex => 4 * len,
+        Notation::Int => 64,
     }
 }
 
@@ -156,12 +178,6 @@ fn pack_hex(digits: &[u8], code: &mut [u64]) -> bool {
             values.fold(0, |word, value| word << 4 | u64::from(value)) << (64 - 4 * digits.len());
     }
     seen < NOT_A_DIGIT && !digits.is_empty()
-}
-
-fn pack_int(field: &[u8], code: &mut [u64]) -> bool {
-    let parse =
-        |text: &str| text.parse().ok().or_else(|| text.parse().ok().map(i64::cast_unsigned));
-    str::from_utf8(field).ok().and_then(parse).map(|value| code[0] = value).is_some()
 }
 
 fn pack_letters(letters: &[u8], alphabet: &[u8], code: &mut [u64]) -> bool {

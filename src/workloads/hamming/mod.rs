@@ -22,11 +22,12 @@ use rayon::prelude::*;
 
 pub use codes::Codes;
 pub use groups::Groups;
-pub use layout::Notation;
 pub use pairs::{Pair, Pairs};
 pub use plan::Method;
-pub use read::{ReadOptions, is_npy, read, read_to_match};
+pub use read::{read, read_to_match};
 pub use records::find_record;
+
+pub use crate::detect::{Notation, ReadOptions};
 
 use crate::engine::Engine;
 use crate::error::{Error, Result};

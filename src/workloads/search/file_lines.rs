@@ -7,9 +7,10 @@ use super::Matches;
 pub struct FileLines(Vec<(String, u64)>);
 
 impl FileLines {
-    /// `starts` has each file's name and first byte.
-    pub fn new(starts: &[(String, usize)], matches: &Matches) -> Self {
-        Self(starts.iter().map(|(name, start)| (name.clone(), matches.line_at(*start))).collect())
+    pub fn new(matches: &Matches) -> Self {
+        let members = &matches.text.members;
+        let files = members.iter().filter(|member| members.len() > 1 && !member.range.is_empty());
+        Self(files.map(|file| (file.path.clone(), matches.line_at(file.range.start))).collect())
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

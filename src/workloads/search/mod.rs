@@ -6,6 +6,7 @@
 
 mod automaton;
 mod cpu;
+mod doubts;
 mod file_lines;
 mod gpu;
 mod matcher;
@@ -19,6 +20,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use doubts::{has_match, pattern_doubts};
 pub use file_lines::FileLines;
 pub use matcher::Searcher;
 pub use matches::{Line, Matches, without_line_end};

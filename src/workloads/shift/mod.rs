@@ -184,7 +184,10 @@ pub fn random_values(count: usize, max: u32, job: &Job) -> Result<Arc<Source>> {
         return Err(Error::invalid(format!("at most {limit} random values can be made")));
     }
     let _phase = job.phase(Stage::Load, "generate");
-    let mut bytes = vec![0; 4 * count];
+    let mut bytes = bytemuck::try_zeroed_vec::<u8>(4 * count).map_err(|()| {
+        let (values, len) = (format::counted(count, "random value"), format::bytes(4 * count));
+        Error::invalid(format!("{values} take {len}, and there is not that much memory"))
+    })?;
     bytes.par_chunks_mut(1 << 20).enumerate().try_for_each(|(seed, chunk)| {
         let mut random = fastrand::Rng::with_seed(fastrand::Rng::with_seed(seed as u64).u64(..));
         chunk.as_chunks_mut().0.fill_with(|| random.u32(..=max).to_le_bytes());

@@ -1,8 +1,49 @@
 //! A graph file's entries, with its vertices numbered densely.
 
 use std::borrow::Cow;
+use std::cmp::Ordering;
 
+use crate::detect::GraphFormat;
 use crate::input::Identity;
+
+/// A vertex's name. Most are short, and millions of allocations would cost more than the parsing.
+#[derive(Clone)]
+pub(super) enum Name {
+    Short { len: u8, padded: [u8; Name::SHORT] },
+    Long(Box<[u8]>),
+}
+
+impl Name {
+    const SHORT: usize = 22;
+
+    pub fn new(bytes: &[u8]) -> Self {
+        let mut padded = [0; Self::SHORT];
+        match padded.get_mut(..bytes.len()) {
+            Some(start) => start.copy_from_slice(bytes),
+            None => return Self::Long(bytes.into()),
+        }
+        Self::Short { len: bytes.len() as u8, padded }
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Short { len, padded } => &padded[..usize::from(*len)],
+            Self::Long(bytes) => bytes,
+        }
+    }
+
+    /// By bytes. Nearly all pairs differ in the first 16, which compare as one number.
+    pub fn order(&self, other: &Self) -> Ordering {
+        let start = |name: &Self| {
+            let bytes = match name {
+                Self::Short { padded, .. } => &padded[..],
+                Self::Long(bytes) => bytes,
+            };
+            bytes.first_chunk().map_or(0, |&start| u128::from_be_bytes(start))
+        };
+        start(self).cmp(&start(other)).then_with(|| self.bytes().cmp(other.bytes()))
+    }
+}
 
 /// What the file calls each vertex.
 pub(super) enum Names {
@@ -11,11 +52,28 @@ pub(super) enum Names {
     /// Sorted.
     Numbers(Vec<u64>),
     /// Sorted.
-    Text(Vec<Box<[u8]>>),
+    Text(Vec<Name>),
+    /// Each side of a bipartite graph uses these names anew: first the left, then the right.
+    TwoSided { names: Box<Names>, side_len: u32 },
+}
+
+impl Names {
+    fn of(&self, vertex: u32) -> Cow<'_, [u8]> {
+        match self {
+            Self::Dense => vertex.to_string().into_bytes().into(),
+            Self::Numbers(numbers) => numbers[vertex as usize].to_string().into_bytes().into(),
+            Self::Text(names) => names[vertex as usize].bytes().into(),
+            Self::TwoSided { names, side_len } => {
+                let side = if vertex < *side_len { "left " } else { "right " };
+                [side.as_bytes(), &names.of(vertex % side_len)].concat().into()
+            }
+        }
+    }
 }
 
 pub struct Edges {
     pub name: String,
+    pub format: GraphFormat,
     /// How the file was read, in a sentence.
     pub description: String,
     pub(super) identity: Identity,
@@ -41,10 +99,6 @@ impl Edges {
     }
 
     pub fn vertex_name(&self, vertex: u32) -> Cow<'_, [u8]> {
-        match &self.names {
-            Names::Dense => vertex.to_string().into_bytes().into(),
-            Names::Numbers(numbers) => numbers[vertex as usize].to_string().into_bytes().into(),
-            Names::Text(names) => Cow::Borrowed(&names[vertex as usize]),
-        }
+        self.names.of(vertex)
     }
 }

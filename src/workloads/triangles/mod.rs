@@ -13,9 +13,10 @@ mod vertices;
 
 pub use edges::Edges;
 pub use ranking::Measure;
-pub use read::{ReadOptions, has_banner, is_tar, read};
+pub use read::read;
 pub use vertices::{Neighbourhood, PerVertex};
 
+pub use crate::detect::ReadOptions;
 use crate::engine::{Engine, Estimate};
 use crate::error::Result;
 use crate::format;

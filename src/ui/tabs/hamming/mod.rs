@@ -19,19 +19,20 @@ use crate::job::Job;
 use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, Sample};
 use crate::ui::lanes::{Lane, Worker};
+use crate::ui::read_as::{Data, ReadAs};
 use crate::ui::settings::restore;
 use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
-use crate::ui::widgets::{self, Side, SidePane, bar, card, dropdown, field, segmented};
-use crate::workloads::hamming::{self, Codes, Notation, Pairs, Query, ReadOptions};
+use crate::ui::widgets::{self, Side, SidePane, bar, card, segmented};
+use crate::workloads::hamming::{self, Codes, Pairs, Query, ReadOptions};
 use lists::{Lists, View};
 use pair_view::PairView;
 
 pub static KIND: Kind = Kind {
     name: "Hamming",
     invitation: "Drop a list of hashes or barcodes",
-    promise: "Find every near-duplicate pair: bits, hex, decimals, CSV, FASTA or NumPy.",
+    promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTA, FASTQ or NumPy.",
     sample: Sample {
         name: "photo-hashes.csv",
         bytes: include_bytes!("../../../../assets/samples/photo-hashes.csv"),
@@ -61,9 +62,7 @@ const SAMPLE_SETTINGS: Settings = Settings { distance: 8, exactly: false };
 
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
-    notation: Option<Notation>,
-    column: String,
-    bits: String,
+    reading: ReadOptions,
     /// The one distance that a click on the chart has narrowed the lists to.
     filter: Option<u32>,
 }
@@ -73,13 +72,16 @@ struct Loaded {
     second: Option<Arc<Codes>>,
 }
 
+/// The first file's text, and the input, which may name a second.
+type LoadKey = (Shared<Text>, Shared<Opened>, ReadOptions);
 type SearchKey = (Shared<Loaded>, Query);
 
 #[derive(Default)]
 struct HammingTab {
     settings: Settings,
     choices: Choices,
-    loaded: Task<(Shared<Opened>, ReadOptions), Loaded>,
+    read_as: ReadAs,
+    loaded: Task<LoadKey, Loaded>,
     found: Task<SearchKey, Pairs>,
     filtered: Task<SearchKey, Pairs>,
     smallest: Task<Shared<Pairs>, Option<(u32, u64)>>,
@@ -87,8 +89,8 @@ struct HammingTab {
     pair_view: PairView,
 }
 
-fn load((input, options): (Shared<Opened>, ReadOptions), _: &Engine, job: &Job) -> Result<Loaded> {
-    let first = hamming::read(&Text::decode(&input.source, None, job)?, &options, job)?;
+fn load((text, input, options): LoadKey, _: &Engine, job: &Job) -> Result<Loaded> {
+    let first = hamming::read(&text, &options, job)?;
     let second = input
         .paths
         .get(1)
@@ -136,26 +138,12 @@ impl HammingTab {
     }
 
     fn reading_controls(&mut self, ui: &mut Ui) {
-        let notations = [
-            (None, "Read as the file suggests"),
-            (Some(Notation::Bits), "Read as 0 and 1"),
-            (Some(Notation::Hex), "Read as hex"),
-            (Some(Notation::Int), "Read as decimals"),
-            (Some(Notation::Letters), "Read as letters"),
-        ];
-        dropdown(ui, "Codes", &mut self.choices.notation, &notations);
-        field(ui, "Column", &mut self.choices.column, "Column", 90.0)
-            .on_hover_text("The column of the codes: its header, or its number from 1");
-        field(ui, "Bits", &mut self.choices.bits, "Bits", 56.0)
-            .on_hover_text("Read the file as one stream of 0 and 1, this many to a record");
-        if let Some(loaded) = self.loaded.current() {
+        let description = self.loaded.current().map(|loaded| {
             let against =
                 loaded.second.iter().map(|second| format!("; against {}", second.description));
-            widgets::faint(
-                ui,
-                against.fold(loaded.first.description.clone(), |text, more| text + &more),
-            );
-        }
+            against.fold(loaded.first.description.clone(), |text, more| text + &more)
+        });
+        self.read_as.show(ui, (&mut self.choices.reading, Data::Codes), description, |_| ());
     }
 
     fn nothing_found(&mut self, ui: &mut Ui, found: &Pairs) {
@@ -194,8 +182,10 @@ impl Tab for HammingTab {
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        let mut tasks =
-            Tasks { main: vec![&mut self.loaded, &mut self.found], side: self.lists.tasks() };
+        let mut tasks = Tasks {
+            main: vec![&mut self.read_as.text, &mut self.loaded, &mut self.found],
+            side: self.lists.tasks(),
+        };
         tasks.side.extend([
             &mut self.filtered as &mut dyn Activity,
             &mut self.smallest,
@@ -211,21 +201,15 @@ impl Tab for HammingTab {
             |ui, tab| tab.distance_controls(ui),
             |ui, _| env.second_file_button(ui, "Against"),
         );
-        bar(ui, self, |ui, tab| tab.reading_controls(ui), |_, _| ());
+        self.reading_controls(ui);
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
-        let column =
-            Some(self.choices.column.trim().to_owned()).filter(|column| !column.is_empty());
-        let options = ReadOptions {
-            notation: self.choices.notation,
-            column,
-            bits: self.choices.bits.trim().parse().ok(),
-        };
-        let Some(loaded) = self.loaded.want(worker, Lane::Io, (input.clone(), options), load)
-        else {
-            return;
-        };
+        let Some(text) = self.read_as.want_text(input, worker) else { return };
+        let key = (text, input.clone(), self.choices.reading.clone());
+        let loaded = self.loaded.want(worker, Lane::Io, key, load);
+        self.read_as.update(&self.loaded, &self.choices.reading, Data::Codes, worker);
+        let Some(loaded) = loaded else { return };
         let found = self.found.want_computed(worker, (loaded.clone(), self.pair_query()), search);
         match found.clone().filter(|found| found.by_distance.iter().all(|&count| count == 0)) {
             None => self.smallest.clear(),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::format;
-use crate::input::Identity;
+use crate::input::{Identity, Text};
 use crate::ui::commands::{self, Command};
 use crate::ui::files::{Opened, Request, Sample};
 use crate::ui::lanes::{Lane, Worker};
@@ -22,7 +22,7 @@ use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Field, Side, SidePane, bar, card, dropdown, segmented, toggle};
 use crate::workloads::search::{Case, Query, Syntax};
-use found::{ENCODINGS, Found, Loaded, find, load, write_matches};
+use found::{ENCODINGS, Found, find, load, write_matches};
 use pane::{Listing, Pane};
 
 pub static KIND: Kind = Kind {
@@ -74,8 +74,8 @@ struct SearchTab {
     choices: Choices,
     line_to_go_to: String,
     focus: Option<Command>,
-    loaded: Task<(Shared<Opened>, &'static str), Loaded>,
-    found: Task<(Shared<Loaded>, Query), Found>,
+    loaded: Task<(Shared<Opened>, &'static str), Text>,
+    found: Task<(Shared<Text>, Query), Found>,
     /// The result and context that the panes' positions refer to.
     placed: Option<(Shared<Found>, u64)>,
     matches_pane: Pane,
@@ -329,7 +329,7 @@ impl Tab for SearchTab {
     }
 
     fn inputs(&self) -> Vec<&Identity> {
-        Vec::from_iter(self.loaded.value().map(|loaded| loaded.text.source.identity()))
+        Vec::from_iter(self.loaded.value().map(|loaded| loaded.source.identity()))
     }
 
     fn export_label(&self) -> &'static str {

@@ -17,12 +17,11 @@ use crate::job::Job;
 use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Sample};
 use crate::ui::lanes::{Lane, Worker};
+use crate::ui::read_as::{Data, ReadAs};
 use crate::ui::settings::restore;
 use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Shared, Task};
-use crate::ui::widgets::{
-    self, Field, Figure, Side, SidePane, Sort, Table, card, dropdown, toggle,
-};
+use crate::ui::widgets::{self, Field, Figure, Side, SidePane, Sort, Table, card, toggle};
 use crate::workloads::triangles::{self, Edges, ReadOptions};
 use counted::{Counted, ListKey, Listed, count, list};
 use neighbourhood::Surroundings;
@@ -30,7 +29,7 @@ use neighbourhood::Surroundings;
 pub static KIND: Kind = Kind {
     name: "Triangles",
     invitation: "Drop a graph",
-    promise: "Count triangles and clustering in Matrix Market files and edge lists.",
+    promise: "Count triangles and clustering in edge lists, Matrix Market, METIS, GraphML and more.",
     sample: Sample {
         name: "network.mtx",
         bytes: include_bytes!("../../../../assets/samples/network.mtx"),
@@ -59,7 +58,7 @@ impl Default for Settings {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
-    header: Option<bool>,
+    reading: ReadOptions,
     sought: String,
 }
 
@@ -68,7 +67,8 @@ struct TrianglesTab {
     settings: Settings,
     choices: Choices,
     must_focus: bool,
-    loaded: Task<(Shared<Opened>, ReadOptions), Arc<Edges>>,
+    read_as: ReadAs,
+    loaded: Task<(Shared<Text>, ReadOptions), Arc<Edges>>,
     counted: Task<Shared<Arc<Edges>>, Counted>,
     listed: Task<ListKey, Listed>,
     surroundings: Task<(Shared<Counted>, u32), Surroundings>,
@@ -96,6 +96,10 @@ fn figures(counted: &Counted) -> [Figure; 3] {
 impl TrianglesTab {
     fn new(settings: Settings, choices: Choices) -> Self {
         Self { settings, choices, ..Self::default() }
+    }
+
+    fn data(&self) -> Data {
+        Data::Graph(self.loaded.current().map(|edges| edges.format))
     }
 
     fn sort(&self) -> Sort {
@@ -153,42 +157,30 @@ impl Tab for TrianglesTab {
 
     fn tasks(&mut self) -> Tasks<'_> {
         Tasks {
-            main: vec![&mut self.loaded, &mut self.counted],
+            main: vec![&mut self.read_as.text, &mut self.loaded, &mut self.counted],
             side: vec![&mut self.listed, &mut self.surroundings, self.triangles.task()],
         }
     }
 
     fn controls(&mut self, ui: &mut Ui, _: &mut Env) {
-        let options = |ui: &mut Ui, tab: &mut Self| {
-            toggle(ui, &mut tab.settings.drop_zeros, "Drop zeros")
+        let (data, edges) = (self.data(), self.loaded.current());
+        let description = edges.map(|edges| edges.description.clone());
+        self.read_as.show(ui, (&mut self.choices.reading, data), description, |ui| {
+            toggle(ui, &mut self.settings.drop_zeros, "Drop zeros")
                 .on_hover_text("Leave out entries whose value is 0");
-            dropdown(
-                ui,
-                "Header",
-                &mut tab.choices.header,
-                &[
-                    (None, "Header as the file suggests"),
-                    (Some(true), "First row is a header"),
-                    (Some(false), "No header"),
-                ],
-            );
-            tab.loaded
-                .current()
-                .into_iter()
-                .for_each(|edges| _ = widgets::faint(ui, widgets::sentence(&edges.description)));
-        };
-        ui.horizontal(|ui| options(ui, self));
+        });
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
+        let Some(text) = self.read_as.want_text(input, worker) else { return };
         let options =
-            ReadOptions { drop_zeros: self.settings.drop_zeros, header: self.choices.header };
-        let read = |(input, options): (Shared<Opened>, _), _: &Engine, job: &Job| {
-            triangles::read(&Text::decode(&input.source, None, job)?, options, job)
+            ReadOptions { drop_zeros: self.settings.drop_zeros, ..self.choices.reading.clone() };
+        let read = |(text, options): (Shared<Text>, _), _: &Engine, job: &Job| {
+            triangles::read(&text, &options, job)
         };
-        let Some(edges) = self.loaded.want(worker, Lane::Io, (input.clone(), options), read) else {
-            return;
-        };
+        let edges = self.loaded.want(worker, Lane::Io, (text, options.clone()), read);
+        self.read_as.update(&self.loaded, &options, self.data(), worker);
+        let Some(edges) = edges else { return };
         let Some(counted) = self.counted.want_computed(worker, edges, count) else { return };
         let key = (counted, self.sort(), self.choices.sought.trim().to_owned());
         if let listed @ Some(_) = self.listed.want(worker, Lane::Gpu, key, list) {

@@ -1,6 +1,8 @@
-//! Reading codes from the files that people keep them in. The contents decide, not the name.
+//! Reading codes in the form that [`detect`](crate::detect) has found: a file for each format.
 
-mod columns;
+mod bit_stream;
+mod fasta;
+mod fastq;
 mod npy;
 mod table;
 
@@ -8,39 +10,20 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-pub use npy::is_npy;
-
-use super::codes::{Codes, Labels, check_count};
-use super::layout::{ALL_LETTERS, DNA, Layout, Notation, pack_bits};
+use super::codes::{Codes, Labels};
+use crate::detect::codes::{self, Reading};
+use crate::detect::{Mark, Notation, ReadOptions};
 use crate::error::{Error, Result};
-use crate::format;
-use crate::input::{LineError, Text};
+use crate::hint::Warning;
+use crate::input::Text;
 use crate::job::{Job, Stage};
+use crate::parallel::split_mut;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ReadOptions {
-    pub notation: Option<Notation>,
-    /// A header's name, or a number from 1.
-    pub column: Option<String>,
-    /// Reads one stream of 0 and 1, this many to a record.
-    pub bits: Option<usize>,
-}
+/// Codes, and the doubts about them, which count only if this reading is kept.
+type Read = (Codes, Vec<Warning>);
 
 pub fn read(text: &Text, options: &ReadOptions, job: &Job) -> Result<Arc<Codes>> {
-    let _phase = job.phase(Stage::Load, "parse");
-    let start = &text.bytes()[..text.range.len().min(4096)];
-    let codes = match options.bits {
-        _ if is_npy(start) => npy::read(text),
-        Some(width) => read_bit_stream(text, width, job),
-        None if start.trim_ascii_start().starts_with(b"%%MatrixMarket") => Err(Error::invalid(
-            format!("{} is a Matrix Market graph, not a list of codes", text.name()),
-        )),
-        None if start.trim_ascii_start().starts_with(b">") => {
-            read_fasta(&text.clone().with_lf_line_ends(), job)
-        }
-        None => table::read(&text.clone().with_lf_line_ends(), options, job),
-    };
-    text.source.if_intact(codes, job).map(Arc::new)
+    read_as(text, options, None, job).map(|read| keep(read, job))
 }
 
 /// Reads a second file, in the notation of the `first` if that makes them comparable.
@@ -50,75 +33,77 @@ pub fn read_to_match(
     options: &ReadOptions,
     job: &Job,
 ) -> Result<Arc<Codes>> {
-    match read(text, options, job) {
-        Ok(codes) if codes.is_comparable_with(first) && codes.notation() != Notation::Int => {
-            Ok(codes)
-        }
+    let is_comparable = |read: &Read| read.0.is_comparable_with(first);
+    let read = match read_as(text, options, None, job) {
+        Ok(read) if is_comparable(&read) && read.0.notation() != Notation::Int => read,
         on_its_own => {
-            let alike = read(
-                text,
-                &ReadOptions { notation: Some(first.notation()), ..options.clone() },
-                job,
-            );
-            alike.ok().filter(|codes| codes.is_comparable_with(first)).map_or(on_its_own, Ok)
+            let alike = read_as(text, options, Some(first.notation()), job);
+            alike.ok().filter(is_comparable).map_or(on_its_own, Ok)?
         }
-    }
-}
-
-fn read_bit_stream(text: &Text, width: usize, job: &Job) -> Result<Codes> {
-    if width == 0 {
-        return Err(Error::invalid("a record needs at least 1 bit"));
-    }
-    let layout = Layout::bits(width).checked(text.name())?;
-    let digits_of = |chunk: &[u8]| {
-        if let Some(offset) = chunk
-            .iter()
-            .position(|byte| !matches!(byte, b'0' | b'1') && !byte.is_ascii_whitespace())
-        {
-            let cause = format!("{} is neither 0 nor 1", format::quoted(&chunk[offset..=offset]));
-            return Err(LineError { offset, cause });
-        }
-        Ok(chunk.iter().copied().filter(u8::is_ascii_digit).collect::<Vec<u8>>())
     };
-    let digits = text.parse_chunks(0, true, job, digits_of)?.concat();
-    if !digits.len().is_multiple_of(width) {
-        let (name, bits) = (text.name(), format::counted(digits.len(), "bit"));
-        return Err(Error::invalid(format!("{name} has {bits}, which is no multiple of {width}")));
-    }
-    check_count(text.name(), digits.len() / width)?;
-    let mut words = vec![0; digits.len() / width * layout.words()];
-    let codes = words.par_chunks_mut(layout.words()).zip(digits.par_chunks(width));
-    codes.for_each(|(code, digits)| _ = pack_bits(digits, code));
-    Codes::new(text.name(), layout, words, Labels::default(), ", as one stream")
+    Ok(keep(read, job))
 }
 
-fn read_fasta(text: &Text, job: &Job) -> Result<Codes> {
-    let (mut labels, mut letters) = (Labels::default(), Vec::<u8>::new());
-    // Where each record is in the text, and where its letters start.
-    let mut records = Vec::new();
-    let mut offset = 0;
-    for line in text.bytes().split_inclusive(|&byte| byte == b'\n') {
-        job.check()?;
-        match line.trim_ascii() {
-            [b'>', label @ ..] => {
-                labels.push(label.trim_ascii());
-                records.push((offset, letters.len()));
-                check_count(text.name(), records.len())?;
-            }
-            [b';', ..] => {}
-            sequence => letters.extend(sequence.iter().filter(|byte| !byte.is_ascii_whitespace())),
+fn keep((codes, warnings): Read, job: &Job) -> Arc<Codes> {
+    warnings.into_iter().for_each(|warning| job.add_warning(warning));
+    Arc::new(codes)
+}
+
+/// An `implied` notation is one that the user has not chosen, but that another file has.
+fn read_as(
+    whole: &Text,
+    options: &ReadOptions,
+    implied: Option<Notation>,
+    job: &Job,
+) -> Result<Read> {
+    let _phase = job.phase(Stage::Load, "parse");
+    let parse = || {
+        let detecting = job.phase(Stage::Load, "detect");
+        let text = &codes::data_in(whole, options)?;
+        if let Some(width) = options.bits.filter(|_| Mark::of(text.bytes()) != Some(Mark::Npy)) {
+            drop(detecting);
+            return Ok((bit_stream::read(text, width, job)?, Vec::new()));
         }
-        offset += line.len();
+        let verdict = codes::detect(text, options, job)?;
+        drop(detecting);
+        let (codes, doubts) = match &verdict.reading {
+            Reading::Table(table) => table::read(table, options.notation, implied, job)?,
+            Reading::Fasta => (fasta::read(text, job)?, Vec::new()),
+            Reading::Fastq => (fastq::read(text, job)?, Vec::new()),
+            Reading::Npy => match npy::as_lines(text)? {
+                Some(lines) => read_as(
+                    &lines,
+                    &ReadOptions { header: Some(false), ..options.clone() },
+                    implied,
+                    job,
+                )?,
+                None => (npy::read(text, options.notation, job)?, Vec::new()),
+            },
+        };
+        Ok((codes, [verdict.warnings, doubts].concat()))
+    };
+    whole.source.if_intact(parse(), job)
+}
+
+/// What one thread has read of a file.
+#[derive(Default)]
+struct Part {
+    words: Vec<u64>,
+    labels: Labels,
+}
+
+impl Part {
+    fn joined(parts: &[Self]) -> Self {
+        let lens = || parts.iter().map(|part| part.words.len());
+        let (mut words, mut labels) = (vec![0; lens().sum()], Labels::default());
+        let places = split_mut(&mut words, lens()).into_par_iter();
+        places.zip(parts).for_each(|(place, part)| place.copy_from_slice(&part.words));
+        parts.iter().for_each(|part| labels.append(&part.labels));
+        Self { words, labels }
     }
-    records.push((offset, letters.len()));
-    let is_dna = letters.iter().all(|letter| DNA.contains(&letter.to_ascii_uppercase()));
-    let alphabet = if is_dna { DNA } else { ALL_LETTERS };
-    let layout = Layout { notation: Notation::Letters, width: records[1].1, alphabet }
-        .checked(text.name())?;
-    let mut words = Vec::new();
-    for (&(offset, start), &(_, end)) in records.iter().zip(&records[1..]) {
-        let packed = layout.pack(&letters[start..end], &mut words);
-        packed.map_err(|cause| text.error_at(LineError { offset, cause }))?;
-    }
-    Codes::new(text.name(), layout, words, labels, ", from FASTA")
+}
+
+/// Whether another way to read the file might not fail.
+fn is_misreading(error: &Error) -> bool {
+    matches!(error, Error::Invalid(_) | Error::Unclear { .. })
 }

@@ -1,73 +1,211 @@
-//! NumPy's .npy files of packed codes: one row a code, of bytes or of 64-bit words.
+//! NumPy's .npy files: one row a code, packed into integers, a bit to a value, or as text.
 
 use rayon::prelude::*;
 
+use crate::detect::Notation;
 use crate::error::{Error, Result};
 use crate::input::Text;
+use crate::job::Job;
 use crate::workloads::hamming::codes::{Codes, Labels, check_count};
-use crate::workloads::hamming::layout::{Layout, Notation};
+use crate::workloads::hamming::layout::{Layout, set_bit};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 
-pub fn is_npy(bytes: &[u8]) -> bool {
-    bytes.starts_with(MAGIC)
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Truth,
+    Signed,
+    Unsigned,
+    Float,
+    /// With this many bytes a character.
+    Text(usize),
 }
 
-pub fn read(text: &Text) -> Result<Codes> {
-    let refuse = |cause: &str| Error::invalid(format!("{}: {cause}", text.name()));
-    let (header, data) = split_header(text.bytes()).map_err(refuse)?;
-    let header = &String::from_utf8_lossy(header);
-    let kind = field(header, "descr").unwrap_or("");
-    if kind.starts_with('[') {
-        return Err(refuse("the array has named fields; save the codes as an array of their own"));
+struct Array<'a> {
+    kind: Kind,
+    item_len: usize,
+    is_big_endian: bool,
+    is_by_column: bool,
+    rows: usize,
+    columns: usize,
+    data: &'a [u8],
+}
+
+impl<'a> Array<'a> {
+    fn of(text: &'a Text) -> Result<Self> {
+        Self::parse(text.bytes())
+            .map_err(|cause| Error::invalid(format!("{}: {cause}", text.name())))
     }
-    let order = field(header, "fortran_order");
-    let fields = kind.split(['\'', '"']).nth(1).zip(order).zip(shape(header));
-    let ((kind, order), shape) =
-        fields.ok_or_else(|| refuse("the .npy header cannot be understood"))?;
-    // NumPy writes the first form of each, and reads them all.
-    let item_len = match kind.trim_start_matches(['|', '<', '>', '=']) {
-        "u1" | "i1" | "B" | "b" | "uint8" | "int8" => 1,
-        "u8" | "i8" | "Q" | "q" | "uint64" | "int64" => 8,
-        _ => {
-            return Err(refuse(&format!(
-                "the array holds {kind}; pack its bits into uint8 or uint64"
-            )));
+
+    fn parse(file: &'a [u8]) -> Result<Self, String> {
+        let (header, data) = split_header(file)?;
+        let header = &String::from_utf8_lossy(header);
+        let type_name = field(header, "descr").unwrap_or("");
+        if type_name.starts_with('[') {
+            return Err(
+                "the array has named fields; save the codes as an array of their own".into()
+            );
         }
-    };
-    let (rows, columns) = match shape[..] {
-        [] => (1, 1),
-        [rows] => (rows, 1),
-        [rows, columns] if columns > 0 => (rows, columns),
-        _ => {
-            return Err(refuse(
-                "the array must have one row for each code, and at least one column",
+        let fields = type_name
+            .split(['\'', '"'])
+            .nth(1)
+            .zip(field(header, "fortran_order"))
+            .zip(shape(header));
+        let ((type_name, order), shape) = fields.ok_or("the .npy header cannot be understood")?;
+        let (kind, item_len) = item_type(type_name).ok_or_else(|| {
+            format!("the array holds {type_name}; save it as integers, floats, booleans or strings")
+        })?;
+        let is_by_column = order.starts_with("True");
+        // ImageHash keeps a code as a square of booleans.
+        let (rows, columns) = match shape[..] {
+            [] => (1, Some(1)),
+            [_, _, _, ..] if is_by_column => (0, None),
+            [rows, ref rest @ ..] => {
+                (rows, rest.iter().try_fold(1usize, |all, &len| all.checked_mul(len)))
+            }
+        };
+        let columns = columns.filter(|&columns| columns > 0);
+        let columns =
+            columns.ok_or("the array must have one row for each code, and at least one column")?;
+        if rows.checked_mul(columns).and_then(|items| items.checked_mul(item_len))
+            != Some(data.len())
+        {
+            let len = data.len();
+            return Err(format!(
+                "the header promises {rows} x {columns} values of {type_name}, but {len} bytes follow"
             ));
         }
-    };
-    if rows.checked_mul(columns).and_then(|items| items.checked_mul(item_len)) != Some(data.len()) {
-        let len = data.len();
-        return Err(refuse(&format!(
-            "the header promises {rows} x {columns} values of {kind}, but {len} bytes follow"
-        )));
+        let is_big_endian = type_name.starts_with('>');
+        Ok(Self { kind, item_len, is_big_endian, is_by_column, rows, columns, data })
     }
-    let layout =
-        Layout { notation: Notation::Hex, ..Layout::bits(columns.saturating_mul(8 * item_len)) };
-    let layout = layout.checked(text.name())?;
-    let (is_by_column, is_big_endian) = (order.starts_with("True"), kind.starts_with('>'));
-    check_count(text.name(), rows)?;
-    let mut words = vec![0u64; rows * layout.words()];
-    words.par_chunks_mut(layout.words()).enumerate().for_each(|(row, code)| {
-        for column in 0..columns {
-            let item = if is_by_column { column * rows + row } else { row * columns + column };
-            match data[item * item_len..].first_chunk().filter(|_| item_len == 8) {
-                Some(&word) if is_big_endian => code[column] = u64::from_be_bytes(word),
-                Some(&word) => code[column] = u64::from_le_bytes(word),
-                None => code[column / 8] |= u64::from(data[item]) << (56 - column % 8 * 8),
+
+    fn item(&self, row: usize, column: usize) -> &'a [u8] {
+        let index =
+            if self.is_by_column { column * self.rows + row } else { row * self.columns + column };
+        &self.data[index * self.item_len..][..self.item_len]
+    }
+
+    /// The bits of a number, or of one character, at the top of a word.
+    fn bits(&self, item: &[u8]) -> u64 {
+        let push = |word: u64, &byte: &u8| word << 8 | u64::from(byte);
+        let value =
+            if self.is_big_endian { item.iter().fold(0, push) } else { item.iter().rfold(0, push) };
+        value << (64 - 8 * item.len())
+    }
+
+    /// Whether the integers are all 0 and 1, or all -1 and +1, as no packed codes would be.
+    fn holds_single_bits(&self) -> bool {
+        let one = 1u64 << (64 - 8 * self.item_len);
+        let are_all = |values: [u64; 2]| {
+            self.data.chunks(self.item_len).all(|it| values.contains(&self.bits(it)))
+        };
+        self.columns >= 8 && are_all([0, one])
+            || self.columns > 1
+                && self.kind == Kind::Signed
+                && !are_all([one; 2])
+                && are_all([one.wrapping_neg(), one])
+    }
+
+    /// Whether a value is above 0; `None` for a float that is no number.
+    fn is_set(&self, item: &[u8]) -> Option<bool> {
+        let bits = self.bits(item);
+        let exponent_bits = match self.item_len {
+            2 => 5,
+            4 => 8,
+            _ => 11,
+        };
+        let infinity = u64::MAX << (64 - exponent_bits);
+        match self.kind {
+            Kind::Float if bits << 1 > infinity => None,
+            Kind::Float | Kind::Signed => Some(bits.cast_signed() > 0),
+            _ => Some(bits > 0),
+        }
+    }
+}
+
+/// NumPy writes the first form of each, and reads them all.
+fn item_type(name: &str) -> Option<(Kind, usize)> {
+    Some(match name.trim_start_matches(['|', '<', '>', '=']) {
+        "b1" | "?" | "bool" => (Kind::Truth, 1),
+        "u1" | "B" | "uint8" => (Kind::Unsigned, 1),
+        "i1" | "b" | "int8" => (Kind::Signed, 1),
+        "u2" | "uint16" => (Kind::Unsigned, 2),
+        "i2" | "int16" => (Kind::Signed, 2),
+        "u4" | "uint32" => (Kind::Unsigned, 4),
+        "i4" | "int32" => (Kind::Signed, 4),
+        "u8" | "Q" | "uint64" => (Kind::Unsigned, 8),
+        "i8" | "q" | "int64" => (Kind::Signed, 8),
+        "f2" | "float16" => (Kind::Float, 2),
+        "f4" | "float32" => (Kind::Float, 4),
+        "f8" | "float64" => (Kind::Float, 8),
+        other => {
+            let (letter, len) = other.split_at_checked(1)?;
+            let char_len = [("S", 1), ("U", 4)].into_iter().find(|known| known.0 == letter)?.1;
+            (
+                Kind::Text(char_len),
+                len.parse::<usize>().ok().filter(|&len| len > 0)?.checked_mul(char_len)?,
+            )
+        }
+    })
+}
+
+/// An array of strings as a table with a line for each row; `None` for an array of numbers.
+pub fn as_lines(text: &Text) -> Result<Option<Text>> {
+    let array = Array::of(text)?;
+    let Kind::Text(char_len) = array.kind else { return Ok(None) };
+    let mut lines = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
+    for row in 0..array.rows {
+        let cell = |column| {
+            let codes = array
+                .item(row, column)
+                .chunks(char_len)
+                .map(|it| array.bits(it) >> (64 - 8 * char_len));
+            String::from_iter(
+                codes.take_while(|&code| code > 0).filter_map(|code| char::from_u32(code as u32)),
+            )
+        };
+        lines.write_record((0..array.columns).map(cell)).map_err(Error::invalid)?;
+    }
+    Ok(Some(text.with_records(lines.into_inner().map_err(Error::invalid)?)))
+}
+
+/// A `notation` of bits takes a bit from each integer, and any other packs them.
+pub fn read(text: &Text, notation: Option<Notation>, job: &Job) -> Result<Codes> {
+    let (array, name) = (Array::of(text)?, text.name());
+    check_count(name, array.rows)?;
+    let is_bit_a_value = matches!(array.kind, Kind::Truth | Kind::Float)
+        || notation.map_or_else(
+            || array.holds_single_bits(),
+            |it| it == Notation::Bits && array.columns > 1,
+        );
+    if array.kind == Kind::Float && array.columns == 1 {
+        let cause =
+            "the array holds one float a row, which has lost a hash's low bits; save it as uint64";
+        return Err(Error::invalid(format!("{name}: {cause}")));
+    }
+    let item_bits = if is_bit_a_value { 1 } else { 8 * array.item_len };
+    let layout = Layout::bits(array.columns.saturating_mul(item_bits)).checked(name)?;
+    let mut words = vec![0u64; array.rows * layout.words()];
+    let fill = |(row, code): (usize, &mut [u64])| {
+        for (column, item) in (0..array.columns).map(|column| (column, array.item(row, column))) {
+            let at = column * item_bits;
+            if !is_bit_a_value {
+                code[at / 64] |= array.bits(item) >> (at % 64);
+            } else if array.is_set(item).ok_or(row)? {
+                set_bit(code, at);
             }
         }
-    });
-    Codes::new(text.name(), layout, words, Labels::default(), ", from a NumPy array")
+        Ok(())
+    };
+    let failures = words.par_chunks_mut(layout.words()).enumerate().filter_map(|it| fill(it).err());
+    if let Some::<usize>(row) = failures.min() {
+        return Err(Error::invalid(format!("{name}, row {}: a value is NaN", row + 1)));
+    }
+    if is_bit_a_value {
+        job.note(format!("each value in {name} is one bit, which is set if it is above 0"));
+    }
+    let layout = if is_bit_a_value { layout } else { Layout { notation: Notation::Hex, ..layout } };
+    Codes::new(name, layout, words, Labels::default(), ", from a NumPy array")
 }
 
 /// Version 1 gives the header's length in two bytes, versions 2 and 3 in four.

@@ -1,161 +1,146 @@
-//! Edge lists: two vertices a row, by number or by name, under a header or not.
-
-use std::hash::BuildHasher;
+//! Edge lists: two vertices a row, by number or by name.
 
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
-use unicode_normalization::UnicodeNormalization;
 
-use super::ReadOptions;
-use super::entries::{Entries, Format};
+use super::entries::{Entries, Tally, too_many};
+use super::names::lookalikes;
+use super::rows::{self, Add, Layout, Plain, RowFormat};
+use super::{Input, Read, check_count};
+use crate::detect::graph::{Declared, EdgeList};
+use crate::detect::value::{cell_value, is_missing, is_number};
 use crate::error::Result;
 use crate::format;
-use crate::input::Text;
-use crate::input::table::{Head, Row, is_number, number};
-use crate::job::Job;
-use crate::workloads::triangles::edges::Names;
+use crate::hint::Setting;
+use crate::input::LineError;
+use crate::input::table::{Row, Separator};
+use crate::workloads::triangles::edges::{Name, Names};
 
-/// How many rows may stand above the first edge.
-const MAX_PREAMBLE: usize = 10;
-const END_HEADERS: [[&str; 2]; 10] = [
-    ["source", "target"],
-    ["source", "destination"],
-    ["src", "dst"],
-    ["src", "dest"],
-    ["from", "to"],
-    ["fromnodeid", "tonodeid"],
-    ["node1", "node2"],
-    ["id1", "id2"],
-    ["vertex1", "vertex2"],
-    ["protein1", "protein2"],
-];
-
-fn column_named(header: &Row, names: &[&str]) -> Option<usize> {
-    let letters = |field: &[u8]| {
-        field
-            .iter()
-            .filter(|byte| byte.is_ascii_alphanumeric())
-            .map(u8::to_ascii_lowercase)
-            .collect::<Vec<u8>>()
-    };
-    header
-        .fields
-        .iter()
-        .position(|field| names.iter().any(|name| letters(field) == name.as_bytes()))
+struct Format<'a> {
+    list: &'a EdgeList,
+    drop_zeros: bool,
 }
 
-fn named_ends(header: &Row) -> Option<[usize; 2]> {
-    END_HEADERS
-        .iter()
-        .find_map(|&[a, b]| Some([column_named(header, &[a])?, column_named(header, &[b])?]))
-}
-
-/// How many of the first `rows` are a title or a header.
-fn preamble_len(rows: &[&Row], columns: usize) -> usize {
-    let top = &rows[..rows.len().min(MAX_PREAMBLE)];
-    let numeric_ends = |row: &Row| {
-        row.fields
-            .iter()
-            .skip_while(|field| field.is_empty())
-            .take(2)
-            .filter(|field| is_number(field))
-            .count()
-    };
-    let is_numeric = |row: &Row| numeric_ends(row) == 2;
-    let is_text = |row: &&&Row| numeric_ends(row) == 0;
-    let is_title =
-        |row: &&&Row| row.fields.len() < 2 || (!is_numeric(row) && row.fields.len() != columns);
-    let titles = top.iter().take_while(is_title).count();
-    if let Some(header) =
-        top.iter().take(titles + 3).take_while(is_text).position(|row| named_ends(row).is_some())
-    {
-        return header + 1;
-    }
-    let text_rows = titles + top[titles..].iter().take_while(is_text).count();
-    match &rows[text_rows..] {
-        _ if titles == top.len() => 0,
-        rest @ [_, ..] if rest.iter().all(|row| is_numeric(row) || row.fields.len() < 2) => {
-            text_rows
+impl RowFormat for Format<'_> {
+    fn layout(&self) -> Layout<'_> {
+        let EdgeList { body, ends, is_numbered, .. } = self.list;
+        let is_plain = *ends == [0, 1]
+            && !self.drop_zeros
+            && body.is_plain()
+            && body.dialect.separator != Separator::Arrow
+            // A header of numbers is not told from an edge by its first field alone.
+            && !body.header.iter().flatten().take(1).any(|name| is_number(name));
+        let header_start = body.header.as_ref().map(|header| &header[0][..]);
+        Layout {
+            start: body.start,
+            dialect: body.dialect,
+            ids: None,
+            has_names: !is_numbered,
+            plain: is_plain.then_some(Plain { header_start, ..Plain::default() }),
         }
-        // Among names, only a row that cannot be an edge is surely a title.
-        _ => top.iter().take_while(|row| row.fields.len() < 2).count(),
+    }
+
+    fn edges(&self, row: &Row, tally: &mut Tally, add: Add) -> Result<(), LineError> {
+        let EdgeList { body, ends, value, has_signed_names, .. } = self.list;
+        let is_signed_name = || {
+            *has_signed_names
+                && row.width == body.columns
+                && row.field(0).get(1).is_some_and(|byte| !b" #%".contains(byte))
+        };
+        let ends = ends.map(|column| body.field(row, column));
+        if row.is_comment && !is_signed_name() {
+            tally.comments += 1;
+        } else if body.repeats_header(row) {
+            tally.repeated_headers += 1;
+        } else if ends.iter().any(|end| end.is_empty()) {
+            let separators = body.dialect.separator.plural();
+            let cause =
+                format!("{} does not name two vertices separated by {separators}", row.quoted());
+            return Err(row.error(cause));
+        } else if self.drop_zeros && weight(body.field(row, *value)) == Some(0.0) {
+            tally.zeros += 1;
+        } else {
+            add(ends)?;
+        }
+        Ok(())
     }
 }
 
-/// Two names that differ only in case, in Unicode form, in a final stop, or as `1.0` and `1` do.
-fn lookalikes(names: &[Box<[u8]>]) -> Option<[&[u8]; 2]> {
-    let folded = |name: &[u8]| {
-        let text: String = String::from_utf8_lossy(name).nfkc().collect();
-        let small_number = number(text.as_bytes()).filter(|number| number.abs() < 1e15);
-        small_number
-            .map_or_else(|| text.trim_end_matches('.').to_lowercase(), |number| number.to_string())
+/// A number, or the weight in one of NetworkX's dictionaries.
+pub fn weight(field: &[u8]) -> Option<f64> {
+    const KEY: &[u8] = b"'weight':";
+    let in_dictionary = || {
+        let value = &field[memchr::memmem::find(field, KEY)? + KEY.len()..];
+        cell_value(value.split(|byte| b",}".contains(byte)).next()?.trim_ascii())
     };
-    let hashed = |(index, name): (usize, &[u8])| (FxBuildHasher.hash_one(folded(name)), index);
-    let mut hashes: Vec<_> = names.par_iter().map(|name| &**name).enumerate().map(hashed).collect();
-    hashes.par_sort_unstable();
-    let suspects = hashes.windows(2).filter(|pair| pair[0].0 == pair[1].0);
-    suspects
-        .map(|pair| [pair[0].1, pair[1].1].map(|index| &*names[index]))
-        .find(|[a, b]| folded(a) == folded(b))
+    cell_value(field).or_else(in_dictionary)
 }
 
-pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<(Entries, String)> {
-    let head = Head::read(text.bytes()).map_err(|error| text.error_at(error))?;
-    let rows: Vec<&Row> = head.rows.iter().filter(|row| !row.is_comment).collect();
-    let skipped = match options.header {
-        Some(false) => 0,
-        Some(true) => preamble_len(&rows, head.columns).max(1).min(rows.len()),
-        None => preamble_len(&rows, head.columns),
-    };
-    let (header, body) = (rows[..skipped].last(), &rows[skipped..]);
-    let is_grid_row = |row: &&Row| row.fields.iter().all(|field| matches!(**field, [b'0' | b'1']));
-    if head.columns > 3 && body.len() > 3 && body.iter().all(is_grid_row) {
-        let cause = "this is a grid of 0 and 1; save it as an edge list or as Matrix Market";
-        return Err(text.error_at(body[0].error(cause)));
+pub fn read(list: &EdgeList, input: Input) -> Result<Read> {
+    let (text, body) = (input.text, &list.body);
+    let mut entries = rows::parse(&Format { list, drop_zeros: input.drop_zeros }, input)?;
+    let check = |line, rows: u64| check_count(text, line, rows.into(), entries.found(), "edge");
+    match list.declared {
+        Some(Declared::InFirstRow(rows)) => check("the first row", rows)?,
+        // Some of the collection's own files count otherwise, so this does not refuse them.
+        Some(Declared::InComment(rows)) => check("the second line", rows)
+            .unwrap_or_else(|error| input.job.warn(error.to_string(), None)),
+        None => {}
     }
-    // A spreadsheet's table need not start in its first column.
-    let is_used = |&column: &usize| body.iter().any(|row| !row.field(column).is_empty());
-    let first_used = (0..head.columns.saturating_sub(1)).find(is_used).unwrap_or(0);
-    let end_columns =
-        header.and_then(|header| named_ends(header)).unwrap_or([first_used, first_used + 1]);
-    let value_column = header.and_then(|header| column_named(header, &["weight", "value"]));
-    let value_column = value_column.unwrap_or(end_columns[0].max(end_columns[1]) + 1);
-    let start = match (body.first(), header) {
-        (Some(first), _) => first.offset,
-        (None, Some(_)) => text.range.len(),
-        (None, None) => 0,
-    };
-    let format = Format {
-        text,
-        start,
-        separator: head.separator,
-        is_divisible: head.is_divisible(),
-        end_columns,
-        value_columns: value_column..value_column + 1,
-        drop_zeros: options.drop_zeros,
-        indices: None,
-    };
-    let entries = format.parse(job)?;
+    let mut description = format!("edge list, {}", format::counted(entries.found(), "row"));
+    if body.columns > 2 {
+        let [a, b] = list.ends.map(|column| column + 1);
+        description += &format!(", vertices from columns {a} and {b}");
+    }
+    if let Names::Text(names) = &entries.names {
+        description += &describe_names(names, list.is_numbered, input);
+        warn_of_header(list, &entries, names, input);
+    }
+    if list.is_two_sided {
+        description += ", bipartite with each side numbered on its own";
+        entries = entries.two_sided().ok_or_else(|| too_many(text))?;
+    }
+    description += &body.skipped(entries.tally.comments);
+    if let repeats @ 1.. = entries.tally.repeated_headers {
+        description += &format!("; {} skipped", format::counted(repeats, "repeated header"));
+    }
+    Ok((entries, description))
+}
 
-    let comments = entries.comments
-        + head.rows.iter().filter(|row| row.is_comment && row.offset < start).count();
-    let mut description =
-        format!("edge list, {}", format::counted(entries.len() + entries.zeros, "row"));
-    let names = if let Names::Text(names) = &entries.names { &names[..] } else { &[] };
-    let first_name = names.iter().find(|name| !is_number(name)).or(names.first());
+/// Also points out names that may not be meant as they are read.
+pub fn describe_names(names: &[Name], expects_numbers: bool, input: Input) -> String {
     if let Some([a, b]) = lookalikes(names).map(|pair| pair.map(format::quoted)) {
-        job.note(format!(
+        input.job.note(format!(
             "{a} and {b} look alike but are written differently, so they are two vertices"
         ));
     }
-    let parts = [
-        (head.columns > 2).then(|| {
-            format!(", vertices from columns {} and {}", end_columns[0] + 1, end_columns[1] + 1)
-        }),
-        first_name.map(|name| format!(", with names such as {}", format::quoted(name))),
-        (skipped > 0).then(|| format!("; {} above them skipped", format::counted(skipped, "line"))),
-        (comments > 0).then(|| format!("; {} skipped", format::counted(comments, "comment"))),
-    ];
-    description.extend(parts.into_iter().flatten());
-    Ok((entries, description))
+    let mut words = names.iter().map(Name::bytes).filter(|name| !is_number(name));
+    let example = words.clone().next().or(names.first().map(Name::bytes)).unwrap_or_default();
+    let is_stray =
+        || is_missing(example) || words.nth(names.len() / 100).is_none() && names.len() >= 100;
+    if expects_numbers && !is_number(example) && { is_stray }() {
+        let (name, example) = (input.text.name(), format::quoted(example));
+        input
+            .job
+            .warn(format!("{name} numbers its vertices, but {example} was read as one too"), None);
+    }
+    format!(", with names such as {}", format::quoted(example))
+}
+
+/// Two words that head the columns are, if read as an edge, one that touches no other.
+fn warn_of_header(list: &EdgeList, entries: &Entries, names: &[Name], input: Input) {
+    let Some(&first) = entries.parts.iter().flatten().next().filter(|_| list.may_have_header)
+    else {
+        return;
+    };
+    let touching = |part: &Vec<[u32; 2]>| {
+        part.iter().filter(|ends| ends.iter().any(|end| first.contains(end))).take(2).count()
+    };
+    if entries.parts.par_iter().map(touching).sum::<usize>() == 1 {
+        let [a, b] = first.map(|end| format::quoted(names[end as usize].bytes()));
+        let cause = format!(
+            "the first row of {} was read as an edge, but could be a header: {a} and {b} occur nowhere else",
+            input.text.name()
+        );
+        input.job.warn(cause, Some(Setting::Header.one_of(["yes", "no"])));
+    }
 }

@@ -1,21 +1,15 @@
 //! The Matrix Market format: a banner, comments, a size line, then entries or a dense array.
 
-use super::ReadOptions;
-use super::entries::{Entries, Format};
+use super::entries::{Entries, Tally};
+use super::rows::{self, Add, Layout, Plain, RowFormat};
+use super::{Input, Read, check_count};
+use crate::detect::value::number;
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::table::{Row, Rows, Separator, number};
-use crate::input::{LineError, Text};
-use crate::job::Job;
+use crate::input::table::{Row, Rows, Separator};
+use crate::input::{Chunks, LineError};
 
-const BANNER: &[u8] = b"MatrixMarket";
-
-pub fn has_banner(bytes: &[u8]) -> bool {
-    let start = bytes[..bytes.len().min(256)].trim_ascii_start();
-    let percent_signs = start.iter().take_while(|&&byte| byte == b'%').count();
-    let word = start[percent_signs..].trim_ascii_start().get(..BANNER.len());
-    percent_signs > 0 && word.is_some_and(|word| word.eq_ignore_ascii_case(BANNER))
-}
+const SIZE_LINE: &str = "the size line";
 
 struct Banner {
     is_dense: bool,
@@ -34,6 +28,9 @@ impl Banner {
         let refuse = |at: usize, known: &str| {
             row.error(format!("the banner has \"{}\" where {known} belongs", word(at)))
         };
+        if !row.is_comment {
+            return Err(row.error("the file does not start with a %%MatrixMarket banner"));
+        }
         if word(0) != "matrix" {
             return Err(refuse(0, "\"matrix\""));
         }
@@ -60,7 +57,48 @@ impl Banner {
     }
 }
 
-pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<(Entries, String)> {
+struct Coordinates {
+    start: usize,
+    size: u64,
+    /// Numbers in each entry's value.
+    values: usize,
+    drop_zeros: bool,
+}
+
+impl RowFormat for Coordinates {
+    fn layout(&self) -> Layout<'_> {
+        let is_plain = !self.drop_zeros || self.values == 0;
+        Layout {
+            start: self.start,
+            dialect: Separator::Space.into(),
+            ids: Some(1..=self.size),
+            has_names: false,
+            plain: is_plain.then_some(Plain { values: self.values, ..Plain::default() }),
+        }
+    }
+
+    fn edges(&self, row: &Row, tally: &mut Tally, add: Add) -> Result<(), LineError> {
+        if row.is_comment {
+            return Ok(());
+        }
+        if row.fields.len() < 2 {
+            return Err(row.error(format!("{} does not name a row and a column", row.quoted())));
+        }
+        let mut is_zero = self.drop_zeros && self.values > 0;
+        for value in (2..2 + self.values).map(|column| row.field(column)) {
+            let refuse = || match value {
+                b"" => row.error("the entry's value is missing"),
+                _ => row.error(format!("the value {} is not a number", format::quoted(value))),
+            };
+            is_zero &= number(value).ok_or_else(refuse)? == 0.0;
+        }
+        tally.zeros += usize::from(is_zero);
+        if is_zero { Ok(()) } else { add([row.field(0), row.field(1)]) }
+    }
+}
+
+pub fn read(input: Input) -> Result<Read> {
+    let Input { text, job, drop_zeros } = input;
     let mut rows = Rows::new(text.bytes(), Separator::Space);
     let mut next_row =
         || rows.next_row().map(|row| row.cloned()).map_err(|error| text.error_at(error));
@@ -88,7 +126,7 @@ pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<(Entries, St
             )));
         }
         (Some(&[size, _]), true) => {
-            let entries = read_array(text, rows.position(), size, &banner, job)?;
+            let entries = read_array(input, rows.position(), size, &banner)?;
             return Ok((entries, format!("{}, {size} x {size}", banner.description)));
         }
         (Some(&[size, _, declared]), false) => (rows.position(), size, Some(declared)),
@@ -97,43 +135,19 @@ pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<(Entries, St
             (size_row.offset, u64::MAX, None)
         }
         _ => {
-            return Err(refuse(format!(
-                "{} is not a size line",
-                format::quoted(&size_row.fields.join(&b' '))
-            )));
+            return Err(refuse(format!("{} is not a size line", size_row.quoted())));
         }
     };
-    let format = Format {
-        text,
-        start,
-        separator: Separator::Space,
-        is_divisible: true,
-        end_columns: [0, 1],
-        value_columns: 2..2 + banner.values,
-        drop_zeros: options.drop_zeros,
-        indices: Some(1..=size),
-    };
-    let entries = format.parse(job)?;
-    let found = (entries.len() + entries.zeros) as u64;
-    check_count(text, declared.map_or(found.into(), u128::from), found, "entry")?;
+    let entries =
+        rows::parse(&Coordinates { start, size, values: banner.values, drop_zeros }, input)?;
+    let found = entries.found();
+    check_count(text, SIZE_LINE, declared.unwrap_or(found).into(), found, "entry")?;
     Ok((entries, format!("{}, {}", banner.description, format::counted(found, "entry"))))
 }
 
-fn check_count(text: &Text, declared: u128, found: u64, noun: &str) -> Result<()> {
-    if declared == u128::from(found) {
-        return Ok(());
-    }
-    let verdict = if declared > found.into() { "; the file is cut short" } else { "" };
-    let (name, declared, found) =
-        (text.name(), format::counted(declared, noun), format::count(found));
-    Err(Error::invalid(format!(
-        "{name}: the size line declares {declared}, but the file has {found}{verdict}"
-    )))
-}
-
 /// Values come column by column, and each that is not 0 is an edge.
-fn read_array(text: &Text, start: usize, size: u64, banner: &Banner, job: &Job) -> Result<Entries> {
-    let chunks = text.parse_chunks(start, true, job, |chunk| {
+fn read_array(input: Input, start: usize, size: u64, banner: &Banner) -> Result<Entries> {
+    let chunks = Chunks::of_lines(input.text, start, input.job).parse(|chunk| {
         let (mut rows, mut is_set) = (Rows::new(chunk, Separator::Space), Vec::new());
         while let Some(row) = rows.next_row()? {
             for field in row.fields.iter().filter(|_| !row.is_comment) {
@@ -148,13 +162,13 @@ fn read_array(text: &Text, start: usize, size: u64, banner: &Banner, job: &Job) 
     let is_set = chunks.concat();
     let side = u128::from(size.saturating_sub(banner.below_diagonal.unwrap_or(0)));
     let cells = if banner.below_diagonal.is_some() { side * (side + 1) / 2 } else { side * side };
-    check_count(text, cells.saturating_mul(banner.values as u128), is_set.len() as u64, "number")?;
+    let numbers = cells.saturating_mul(banner.values as u128);
+    check_count(input.text, SIZE_LINE, numbers, is_set.len() as u64, "number")?;
     let column_cells = |column: u64| {
         let top = banner.below_diagonal.map_or(1, |below| column + below);
         (top..=size).map(move |row| [row as u32, column as u32])
     };
     let cells = is_set.chunks(banner.values).zip((1..=size).flat_map(column_cells));
-    Ok(Entries::from_pairs(
-        cells.filter(|(parts, _)| parts.contains(&true)).map(|(_, cell)| cell).collect(),
-    ))
+    let edges = cells.filter(|(parts, _)| parts.contains(&true)).map(|(_, cell)| cell);
+    Ok(Entries::from_numbers(vec![edges.collect()], Tally::default()))
 }

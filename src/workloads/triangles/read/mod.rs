@@ -1,87 +1,126 @@
-//! Reading a graph from Matrix Market or an edge list. The contents decide, not the name.
+//! Reading a graph in the form that [`detect`](crate::detect) has found: a file for each format.
 
+mod adjacency;
+mod builder;
+mod dimacs;
 mod edge_list;
 mod entries;
+mod gexf;
+mod gml;
+mod graphml;
+mod matrix;
 mod matrix_market;
+mod metis;
+mod names;
+mod pajek;
+mod rows;
+mod xml;
 
 use std::sync::Arc;
 
 use super::Edges;
-use crate::error::{About, Error, Result};
+use crate::detect::graph::{self, Findings, Reading};
+use crate::detect::{GraphFormat, ReadOptions};
+use crate::error::{Error, Result};
 use crate::format;
+use crate::hint::Setting;
 use crate::input::{Key, Text};
 use crate::job::{Job, Stage};
+use entries::Entries;
 
-pub use matrix_market::has_banner;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct ReadOptions {
-    pub drop_zeros: bool,
-    /// Whether an edge list's first row is a header; `None` reads that off the file.
-    pub header: Option<bool>,
+/// What each format's reader is given.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    text: &'a Text,
+    drop_zeros: bool,
+    job: &'a Job,
 }
 
-pub fn read(text: &Text, options: ReadOptions, job: &Job) -> Result<Arc<Edges>> {
+/// The entries, and how they were read, in a sentence.
+type Read = (Entries, String);
+
+pub fn read(whole: &Text, options: &ReadOptions, job: &Job) -> Result<Arc<Edges>> {
     let _phase = job.phase(Stage::Load, "parse");
     let parse = || {
-        let text = unpack_tar(text, job)?.with_lf_line_ends();
-        let read = if has_banner(text.bytes()) { matrix_market::read } else { edge_list::read };
-        read(&text, options, job)
+        let detecting = job.phase(Stage::Load, "detect");
+        let text = graph::data_in(whole, options)?;
+        let findings = graph::detect(&text, options)?;
+        drop(detecting);
+        let read =
+            read_findings(findings, Input { text: &text, drop_zeros: options.drop_zeros, job })?;
+        Ok((read, text))
     };
-    let (entries, description) = text.source.if_intact(parse(), job)?;
-    if entries.zeros > 0 {
-        job.note(format!("{} with the value 0 dropped", format::counted(entries.zeros, "entry")));
+    let ((format, (entries, description)), text) = whole.source.if_intact(parse(), job)?;
+    if entries.len() > entries::MAX_ENTRIES {
+        return Err(entries::too_many(&text));
     }
-    let entries::Entries { parts, names, vertex_slots, .. } = entries;
-    let edges = Edges {
-        name: text.name().to_owned(),
-        description,
-        identity: Key::unique(),
-        parts,
-        names,
-        vertex_slots,
-    };
-    if edges.len() > entries::MAX_ENTRIES {
-        return Err(entries::too_many(text));
+    if let zeros @ 1.. = entries.tally.zeros {
+        job.note(format!("{} with the value 0 dropped", format::counted(zeros, "entry")));
     }
-    Ok(Arc::new(edges))
+    let Entries { parts, names, vertex_slots, .. } = entries;
+    let (name, identity) = (text.name().to_owned(), Key::unique());
+    Ok(Arc::new(Edges { name, format, description, identity, parts, names, vertex_slots }))
 }
 
-pub fn is_tar(bytes: &[u8]) -> bool {
-    bytes.get(257..262) == Some(b"ustar")
-}
-
-/// The matrix in a SuiteSparse archive, or `text` itself if it is no archive.
-fn unpack_tar(text: &Text, job: &Job) -> Result<Text> {
-    if !is_tar(text.bytes()) {
-        return Ok(text.clone());
-    }
-    let mut archive = tar::Archive::new(std::io::Cursor::new(text.bytes()));
-    let mut members = Vec::new();
-    for member in archive.entries_with_seek().about(text.name())? {
-        let member = member.about(text.name())?;
-        let (path, start) =
-            (member.path().about(text.name())?.into_owned(), member.raw_file_position() as usize);
-        let range = start..start.saturating_add(member.size() as usize);
-        let Some(bytes) = text.bytes().get(range.clone()) else {
-            return Err(Error::invalid(format!(
-                "{} is cut short in {}",
-                text.name(),
-                path.display()
-            )));
-        };
-        if member.header().entry_type().is_file() {
-            // Beside `name/name.mtx` there may be right-hand sides, coordinates and labels.
-            let is_main = path.file_stem() == path.parent().and_then(|folder| folder.file_name());
-            members.push(((has_banner(bytes), is_main, range.len()), path, range));
+fn read_findings(findings: Findings, input: Input) -> Result<(GraphFormat, Read)> {
+    let mut refuted = None;
+    for claim in findings.claims {
+        match read_as(&claim, input) {
+            Ok(read) => return Ok((claim.format(), read)),
+            Err(error @ (Error::Invalid(_) | Error::Unclear { .. })) => {
+                _ = refuted.get_or_insert((claim.format(), error))
+            }
+            Err(error) => return Err(error),
         }
     }
-    let best = members.into_iter().max_by_key(|member| member.0);
-    let (_, path, range) =
-        best.ok_or_else(|| Error::invalid(format!("{} holds no file", text.name())))?;
-    job.note(format!("read {} from the archive", path.display()));
-    Ok(Text {
-        source: text.source.clone(),
-        range: text.range.start + range.start..text.range.start + range.end,
-    })
+    let outcome = findings.verdict.and_then(|it| Ok((read_as(&it.reading, input)?, it)));
+    match (outcome, refuted) {
+        (Ok((read, verdict)), refuted) => {
+            let format = verdict.reading.format();
+            // Ragged rows of numbers under two counts are more often a damaged METIS file.
+            if let Some((GraphFormat::Metis, error)) =
+                refuted.filter(|_| format != GraphFormat::Edges)
+            {
+                let cause =
+                    format!("read as an {}, since as METIS it fails: {error}", format.title());
+                input.job.warn(cause, Some(Setting::Format.one_of([GraphFormat::Metis, format])));
+            }
+            verdict.warnings.into_iter().for_each(|it| input.job.add_warning(it));
+            Ok((format, read))
+        }
+        (Err(Error::Invalid(_) | Error::Unclear { .. }), Some((format, error)))
+            if format != GraphFormat::Edges =>
+        {
+            Err(error)
+        }
+        (Err(error), _) => Err(error),
+    }
+}
+
+fn read_as(reading: &Reading, input: Input) -> Result<Read> {
+    match reading {
+        Reading::Edges(list) => edge_list::read(list, input),
+        Reading::Lists(lists) => adjacency::read(lists, input),
+        Reading::Matrix(matrix) => matrix::read(matrix, input),
+        Reading::Declared(GraphFormat::Metis) => metis::read(input),
+        Reading::Declared(GraphFormat::Dimacs) => dimacs::read(input),
+        Reading::Declared(GraphFormat::Pajek) => pajek::read(input),
+        Reading::Declared(GraphFormat::Gml) => gml::read(input),
+        Reading::Declared(GraphFormat::Graphml) => graphml::read(input),
+        Reading::Declared(GraphFormat::Gexf) => gexf::read(input),
+        Reading::Declared(_) => matrix_market::read(input),
+    }
+}
+
+/// Fails unless the file holds as many of `noun` as its `line` declares.
+fn check_count(text: &Text, line: &str, declared: u128, found: u64, noun: &str) -> Result<()> {
+    if declared == u128::from(found) {
+        return Ok(());
+    }
+    let verdict = if declared > found.into() { "; the file is cut short" } else { "" };
+    let (name, declared, found) =
+        (text.name(), format::counted(declared, noun), format::count(found));
+    Err(Error::invalid(format!(
+        "{name}: {line} declares {declared}, but the file has {found}{verdict}"
+    )))
 }

@@ -1,0 +1,183 @@
+//! Where a file keeps its codes, and how they are written.
+
+mod candidates;
+mod cells;
+mod names;
+mod survey;
+
+pub use cells::Cells;
+pub(super) use names::names_codes;
+pub use survey::{Form, Survey};
+
+use super::members::{self, Fit};
+use super::sample::Sample;
+use super::sheet::{Body, Expectation, Sheet};
+use super::value::is_number;
+use super::{Detected, Mark, ReadOptions, Verdict, Weighed, json, settle};
+use crate::error::{Error, Result};
+use crate::hint::{Setting, Warning};
+use crate::input::Text;
+use crate::input::table::{Row, Separator};
+use crate::job::Job;
+use candidates::Candidate;
+
+const WANTED: &str = "a list of codes";
+
+pub enum Reading {
+    Npy,
+    Fasta,
+    Fastq,
+    Table(Box<CodeTable>),
+}
+
+impl Reading {
+    /// How many columns are no part of the codes.
+    pub(super) fn other_columns(&self) -> usize {
+        let Self::Table(table) = self else { return 0 };
+        table.body.columns.saturating_sub(table.columns.len())
+    }
+}
+
+pub struct CodeTable {
+    /// The file, or the table that its JSON stands for.
+    pub text: Text,
+    pub body: Body,
+    /// Those that are joined into one code.
+    pub columns: Vec<usize>,
+    pub cells: Cells,
+    pub label: Option<usize>,
+    /// As in the output of hashing tools, the label is a path after the code that may hold spaces.
+    pub label_is_rest: bool,
+    /// Of the sampled codes.
+    pub survey: Survey,
+}
+
+impl CodeTable {
+    /// The row's code as one field. `joined` is room for it.
+    pub fn code<'r>(&self, row: &'r Row, joined: &'r mut Vec<u8>) -> Result<&'r [u8], String> {
+        self.cells.join(&self.body, row, &self.columns, joined)
+    }
+
+    /// A label may start with `#` too: a row is a comment only if it has no code where one belongs.
+    pub fn is_comment(&self, row: &Row) -> bool {
+        let has_code =
+            || self.code(row, &mut Vec::new()).is_ok_and(|code| self.survey.is_usual(code));
+        row.is_comment && !(row.fields[0].len() > 1 && row.width == self.body.columns && has_code())
+    }
+}
+
+/// The text that holds the codes: all of `text`, or one file of an archive.
+pub fn data_in(text: &Text, options: &ReadOptions) -> Result<Text> {
+    let fit = |member: &Text| match detect(member, options, &Job::default()) {
+        Ok(Verdict { is_evident: true, .. }) => Fit::Evident,
+        Ok(_) => Fit::Parses,
+        Err(_) => Fit::No,
+    };
+    members::data_in(text, options.member.as_deref(), WANTED, fit)
+}
+
+pub fn detect(text: &Text, options: &ReadOptions, job: &Job) -> Result<Verdict<Reading>> {
+    let samples = match super::detect(text, options)? {
+        Detected::Marked(Mark::Npy) => return Ok(Verdict::evident(Reading::Npy)),
+        Detected::Marked(Mark::Fasta) => return Ok(Verdict::evident(Reading::Fasta)),
+        Detected::Marked(Mark::Fastq) => return Ok(Verdict::evident(Reading::Fastq)),
+        Detected::Marked(Mark::Json) if !super::mark::is_node_link(text.bytes()) => {
+            let separator = Some(Separator::Byte(b'\t'));
+            let options = ReadOptions { separator, header: Some(false), ..options.clone() };
+            return detect(&json::as_table(text, job)?, &options, job);
+        }
+        Detected::Marked(other) => return Err(other.refusal(text, WANTED)),
+        Detected::Table(samples) => samples,
+    };
+    settle(text, samples.iter().map(|sample| weigh(text, sample, options)).collect()).verdict
+}
+
+fn weigh(text: &Text, sample: &Sample, options: &ReadOptions) -> Weighed<Reading> {
+    let expectation = Expectation { is_known_header: &names::is_header, has_short_codes: true };
+    let sheet = Sheet::new(text, sample, options, &expectation);
+    let mut weighed = Weighed {
+        dialect: sample.dialect,
+        // Labels hold spaces far more often than they hold any other separator.
+        score: sheet.regularity()
+            - 5 * i32::from(sample.dialect.separator == Separator::Space && sheet.body.columns > 1)
+            - 6 * i32::from(sample.dialect.has_punctuation),
+        values: Vec::new(),
+        verdict: Err(Error::Cancelled),
+    };
+    weighed.verdict = candidates::choose(text, &sheet, options).and_then(|(chosen, rival)| {
+        weighed.score += chosen.score;
+        weighed.values = chosen.codes(&sheet);
+        read_sheet(text, &sheet, chosen, rival, &weighed.values, options)
+    });
+    weighed
+}
+
+fn read_sheet(
+    text: &Text,
+    sheet: &Sheet,
+    chosen: Candidate,
+    rival: Option<Candidate>,
+    codes: &[Vec<u8>],
+    options: &ReadOptions,
+) -> Result<Verdict<Reading>> {
+    let (name, body) = (text.name(), &sheet.body);
+    let is_evident = chosen.score >= candidates::EVIDENT
+        || chosen.score > 0 && body.columns == 1 && codes.len() > 1;
+    let is_loose = sheet.agreement() < 0.8 && sheet.rows.iter().any(|row| row.fields.len() > 3);
+    if options.column.is_none()
+        && chosen.score < candidates::EVIDENT
+        && body.columns > 1
+        && body.names.is_empty()
+    {
+        let kind =
+            [(sheet.sample.is_log(), "a log"), (is_loose && chosen.score < 20, "running text")];
+        if let Some((_, kind)) = kind.into_iter().find(|kind| kind.0) {
+            let cause = format!("{name} looks like {kind}, not like {WANTED}");
+            return Err(Error::Unclear { cause, hint: Setting::Column.hint() });
+        }
+    }
+    let label = match &options.label {
+        Some(typed) => sheet.find_columns(text, typed, Setting::Label)?.first().copied(),
+        None => label_column(sheet, &chosen.columns),
+    };
+    let doubt = rival.map(|rival| {
+        let [own, other] = [&chosen, &rival].map(|it| it.title(body));
+        let cause =
+            format!("the codes of {name} were read from {own}, but {other} could hold them too");
+        Warning::new(
+            cause,
+            Setting::Column.one_of([&rival, &chosen].map(|it| body.as_typed(&it.columns))),
+        )
+    });
+    let mut table = CodeTable {
+        text: text.clone(),
+        body: body.clone(),
+        label_is_rest: body.dialect.separator == Separator::Space
+            && body.names.is_empty()
+            && (&chosen.columns[..], label) == (&[0], Some(1)),
+        columns: chosen.columns,
+        cells: chosen.cells,
+        label,
+        survey: Survey::of(codes),
+    };
+    // Without a header, the first row's label may be what starts with `#`.
+    let above = sheet.sample.head.iter().take_while(|row| row.offset < body.start);
+    if let Some(first) = above.filter(|_| body.headings == 0).find(|row| !table.is_comment(row)) {
+        table.body.start = first.offset;
+        table.body.comments_above =
+            sheet.sample.head.iter().take_while(|it| it.offset < first.offset).count();
+    }
+    let reading = Reading::Table(Box::new(table));
+    Ok(Verdict { reading, warnings: Vec::from_iter(doubt), is_evident })
+}
+
+/// A column that the header names as such, or else the first that is mostly text.
+fn label_column(sheet: &Sheet, code_columns: &[usize]) -> Option<usize> {
+    let others =
+        (0..sheet.body.columns).filter(|column| code_columns.binary_search(column).is_err());
+    let is_text = |&column: &usize| {
+        2 * sheet.column(column).filled().filter(|value| !is_number(value)).count()
+            > sheet.rows.len()
+    };
+    names::label_among(&sheet.body, others.clone()).or_else(|| others.clone().find(is_text))
+}

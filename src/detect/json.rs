@@ -1,0 +1,133 @@
+//! JSON as a table of `key=value` fields, a record to a line, which is then weighed like any other.
+
+use serde_json::{Map, Value};
+
+use super::codes::names_codes;
+use crate::error::{Error, Result};
+use crate::format;
+use crate::input::Text;
+use crate::job::Job;
+
+/// A parsed document takes about ten times its length in memory.
+const MAX_LEN: usize = 256 << 20;
+
+pub(super) fn as_table(text: &Text, job: &Job) -> Result<Text> {
+    let name = text.name();
+    if text.range.len() > MAX_LEN {
+        let limit = format::bytes(MAX_LEN);
+        return Err(Error::invalid(format!("{name} is more than {limit} of JSON; save it as CSV")));
+    }
+    let mut values = serde_json::Deserializer::from_slice(text.bytes())
+        .into_iter::<Value>()
+        .map(|value| value.map_err(|cause| Error::invalid(format!("{name}: {cause}"))))
+        .peekable();
+    let mut table = Table::default();
+    match values.next().transpose()? {
+        Some(document) if values.peek().is_none() => table.add_document(document, job)?,
+        first => {
+            for record in first.map(Ok).into_iter().chain(values) {
+                job.check()?;
+                table.add(None, &record?);
+            }
+        }
+    }
+    Ok(text.with_records(table.into_lines()))
+}
+
+#[derive(Default)]
+struct Table {
+    /// In the order in which they were first seen; the values are of no account.
+    keys: Map<String, Value>,
+    records: Vec<Map<String, Value>>,
+}
+
+impl Table {
+    fn add_document(&mut self, document: Value, job: &Job) -> Result<()> {
+        let is_collection = |value: &Value| value.is_array() || value.is_object();
+        match document {
+            Value::Array(records) => {
+                records.iter().try_for_each(|record| job.check().map(|()| self.add(None, record)))
+            }
+            // As pandas writes it, or one list beside some facts about it: {"hash": [...], ...}.
+            Value::Object(columns)
+                if columns
+                    .iter()
+                    .any(|(key, it)| names_codes(key.as_bytes()) && is_collection(it)) =>
+            {
+                self.add_columns(&columns);
+                Ok(())
+            }
+            Value::Object(record) if record.keys().any(|key| names_codes(key.as_bytes())) => {
+                self.add(None, &Value::Object(record));
+                Ok(())
+            }
+            Value::Object(named) => named
+                .iter()
+                .try_for_each(|(name, record)| job.check().map(|()| self.add(Some(name), record))),
+            scalar => {
+                self.add(None, &scalar);
+                Ok(())
+            }
+        }
+    }
+
+    fn add_columns(&mut self, columns: &Map<String, Value>) {
+        let is_only_one =
+            columns.values().filter(|it| it.is_array() || it.is_object()).count() == 1;
+        for (key, column) in columns {
+            let cells: Vec<(Option<&String>, &Value)> = match column {
+                Value::Array(cells) => cells.iter().map(|cell| (None, cell)).collect(),
+                Value::Object(cells) => {
+                    cells.iter().map(|(name, cell)| (Some(name), cell)).collect()
+                }
+                _ => Vec::new(),
+            };
+            for (row, (name, cell)) in cells.into_iter().enumerate() {
+                self.records.resize_with(self.records.len().max(row + 1), Map::new);
+                if let Some(name) = name.filter(|_| is_only_one) {
+                    self.put(row, "name", &name.as_str().into());
+                }
+                self.put(row, key, cell);
+            }
+        }
+    }
+
+    fn add(&mut self, name: Option<&str>, record: &Value) {
+        let row = self.records.len();
+        self.records.push(Map::new());
+        name.into_iter().for_each(|name| self.put(row, "name", &name.into()));
+        self.put(row, "value", record);
+    }
+
+    /// An object gives a column for each of its keys, and an array one for each item.
+    fn put(&mut self, row: usize, key: &str, value: &Value) {
+        match value {
+            Value::Object(members) => members.iter().for_each(|(key, it)| self.put(row, key, it)),
+            Value::Array(items) => {
+                (0..).zip(items).for_each(|(at, item)| self.put(row, &format!("{key}_{at}"), item))
+            }
+            scalar => {
+                let key = key.replace(|c: char| !c.is_alphanumeric(), "_");
+                self.keys.entry(&key).or_insert(Value::Null);
+                self.records[row].entry(key).or_insert_with(|| scalar.clone());
+            }
+        }
+    }
+
+    fn into_lines(self) -> Vec<u8> {
+        /// Records that share no keys would make a table of their number squared.
+        const MAX_RARE_KEYS: usize = 64;
+        let keys = self.keys.keys().take(self.records.first().map_or(0, Map::len) + MAX_RARE_KEYS);
+        let keys: Vec<&String> = keys.collect();
+        let mut lines = csv::WriterBuilder::new().delimiter(b'\t').from_writer(Vec::new());
+        for record in &self.records {
+            let field = |key: &&String| match record.get(*key) {
+                None | Some(Value::Null) => format!("{key}="),
+                Some(Value::String(text)) => format!("{key}={text}"),
+                Some(other) => format!("{key}={other}"),
+            };
+            lines.write_record(keys.iter().map(field)).expect("rows of one width fit in memory");
+        }
+        lines.into_inner().expect("memory takes any write")
+    }
+}

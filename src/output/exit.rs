@@ -1,0 +1,60 @@
+//! Ending the process at any moment, without leaving a draft or half a file behind.
+
+use std::fs;
+use std::path::PathBuf;
+use std::sync::{Once, OnceLock};
+
+use parking_lot::Mutex;
+
+/// The drafts of running saves. While this is locked, the process does not end.
+pub(super) static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
+static BEFORE_EXIT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
+
+/// Makes Ctrl-C, a hang-up and a request to terminate go through [`exit`].
+pub fn exit_cleanly_on_interrupt() {
+    static INSTALLED: Once = Once::new();
+    INSTALLED.call_once(|| {
+        keeping_ignored_signals(|| {
+            // Without the handler, an interrupt only leaves a draft behind.
+            _ = ctrlc::set_handler(|| exit(130));
+        })
+    });
+}
+
+/// `nohup` and a shell's `&` start a program with signals ignored, and it must go on ignoring them.
+#[cfg(unix)]
+fn keeping_ignored_signals(install: impl FnOnce()) {
+    // SAFETY: all zeros is a valid `sigaction`, and a null action only asks for the current one.
+    let is_ignored = |&signal: &libc::c_int| unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal, std::ptr::null(), &mut current);
+        current.sa_sigaction == libc::SIG_IGN
+    };
+    let ignored =
+        Vec::from_iter([libc::SIGHUP, libc::SIGINT, libc::SIGTERM].into_iter().filter(is_ignored));
+    install();
+    for signal in ignored {
+        // SAFETY: ignoring a signal runs no code of ours.
+        unsafe { libc::signal(signal, libc::SIG_IGN) };
+    }
+}
+
+#[cfg(not(unix))]
+fn keeping_ignored_signals(install: impl FnOnce()) {
+    install();
+}
+
+/// Has [`exit`] run `hook` first, while files can still be saved. There is one hook at most.
+pub fn before_exit(hook: impl Fn() + Send + Sync + 'static) {
+    _ = BEFORE_EXIT.set(Box::new(hook));
+}
+
+/// Ends the process without waiting for running jobs.
+pub fn exit(status: i32) -> ! {
+    BEFORE_EXIT.get().into_iter().for_each(|hook| hook());
+    let drafts = DRAFTS.lock();
+    for path in drafts.iter() {
+        _ = fs::remove_file(path);
+    }
+    std::process::exit(status)
+}

@@ -1,0 +1,126 @@
+//! The row of choices above the first rows. Each shows what is in force, chosen or detected.
+
+use clap::ValueEnum;
+use egui::Ui;
+
+use super::grid::{Grid, Role};
+use super::{Data, caption};
+use crate::detect::{GraphFormat, Notation, Preview, ReadOptions};
+use crate::input::table::Separator;
+use crate::ui::hints::notation_name;
+use crate::ui::widgets::{self, dropdown, quiet_button, segmented, toggle};
+
+pub fn show(
+    ui: &mut Ui,
+    options: &mut ReadOptions,
+    preview: &Preview,
+    data: Data,
+    grid: &mut Grid,
+) {
+    ui.horizontal_wrapped(|ui| {
+        if preview.members.len() > 1 {
+            member(ui, options, preview);
+        }
+        if data != Data::Codes {
+            format(ui, options, preview);
+        }
+        if let Some(in_force) = preview.separator {
+            separator(ui, options, in_force);
+            let mut has_header = preview.has_header;
+            let switch = toggle(ui, &mut has_header, "Header");
+            if switch.on_hover_text("Whether the first row names the columns").changed() {
+                options.header = Some(has_header);
+            }
+        }
+        if data == Data::Codes {
+            codes(ui, options, preview, grid);
+        }
+        let detected = ReadOptions { drop_zeros: options.drop_zeros, ..ReadOptions::default() };
+        let reset = ui.add_enabled(*options != detected, quiet_button("Reset"));
+        if reset.on_hover_text("Read it as the file suggests").clicked() {
+            *options = detected;
+        }
+    });
+}
+
+/// A dropdown that shows `in_force`, and returns what the user has chosen in its place.
+fn changed<T: Clone + PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    in_force: Option<T>,
+    choices: impl Iterator<Item = (T, String)>,
+) -> Option<T> {
+    let unknown = in_force.is_none().then(|| (None, "Choose…".to_owned()));
+    let choices =
+        Vec::from_iter(unknown.into_iter().chain(choices.map(|(it, label)| (Some(it), label))));
+    let mut chosen = in_force.clone();
+    caption(ui, name);
+    dropdown(
+        ui,
+        name,
+        &mut chosen,
+        &Vec::from_iter(choices.iter().map(|it| (it.0.clone(), &*it.1))),
+    );
+    chosen.filter(|chosen| Some(chosen) != in_force.as_ref())
+}
+
+fn member(ui: &mut Ui, options: &mut ReadOptions, preview: &Preview) {
+    const LISTED: usize = 1000;
+    let paths = preview.members.iter().take(LISTED).map(|path| (path.clone(), path.clone()));
+    if let member @ Some(_) = changed(ui, "In the archive", preview.member.clone(), paths) {
+        // The other choices were about another file.
+        *options = ReadOptions { member, drop_zeros: options.drop_zeros, ..ReadOptions::default() };
+    }
+}
+
+fn format(ui: &mut Ui, options: &mut ReadOptions, preview: &Preview) {
+    let formats =
+        GraphFormat::value_variants().iter().map(|&it| (it, widgets::sentence(it.title())));
+    if let format @ Some(_) = changed(ui, "Format", preview.format, formats) {
+        options.format = format;
+        options.column.take_if(|_| format != Some(GraphFormat::Edges));
+        // These would make a table of it again.
+        if !format.is_some_and(GraphFormat::is_table) {
+            (options.separator, options.header) = (None, None);
+        }
+    }
+}
+
+fn separator(ui: &mut Ui, options: &mut ReadOptions, in_force: Separator) {
+    let is_offered =
+        |separator: &Separator| *separator != Separator::Arrow || in_force == *separator;
+    let usual = Separator::USUAL.into_iter().filter(is_offered);
+    let all = usual.chain((!Separator::USUAL.contains(&in_force)).then_some(in_force));
+    let labels = Vec::from_iter(all.map(|it| (it, widgets::sentence(&it.plural()))));
+    let mut chosen = in_force;
+    caption(ui, "Split at");
+    if segmented(ui, &mut chosen, &Vec::from_iter(labels.iter().map(|it| (it.0, &*it.1)))) {
+        (options.separator, options.column, options.label) = (Some(chosen), None, None);
+    }
+}
+
+fn codes(ui: &mut Ui, options: &mut ReadOptions, preview: &Preview, grid: &mut Grid) {
+    let named = Notation::value_variants()
+        .iter()
+        .map(|&it| (Some(it), format!("Codes as {}", notation_name(it))));
+    let choices =
+        Vec::from_iter([(None, "Codes as they look".to_owned())].into_iter().chain(named));
+    dropdown(
+        ui,
+        "Codes",
+        &mut options.notation,
+        &Vec::from_iter(choices.iter().map(|it| (it.0, &*it.1))),
+    );
+    if preview.names.len() > 1 && options.bits.is_none() {
+        caption(ui, "A click chooses");
+        segmented(ui, &mut grid.role, &[(Role::Main, "Codes"), (Role::Label, "Labels")]);
+    } else {
+        let mut typed = options.bits.map_or(String::new(), |bits| bits.to_string());
+        let field =
+            widgets::Field::new("Bits", &mut typed, "Bits to a code").width(100.0).on_card();
+        if field.show(ui).on_hover_text("Read one stream of 0 and 1, this many to a code").changed()
+        {
+            options.bits = typed.trim().parse().ok();
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! "Read as": how a file of codes or edges was read, shown on its first rows and changed by clicking.
+
+mod choices;
+mod grid;
+
+use egui::{Button, Label, RichText, Ui, vec2};
+
+use super::files::Opened;
+use super::hints::choice_label;
+use super::lanes::{Lane, Worker};
+use super::task::{Activity, Shared, Task};
+use super::theme::palette;
+use super::widgets::{self, bar, card, toggle};
+use crate::detect::{GraphFormat, Preview, ReadOptions};
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::hint::Hint;
+use crate::input::Text;
+use crate::job::Job;
+
+/// The pane's share of the room under the controls, and its least and greatest height.
+const HEIGHT: (f32, f32, f32) = (0.36, 130.0, 250.0);
+/// So many of a hint's values are offered beside the switch. The pane has all of them.
+const OFFERED: usize = 3;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Data {
+    Codes,
+    /// With the format that it was read in, which only reading all of it can prove.
+    Graph(Option<GraphFormat>),
+}
+
+#[derive(Default)]
+pub struct ReadAs {
+    is_open: bool,
+    /// It has opened by itself for this input, which it does once.
+    has_offered_itself: bool,
+    /// Unpacked once, however often it is read anew.
+    pub text: Task<Shared<Opened>, Text>,
+    /// Not among the tab's tasks, which wait for the answer: this must show while that is worked on.
+    preview: Task<(Shared<Text>, ReadOptions, Data), Preview>,
+    /// The way out of the reading's failure, or of its first warning.
+    hint: Option<Hint>,
+    grid: grid::Grid,
+}
+
+impl ReadAs {
+    pub fn want_text(&mut self, input: &Shared<Opened>, worker: &Worker) -> Option<Shared<Text>> {
+        let decode =
+            |input: Shared<Opened>, _: &Engine, job: &Job| Text::decode(&input.source, None, job);
+        self.text.want(worker, Lane::Io, input.clone(), decode)
+    }
+
+    /// Follows `reading`, the task that reads the text with `options`.
+    pub fn update(
+        &mut self,
+        reading: &dyn Activity,
+        options: &ReadOptions,
+        data: Data,
+        worker: &Worker,
+    ) {
+        self.preview.poll();
+        let Some(text) = self.text.current().filter(|_| reading.progress().is_none()) else {
+            return;
+        };
+        self.hint = match reading.failure() {
+            Some(Error::Unclear { hint, .. }) => Some(hint.clone()),
+            Some(_) => None,
+            None => reading.report().warnings.iter().find_map(|warning| warning.hint.clone()),
+        };
+        if matches!(reading.failure(), Some(Error::Unclear { .. })) {
+            self.is_open |= !std::mem::replace(&mut self.has_offered_itself, true);
+        }
+        if self.is_open {
+            let key = (text.clone(), options.clone(), data);
+            self.preview.want(worker, Lane::Io, key, |(text, options, data), _, job| {
+                Ok(match data {
+                    Data::Codes => Preview::of_codes(&text, &options, job),
+                    Data::Graph(format) => Preview::of_graph(&text, &options, format),
+                })
+            });
+        }
+    }
+
+    /// A row with the switch, the `description` of the reading and `more` controls; then the pane.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        (options, data): (&mut ReadOptions, Data),
+        description: Option<String>,
+        more: impl FnOnce(&mut Ui),
+    ) {
+        let switch = |ui: &mut Ui, (own, _): &mut (&mut Self, _)| {
+            toggle(ui, &mut own.is_open, "Read as")
+                .on_hover_text("See the first rows as they are read, and change that");
+            more(ui);
+            description
+                .into_iter()
+                .for_each(|text| _ = widgets::faint(ui, widgets::sentence(&text)));
+        };
+        bar(ui, &mut (&mut *self, &mut *options), switch, |ui, (own, options)| {
+            own.offers(ui, options)
+        });
+        if !self.is_open {
+            return;
+        }
+        let height = (ui.available_height() * HEIGHT.0).clamp(HEIGHT.1, HEIGHT.2).round();
+        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
+        card(ui, rect, "read as", |ui| match self.preview.value() {
+            None => _ = widgets::faint(ui, "Reading the first rows…"),
+            Some(preview) => {
+                choices::show(ui, options, preview, data, &mut self.grid);
+                self.grid.show(ui, options, preview, data);
+            }
+        });
+    }
+
+    /// A button for each reading that the hint names, from the right edge.
+    fn offers(&self, ui: &mut Ui, options: &mut ReadOptions) {
+        let Some(Hint { setting, values }) = &self.hint else { return };
+        let colors = palette(ui);
+        for value in values.iter().take(if values.len() > OFFERED { 0 } else { OFFERED }).rev() {
+            let Some(label) = choice_label(*setting, value) else { continue };
+            let button =
+                Button::new(RichText::new(label).color(colors.text)).fill(colors.wash(colors.mark));
+            if ui.add(button.truncate()).clicked() {
+                options.set(*setting, value);
+            }
+        }
+    }
+}
+
+fn caption(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).color(palette(ui).text_faint)).extend());
+}
