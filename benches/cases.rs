@@ -19,6 +19,9 @@ pub const EXPLODING: [&str; 4] = [
     r"\b\d+ .{0,40}ing\b.{30}e",
 ];
 
+/// Nearly the most positions and jumps that stay on the GPU.
+const WIDEST: &str = r"\d.{0,300}(a+|b)(c+|e) .{0,300}(s|t+)(e|i+)(n|r+).{300}|\d.{20}\d.{20}e$";
+
 /// The machine's rate that bounds a case's kernels.
 #[derive(Clone, Copy)]
 pub enum Limit {
@@ -87,6 +90,9 @@ pub fn all(size: Size) -> Vec<Case> {
     let fixed = Case::new("grep 5,000 fixed strings", log, &["grep", "-F", "-f"])
         .beside(&[Peer::RipgrepOnPieces]);
     cases.extend([
+        grep("widest exploding", log, WIDEST),
+        grep("widest exploding, long lines", Input::LongLines(4 * gibibyte), WIDEST),
+        grep("exploding 3, long lines", Input::LongLines(4 * gibibyte), EXPLODING[2]),
         grep("every line", log, "worker").beside(&[Peer::RipgrepOnPieces]),
         Case { extra_input: Some(Input::FixedStrings(5000)), ..fixed },
         grep("Russian word", russian, "(?i)ошибка").beside(&[Peer::RipgrepOnPieces]),
@@ -166,6 +172,7 @@ pub fn all(size: Size) -> Vec<Case> {
         hamming("1 M x 64", Input::Codes(million, 64), 32),
         hamming("1 M x 64 skewed", Input::SkewedCodes(million), 12),
         hamming("100,000 x 1,000", Input::Codes(million / 10, 1000), 500),
+        hamming("80 M equal", Input::OneCode(80 * million), 1),
         Case::new(
             "hamming 300,000 x 64 grouped within 64",
             Input::Codes(million / 10 * 3, 64),
@@ -194,6 +201,7 @@ pub fn all(size: Size) -> Vec<Case> {
         Case::new("triangles kron 17", kronecker(17), &["triangles"]),
         Case::new("triangles uniform 22", Input::Uniform(scale(22)), &["triangles"]),
         Case::new("triangles mesh 24", Input::Mesh(scale(24)), &["triangles"]),
+        Case::new("triangles one edge 80 M times", Input::OneEdge(80 * million), &["triangles"]),
         Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"]),
     ]);
     cases

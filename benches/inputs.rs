@@ -31,13 +31,18 @@ const RUSSIAN_SHORT_WORDS: &str = "и в на с к о по из за не но 
 pub enum Input {
     Log(usize),
     Russian(usize),
-    /// Two characters of four bytes.
+    /// Two characters of four bytes, which ask for the same counter on the GPU.
     Emoji(usize),
     Zeros(usize),
     RandomBytes(usize),
     /// `u32` values up to the default maximum.
     Values(usize),
     OneLine(usize),
+    /// The log with lines of 60 KB.
+    LongLines(usize),
+    /// So many times the same code.
+    OneCode(usize),
+    OneEdge(usize),
     TinyLines(usize),
     FixedStrings(usize),
     /// So many codes of so many bits, in hex, or in 0 and 1 if the width is no multiple of 64.
@@ -80,7 +85,9 @@ impl Input {
                 append_words(random, &russian, line);
             }),
             Self::Emoji(len) => write_lines(file, len, |random, line| {
-                (0..40).for_each(|_| line.extend(if random.bool() { "😀" } else { "🙂" }.bytes()))
+                (0..40).for_each(|_| {
+                    line.extend(if random.bool() { "😀" } else { "\u{1FA00}" }.bytes())
+                })
             }),
             Self::Zeros(len) => write_bytes(file, len, |_, _| ()),
             Self::RandomBytes(len) => write_bytes(file, len, Rng::fill),
@@ -90,6 +97,13 @@ impl Input {
             Self::OneLine(len) => {
                 write_bytes(file, len, |random, block| block.fill_with(|| random.u8(b'a'..=b'y')))
             }
+            Self::LongLines(len) => write_lines(file, len, |random, line| {
+                (0..550).for_each(|_| log_line(random, &english, line))
+            }),
+            Self::OneCode(count) => {
+                write_records(file, count, |_, _, line| line.extend(b"c0de4a11c0de4a11"))
+            }
+            Self::OneEdge(count) => write_records(file, count, |_, _, line| line.extend(b"1 2")),
             Self::TinyLines(len) => {
                 write_bytes(file, len, |_, block| block.as_chunks_mut().0.fill(*b"x\n"))
             }

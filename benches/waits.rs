@@ -7,10 +7,11 @@ use std::time::Instant;
 
 use fastrand::Rng;
 use warpdesk::unstable::search::{self, Matches, Query};
-use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Text, hamming};
+use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Launch, Text, hamming};
 
 use crate::inputs::Input;
 use crate::process::median;
+use crate::window::driver::{Storage, Window};
 use crate::{Bench, cell, number};
 
 const TYPED: &str = "upstream timeout";
@@ -32,6 +33,7 @@ pub fn print_table(bench: &Bench, is_small: bool, real_log: Option<&Path>) {
     for device in [Device::Gpu, Device::Auto] {
         println!("| Half of the log resident, `{device:?}` | {} |", half_resident(&text, device));
     }
+    println!("| The same in the window | {} |", half_resident_in_window(&log, &text));
     let engine = engine(Device::Gpu, None);
     let codes = Input::Codes(size(8_000_000), 64).path(&bench.folder);
     println!(
@@ -113,10 +115,14 @@ fn empty_cache(bench: &Bench, log: &Path, pattern: &str) -> String {
     format!("{} ms more", cell(median((0..bench.runs).map(added))))
 }
 
+/// Of a text that does not fit, up to 1 GiB is left free to work in.
+fn memory_for_half(text: &Text) -> usize {
+    let half = text.range.len() / 2;
+    half + half.min(1 << 30)
+}
+
 fn half_resident(text: &Text, device: Device) -> String {
-    let len = text.range.len();
-    // Of a text that does not fit, up to 1 GiB is left free to work in.
-    let engine = engine(device, Some(len / 2 + (len / 2).min(1 << 30)));
+    let engine = engine(device, Some(memory_for_half(text)));
     find(&engine, text, "", &Job::default(), || ());
     let (mut first_rows, mut whole, mut cancelling) = (Vec::new(), Vec::new(), Vec::new());
     for pattern in keystrokes() {
@@ -140,6 +146,24 @@ fn half_resident(text: &Text, device: Device) -> String {
     let [first_rows, whole, cancelling] =
         [first_rows, whole, cancelling].map(|times| median_and_worst(&times));
     format!("first rows {first_rows}; all {whole}; cancelled in {cancelling}")
+}
+
+/// From a keystroke to the frame that shows a count marked as unfinished.
+fn half_resident_in_window(log: &Path, text: &Text) -> String {
+    let (files, gpu_memory) = (vec![log.to_owned()], Some(memory_for_half(text)));
+    let storage = Storage::with_settings(r#"{ "window": { "device": "Gpu" } }"#);
+    let mut window = Window::launch(&storage, Launch { files, gpu_memory, ..Launch::default() });
+    window.enter("Pattern", "");
+    let keystroke = |letter: char| {
+        window.settle();
+        let started = Instant::now();
+        window.0.event(egui::Event::Text(letter.into()));
+        window.draw_until(|window| window.shows("so far") || !window.0.state().is_busy());
+        (ms_since(started), window.shows("so far"))
+    };
+    let (times, marks): (Vec<f64>, Vec<bool>) = TYPED.chars().map(keystroke).unzip();
+    let marked = marks.iter().filter(|&&is_marked| is_marked).count();
+    format!("first rows {}; {marked} of {} were unfinished", median_and_worst(&times), marks.len())
 }
 
 fn beside_hamming(engine: &Engine, text: &Text, codes: &Path) -> String {

@@ -1,7 +1,7 @@
 //! The window's own figures: start-up, idling, frames, typing, cancelling, and memory over long use.
 
 #[path = "../tests/support/window.rs"]
-mod driver;
+pub mod driver;
 
 use std::path::Path;
 use std::process::{Command, Stdio};

@@ -126,7 +126,9 @@ KERNEL void __launch_bounds__(THREADS) count_characters(const Counting args) {
             if (holder == NONE || holder == symbol) {
                 atomicAdd(spare_counts + spare, 1);
             } else {
-                atomicAdd(args.totals + symbol, 1);
+                // A frequent character can find its counter taken, so its lanes add as one.
+                const u32 peers = __match_any_sync(__activemask(), symbol);
+                if (lane() == __ffs(peers) - 1) atomicAdd(args.totals + symbol, __popc(peers));
             }
         }
     });

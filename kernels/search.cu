@@ -1,4 +1,4 @@
-// Block line ends and matching lines by walking an automaton over the text.
+// Counts line ends and matching lines by walking an automaton over the text.
 //
 // A thread takes one chunk of bytes, whatever the lines. It learns its first state by walking from
 // the last line end before the chunk. Inside a longer line it guesses, and the host reruns the

@@ -7,8 +7,6 @@
 #include "slices.cuh"
 
 constexpr u32 THREADS = 128;
-// A line that starts further back than this is left to the CPU, which shares it among its cores.
-constexpr u32 MAX_LOOK_BACK = 64 << 10;
 
 // What an assertion can see on either side: a line's edge, or one of three kinds of symbol.
 // A context is NEIGHBOURS * before + after.
@@ -46,6 +44,8 @@ struct Confirm {
     const u32* sets;
     // By jump: a bit for each context in which it can be made.
     const u16* jump_contexts;
+    // A line that starts further before its chunk is left to the CPU, so that no thread takes long.
+    u32 look_back;
     u32 class_count;
     u32 jump_count;
     bool lowest_starts_line;
@@ -161,8 +161,8 @@ struct Walker {
 
 // Where the line that holds the first byte of `chunk` starts; null if that is too far back.
 INLINE const u8* line_start(const Confirm& args, const u8* chunk) {
-    const bool is_lowest_near = chunk - args.lowest <= MAX_LOOK_BACK;
-    const u8* limit = is_lowest_near ? args.lowest : chunk - MAX_LOOK_BACK;
+    const bool is_lowest_near = chunk - args.lowest <= args.look_back;
+    const u8* limit = is_lowest_near ? args.lowest : chunk - args.look_back;
     const u8* at = chunk < limit ? limit : chunk;
     while (at - limit >= VECTOR && count_line_feeds(load_vector(at - VECTOR)) == 0) at -= VECTOR;
     while (at > limit && at[-1] != '\n') --at;

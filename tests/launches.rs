@@ -8,7 +8,8 @@ use warpdesk::unstable::{Device, Engine, Error, Job, Profile, Result, search, sh
 
 use crate::hamming::within;
 use crate::search::{query, scan};
-use crate::support::{Rig, text};
+use crate::support::window::{Storage, Window};
+use crate::support::{Folder, GPU, Rig, text};
 
 fn codes(values: impl Iterator<Item = u64>) -> Arc<Codes> {
     let input: String = values.map(|value| format!("0x{value:016x}\n")).collect();
@@ -212,4 +213,28 @@ fn warming_up_leaves_the_gpu_alone_if_the_device_is_the_cpu() {
     engine.warm_up();
     drop(hamming::prepare(&engine));
     assert!(engine.gpu_status().is_none() && !engine.free_closed());
+}
+
+#[test]
+fn the_window_looks_for_a_gpu_unless_the_device_is_the_cpu() {
+    let _share = GPU.read_recursive();
+    let has_looked = |device: Device| {
+        let settings = serde_json::json!({ "window": { "device": device } });
+        let mut window = Window::open(&Storage::with_settings(settings), &[]);
+        window.draw_until(|window| window.0.state().is_at_rest());
+        window.shows("of GPU memory") || window.shows("No GPU")
+    };
+    assert_eq!([Device::Cpu, Device::Auto].map(has_looked), [false, true]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn on_a_gpu_closing_a_document_frees_its_memory() {
+    let (rig, folder) = (Rig::new(Device::Gpu, None), Folder::new());
+    let mut window = Window::on(&rig);
+    let is_empty = |window: &Window| window.shows("0 B of GPU memory");
+    window.drop_on("Search", &[folder.write("log", numbered_lines(1_000_000))]);
+    assert!(window.shows("MiB of GPU memory") && !is_empty(&window), "{:?}", window.texts());
+    window.press(egui::Modifiers::COMMAND, egui::Key::W);
+    window.draw_until(is_empty);
 }

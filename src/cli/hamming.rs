@@ -95,7 +95,10 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     let mut input = None;
     arguments.common.execute("hamming", |run| {
         let (engine, job) = (run.engine, run.job);
-        let (first, second, input_bytes) = loaded(&mut input, || load(arguments, job))?;
+        let (first, second, input_bytes) = loaded(&mut input, || {
+            let _kernels = hamming::prepare(engine);
+            load(arguments, job)
+        })?;
         let pairs = hamming::run(engine, first, second.as_ref(), query, job)?;
         let group_count = pairs.groups.as_ref().map(|groups| groups.len() as u64);
         if run.is_last && (!arguments.common.json || arguments.output.is_some()) {

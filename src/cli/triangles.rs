@@ -54,6 +54,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     arguments.common.execute("triangles", |run| {
         let job = run.job;
         let (edges, input_bytes) = loaded(&mut input, || {
+            let _kernels = triangles::prepare(run.engine);
             let text = Text::open(&arguments.file, job)?;
             let edges = triangles::read(&text, &options, job)?;
             job.note(format!("{}: {}", edges.name, edges.description));

@@ -13,6 +13,8 @@ use crate::error::Result;
 /// By the estimate. It can be 25 times too low before a launch takes 100 ms.
 const FIRST_LAUNCH_SECONDS: f64 = 0.004;
 const LAUNCH_SECONDS: f64 = 0.016;
+/// A slice has at most this many times the tiles of the one before it.
+const MOST_GROWTH: usize = 4;
 /// The threads in a block of a kernel that has one for each item.
 const ITEM_THREADS: usize = 256;
 
@@ -64,8 +66,10 @@ impl Work {
 /// The sizes of the slices, in tiles.
 struct Slicer {
     left: Range<usize>,
-    /// What fills the card once. Slices are multiples of it.
+    /// What fills the card once. Larger slices are multiples of it.
     wave: usize,
+    /// A tile for each multiprocessor: a smaller slice would be no shorter.
+    least: usize,
     /// Measured speed never raises a slice above this, since the next tiles may be slower.
     most: usize,
     wanted: usize,
@@ -74,11 +78,20 @@ struct Slicer {
 impl Slicer {
     fn new(work: &Work, tiles: usize, profile: &Profile) -> Self {
         let tiles_a_second = tiles as f64 / profile.seconds(work.seconds_alone).max(1e-9);
-        let largest = (tiles / profile.least_launches).max(1);
-        let wave = (profile.multiprocessors * work.tiles_per_multiprocessor).min(largest);
-        let within = |seconds: f64| ((tiles_a_second * seconds) as usize).clamp(wave, largest);
-        let (wanted, most) = (within(FIRST_LAUNCH_SECONDS), within(LAUNCH_SECONDS));
-        Self { left: 0..tiles, wave, most, wanted }
+        let most = (tiles / profile.least_launches).max(1);
+        let [least, wave] =
+            [1, work.tiles_per_multiprocessor].map(|each| most.min(each * profile.multiprocessors));
+        let unsized_yet = Self { left: 0..tiles, wave, least, most, wanted: 0 };
+        let [wanted, most] = [FIRST_LAUNCH_SECONDS, LAUNCH_SECONDS]
+            .map(|seconds| unsized_yet.fitting(tiles_a_second * seconds));
+        Self { wanted, most, ..unsized_yet }
+    }
+
+    /// The slice for a time in which the card takes so many `tiles`. Filling the card is worth
+    /// twice that time, and no more.
+    fn fitting(&self, tiles: f64) -> usize {
+        let filling = ((2.0 * tiles) as usize).clamp(self.least, self.wave);
+        (tiles as usize).max(filling).min(self.most)
     }
 
     /// A short rest goes with the slice before it, since it would leave most of the card idle.
@@ -87,16 +100,20 @@ impl Slicer {
     }
 
     fn next(&mut self) -> Option<Range<usize>> {
-        let len =
-            if self.is_last() { self.left.len() } else { self.wanted / self.wave * self.wave };
+        let len = match self.wanted / self.wave {
+            _ if self.is_last() => self.left.len(),
+            0 => self.wanted,
+            waves => waves * self.wave,
+        };
         let slice = self.left.start..self.left.start + len;
         self.left.start = slice.end;
         (len > 0).then_some(slice)
     }
 
+    /// Sizes the next slice by the time that one of so many `tiles` took.
     fn follow(&mut self, tiles: usize, seconds: f64) {
-        let growth = (LAUNCH_SECONDS / seconds).min(LAUNCH_SECONDS / FIRST_LAUNCH_SECONDS);
-        self.wanted = ((tiles as f64 * growth) as usize).clamp(self.wave, self.most);
+        self.wanted =
+            self.fitting(tiles as f64 * LAUNCH_SECONDS / seconds).min(MOST_GROWTH * tiles);
     }
 }
 
@@ -235,6 +252,12 @@ mod tests {
             slice.clone().map(|tile| if tile < 500_000 { 1e-9 } else { 4e-6 }).sum()
         };
         assert!(simulate(&CARD, 1_000_000, 1.0, seconds_of).iter().all(|slice| slice.1 < 0.1));
+    }
+
+    #[test]
+    fn tiles_too_slow_to_fill_the_card_with_are_taken_one_for_each_multiprocessor() {
+        let slices = simulate(&CARD, 3000, 3.0, |slice| slice.len().div_ceil(30) as f64 * 0.03);
+        assert!(slices.len() <= 100 && slices.iter().all(|(_, seconds)| *seconds < 0.1));
     }
 
     #[test]

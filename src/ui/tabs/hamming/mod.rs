@@ -89,7 +89,8 @@ struct HammingTab {
     pair_view: PairView,
 }
 
-fn load((text, input, options): LoadKey, _: &Engine, job: &Job) -> Result<Loaded> {
+fn load((text, input, options): LoadKey, engine: &Engine, job: &Job) -> Result<Loaded> {
+    let _kernels = hamming::prepare(engine);
     let first = hamming::read(&text, &options, job)?;
     let second = input
         .paths

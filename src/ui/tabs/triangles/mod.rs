@@ -175,7 +175,8 @@ impl Tab for TrianglesTab {
         let Some(text) = self.read_as.want_text(input, worker) else { return };
         let options =
             ReadOptions { drop_zeros: self.settings.drop_zeros, ..self.choices.reading.clone() };
-        let read = |(text, options): (Shared<Text>, _), _: &Engine, job: &Job| {
+        let read = |(text, options): (Shared<Text>, _), engine: &Engine, job: &Job| {
+            let _kernels = triangles::prepare(engine);
             triangles::read(&text, &options, job)
         };
         let edges = self.loaded.want(worker, Lane::Io, (text, options.clone()), read);

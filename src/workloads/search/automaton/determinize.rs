@@ -1,9 +1,14 @@
 //! The subset construction, breadth first and within a budget.
 //!
-//! A state is what came before it and the nodes that are under way; the start node is implied in
-//! every state. A row is copied from the state that lacks the deepest node, and only the columns
-//! which that node reads are worked out. For a list of words this is as quick as Aho-Corasick.
+//! A state's *key* is what came before it, then the nodes that are under way, shallowest first.
+//! The start node is implied in every state. States are numbered as they are met, and get their
+//! rows in that order: those below `endings.len()` have one, and the others wait.
+//!
+//! More nodes under way can only add to where a symbol leads. So a row starts as a copy of its
+//! *base*, the state that lacks the deepest node, and only the columns which that node reads are
+//! worked out. For a list of words this is as quick as Aho-Corasick.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -28,6 +33,7 @@ struct Builder<'a> {
     alphabet: &'a Alphabet,
     /// The kinds of symbol that the alphabet has.
     neighbours: Vec<Neighbour>,
+    /// Each node's depth, as the order within a key.
     ranks: Vec<u32>,
     max_states: usize,
     stored_nodes: usize,
@@ -37,8 +43,9 @@ struct Builder<'a> {
     table: Vec<u16>,
     /// The verdict if the line ends in each state.
     endings: Vec<Verdict>,
-    // Scratch.
+    /// The key that is being put together.
     key: Vec<u32>,
+    /// For the row that is being filled: a class, and a node that reading it puts under way.
     moves: Vec<(u8, u32)>,
     follower: Follower<'a>,
 }
@@ -88,7 +95,7 @@ pub fn determinize(nfa: &Nfa, alphabet: Alphabet, max_states: usize) -> Automato
 }
 
 impl Builder<'_> {
-    /// The state for `self.key`.
+    /// The state for `self.key`, or [`UNSURE`] if that would be a new one beyond the budget.
     fn intern(&mut self) -> u16 {
         if let Some(&id) = self.ids.get(&self.key[..]) {
             return id;
@@ -110,87 +117,119 @@ impl Builder<'_> {
     }
 
     fn add_row(&mut self) {
-        let (state, row) = (self.endings.len() as u16, self.table.len());
-        let column = |byte: u8| row + usize::from(self.alphabet.class_of[usize::from(byte)]);
-        let (line_feed, carriage_return) = (column(b'\n'), column(b'\r'));
-        let context = self.keys[usize::from(state)][0];
+        let state = self.endings.len() as u16;
+        debug_assert_eq!(self.table.len(), self.row(state).start);
         let ending = if is_settled(state) {
-            self.table.resize(row + self.alphabet.neighbours.len(), state);
+            self.table.resize(self.row(state).end, state);
             if state == MATCHED { Verdict::Match } else { Verdict::Open }
         } else {
             self.fill_row(state)
         };
+        self.set_line_ends(state, ending);
+        self.endings.push(ending);
+    }
+
+    fn row(&self, state: u16) -> Range<usize> {
+        let (state, row_len) = (usize::from(state), self.alphabet.neighbours.len());
+        state * row_len..(state + 1) * row_len
+    }
+
+    /// Sets the columns of CR and LF, given the state's verdict at a line end.
+    fn set_line_ends(&mut self, state: u16, ending: Verdict) {
+        let [line_feed, carriage_return] = [b'\n', b'\r'].map(|byte| {
+            self.row(state).start + usize::from(self.alphabet.class_of[usize::from(byte)])
+        });
+        // The CR has been read like any symbol. Its state also keeps the verdict without it.
         if !is_settled(self.table[carriage_return]) {
             self.load_key(self.table[carriage_return]);
             self.key[0] = if ending == Verdict::Match { AFTER_MATCH_AND_CR } else { AFTER_CR };
             self.table[carriage_return] = self.intern();
         }
-        self.table[line_feed] = match context {
+        self.table[line_feed] = match self.keys[usize::from(state)][0] {
             _ if state == UNSURE => UNSURE,
             AFTER_MATCH_AND_CR => AFTER_MATCH,
             AFTER_CR => LINE_START,
             _ if ending == Verdict::Match => AFTER_MATCH,
             _ => LINE_START,
         };
-        self.endings.push(ending);
     }
 
     /// Appends the state's row, but for the line ends, and returns its verdict at a line end.
     fn fill_row(&mut self, state: u16) -> Verdict {
-        let (alphabet, row) = (self.alphabet, self.table.len());
         let key = self.keys[usize::from(state)].clone();
         let before = NEIGHBOURS.get(key[0] as usize).copied().unwrap_or(Neighbour::NotWord);
-        self.load_key(state);
-        self.key[0] = before as u32;
-        let built = |len: usize| {
-            self.ids.get(&self.key[..len]).filter(|&&id| id < state).map(|&id| (id, len))
-        };
-        let (mut ending, nodes) = match built(key.len() - 1).or_else(|| built(1)) {
-            Some((base, len)) => {
-                let (base, row_len) = (usize::from(base), alphabet.neighbours.len());
-                self.table.extend_from_within(base * row_len..(base + 1) * row_len);
-                (self.endings[base], &key[len..])
+        let (ending, further_nodes) = match self.base_of(state, before) {
+            Some((base, shared_len)) => {
+                self.table.extend_from_within(self.row(base));
+                (self.endings[usize::from(base)], &key[shared_len..])
             }
             None => {
-                let idle = |next: &Option<Neighbour>| {
-                    next.map_or(UNSURE, |next| self.ids[&[next as u32][..]])
-                };
-                self.table.extend(alphabet.neighbours.iter().map(idle));
+                debug_assert_eq!(key.len(), 1, "a state with nodes under way has a base");
+                self.append_idle_row();
                 (Verdict::Open, std::slice::from_ref(&self.nfa.start))
             }
         };
-
         self.moves.clear();
-        ending = ending.max(self.follow(nodes, before, Neighbour::LineEdge));
+        let ending = ending.max(self.follow(further_nodes, before, Neighbour::LineEdge));
         for index in 0..self.neighbours.len() {
             let after = self.neighbours[index];
-            let sink = match self.follow(nodes, before, after) {
-                Verdict::Open => continue,
-                Verdict::Match => MATCHED,
-                Verdict::Reject => REJECTED,
-            };
-            let cells = self.table[row..].iter_mut().zip(&alphabet.neighbours);
-            cells.filter(|&(_, &kind)| kind == Some(after)).for_each(|(cell, _)| *cell = sink);
+            let verdict = self.follow(further_nodes, before, after);
+            self.settle_columns(state, after, verdict);
         }
+        self.add_moves(state);
+        ending
+    }
 
+    /// A state with a row whose key is a start of this one's, and the length of that: all but the
+    /// deepest node, or else no node at all.
+    fn base_of(&mut self, state: u16, before: Neighbour) -> Option<(u16, usize)> {
+        self.load_key(state);
+        self.key[0] = before as u32;
+        [self.key.len() - 1, 1].into_iter().find_map(|len| {
+            self.ids.get(&self.key[..len]).filter(|&&base| base < state).map(|&base| (base, len))
+        })
+    }
+
+    /// The row in which no symbol puts a node under way.
+    fn append_idle_row(&mut self) {
+        let idle =
+            |next: &Option<Neighbour>| next.map_or(UNSURE, |next| self.ids[&[next as u32][..]]);
+        self.table.extend(self.alphabet.neighbours.iter().map(idle));
+    }
+
+    /// If there is a `verdict` before a symbol of this `kind`, all such symbols lead to it.
+    fn settle_columns(&mut self, state: u16, kind: Neighbour, verdict: Verdict) {
+        let settled = match verdict {
+            Verdict::Open => return,
+            Verdict::Match => MATCHED,
+            Verdict::Reject => REJECTED,
+        };
+        let row = self.row(state);
+        let cells = self.table[row].iter_mut().zip(&self.alphabet.neighbours);
+        cells.filter(|&(_, &own)| own == Some(kind)).for_each(|(cell, _)| *cell = settled);
+    }
+
+    /// Makes each class of `self.moves` lead to a state that has those nodes under way too.
+    fn add_moves(&mut self, state: u16) {
         let mut moves = std::mem::take(&mut self.moves);
         moves.sort_unstable();
         for moves in moves.chunk_by(|a, b| a.0 == b.0) {
-            let cell = row + usize::from(moves[0].0);
+            let cell = self.row(state).start + usize::from(moves[0].0);
             // The fixed states need no nodes: their verdict is settled, or the line has ended.
             if self.table[cell] > UNSURE {
                 self.load_key(self.table[cell]);
-                for &(_, node) in moves {
-                    let rank = |&node: &u32| self.ranks[node as usize];
-                    if let Err(at) = self.key[1..].binary_search_by_key(&rank(&node), rank) {
-                        self.key.insert(1 + at, node);
-                    }
-                }
+                moves.iter().for_each(|&(_, node)| self.add_to_key(node));
                 self.table[cell] = self.intern();
             }
         }
         self.moves = moves;
-        ending
+    }
+
+    fn add_to_key(&mut self, node: u32) {
+        let rank = |&node: &u32| self.ranks[node as usize];
+        if let Err(at) = self.key[1..].binary_search_by_key(&rank(&node), rank) {
+            self.key.insert(1 + at, node);
+        }
     }
 
     /// Follows `nodes` as far as they go without reading, and notes where each class leads next.

@@ -11,6 +11,9 @@ use crate::gpu::{Buffer, Grid, Items, Kernel, Ptr, Queue, Stretch, interface};
 const SECONDS_PER_WORD: f64 = 1e-10;
 /// The words of all jumps' sources. With more, the CPU's engine is as fast.
 const MAX_JUMP_WORDS: usize = 512;
+/// The bytes that a thread may read before its chunk, times the words that each takes.
+const LOOK_BACK_WORDS: usize = 1 << 21;
+const MAX_LOOK_BACK: usize = 64 << 10;
 
 interface! {
     source "search_positions";
@@ -38,6 +41,7 @@ interface! {
             entries: Ptr<u16>,
             sets: Ptr<u32>,
             jump_contexts: Ptr<u16>,
+            look_back: u32,
             class_count: u32,
             jump_count: u32,
             lowest_starts_line: bool,
@@ -61,7 +65,8 @@ pub struct Confirmer {
     sets: Buffer<u32>,
     jump_contexts: Buffer<u16>,
     reads_characters: bool,
-    seconds_per_chunk: f64,
+    /// The words of sets that a thread goes through for a byte, with every jump looked at.
+    words_per_byte: usize,
 }
 
 impl Confirmer {
@@ -92,7 +97,7 @@ impl Confirmer {
             sets: queue.upload(&as_bits(&positions, words))?,
             jump_contexts: queue.upload(&Vec::from_iter(jumps.iter().map(|jump| jump.contexts)))?,
             reads_characters: positions.reads_characters,
-            seconds_per_chunk: SECONDS_PER_WORD * (CHUNK * words * (2 + jumps.len()) / 2) as f64,
+            words_per_byte: words * (2 + jumps.len()) / 2,
         }))
     }
 
@@ -106,7 +111,11 @@ impl Confirmer {
         (candidates, len): (&Buffer<u32>, usize),
         counts: &Buffer<Block>,
     ) -> Result<()> {
-        queue.slice_items(len, self.seconds_per_chunk, |items| {
+        let look_back = (LOOK_BACK_WORDS / self.words_per_byte).min(MAX_LOOK_BACK);
+        // No two candidates read the same line, so only few of them can all have long ones.
+        let bytes_each = (CHUNK + look_back).min(stretch.range.len() / len.max(1));
+        let seconds_each = SECONDS_PER_WORD * (bytes_each * self.words_per_byte) as f64;
+        queue.slice_items(len, seconds_each, |items| {
             let confirm = Confirm {
                 items,
                 candidates: candidates.ptr(),
@@ -117,6 +126,7 @@ impl Confirmer {
                 entries: self.entries.ptr(),
                 sets: self.sets.ptr(),
                 jump_contexts: self.jump_contexts.ptr(),
+                look_back: look_back as u32,
                 class_count: self.entries.len() as u32,
                 jump_count: self.jump_contexts.len() as u32,
                 lowest_starts_line: stretch.lowest_offset <= text_start,
