@@ -90,9 +90,9 @@ pub fn all(size: Size) -> Vec<Case> {
     let fixed = Case::new("grep 5,000 fixed strings", log, &["grep", "-F", "-f"])
         .beside(&[Peer::RipgrepOnPieces]);
     cases.extend([
-        grep("widest exploding", log, WIDEST),
-        grep("widest exploding, long lines", Input::LongLines(4 * gibibyte), WIDEST),
-        grep("exploding 3, long lines", Input::LongLines(4 * gibibyte), EXPLODING[2]),
+        grep("widest exploding", Input::Log(gibibyte), WIDEST),
+        grep("widest exploding, 6 KB lines", Input::LongLines(gibibyte, 55), WIDEST),
+        grep("exploding 3, 60 KB lines", Input::LongLines(gibibyte, 550), EXPLODING[2]),
         grep("every line", log, "worker").beside(&[Peer::RipgrepOnPieces]),
         Case { extra_input: Some(Input::FixedStrings(5000)), ..fixed },
         grep("Russian word", russian, "(?i)ошибка").beside(&[Peer::RipgrepOnPieces]),

@@ -38,8 +38,8 @@ pub enum Input {
     /// `u32` values up to the default maximum.
     Values(usize),
     OneLine(usize),
-    /// The log with lines of 60 KB.
-    LongLines(usize),
+    /// The log, with so many of its lines joined into one.
+    LongLines(usize, usize),
     /// So many times the same code.
     OneCode(usize),
     OneEdge(usize),
@@ -97,8 +97,8 @@ impl Input {
             Self::OneLine(len) => {
                 write_bytes(file, len, |random, block| block.fill_with(|| random.u8(b'a'..=b'y')))
             }
-            Self::LongLines(len) => write_lines(file, len, |random, line| {
-                (0..550).for_each(|_| log_line(random, &english, line))
+            Self::LongLines(len, joined) => write_lines(file, len, |random, line| {
+                (0..joined).for_each(|_| log_line(random, &english, line))
             }),
             Self::OneCode(count) => {
                 write_records(file, count, |_, _, line| line.extend(b"c0de4a11c0de4a11"))

@@ -101,17 +101,26 @@ struct Walker {
         read_word(vector.w, next_word);
     }
 
-    template <u32 VECTORS>
+    // Loads all at once, then reads `UNROLLED` at a time and moves the rest down. The driver's
+    // compiler takes 2 ms for each byte that is unrolled, and the first search waits for it.
+    template <u32 VECTORS, u32 UNROLLED>
     INLINE void read_vectors(const u8* at) {
-        uint4 vectors[VECTORS + 1];
+        uint4 vectors[VECTORS + 1] = {};
 #pragma unroll
         for (u32 index = 0; index < VECTORS; ++index) {
             vectors[index] = load_vector(at + index * VECTOR);
         }
-        vectors[VECTORS].x = DECODES ? *reinterpret_cast<const u32*>(at + VECTORS * VECTOR) : 0;
+        if (DECODES) vectors[VECTORS].x = *reinterpret_cast<const u32*>(at + VECTORS * VECTOR);
+#pragma unroll 1
+        for (u32 turn = 0; turn < VECTORS / UNROLLED; ++turn) {
 #pragma unroll
-        for (u32 index = 0; index < VECTORS; ++index) {
-            read_vector(vectors[index], vectors[index + 1].x);
+            for (u32 index = 0; index < UNROLLED; ++index) {
+                read_vector(vectors[index], vectors[index + 1].x);
+            }
+#pragma unroll
+            for (u32 index = UNROLLED; index < VECTORS + DECODES; ++index) {
+                vectors[index - UNROLLED] = vectors[index];
+            }
         }
     }
 
@@ -126,12 +135,12 @@ struct Walker {
 
     INLINE void read_alone(const u8* at, const u8* end) {
         // Only a walk that decodes is bound by its instructions; the others load a whole step.
-        constexpr u32 VECTORS = DECODES ? 4 : STEP_VECTORS;
+        constexpr u32 VECTORS = DECODES ? 4 : STEP_VECTORS, UNROLLED = DECODES ? 1 : 2;
         const u8* aligned = at + min(-reinterpret_cast<u64>(at) % STEP, u64(end - at));
         read_ragged(at, aligned);
 #pragma unroll 1
         for (at = aligned; end - at >= VECTORS * VECTOR; at += VECTORS * VECTOR) {
-            read_vectors<VECTORS>(at);
+            read_vectors<VECTORS, UNROLLED>(at);
         }
         read_ragged(at, end);
     }
@@ -160,7 +169,7 @@ struct Walker {
                 stage[line][place ^ line % STEP_VECTORS] = vectors[load];
             }
             __syncwarp();
-#pragma unroll
+#pragma unroll 4
             for (u32 index = 0; index < STEP_VECTORS; ++index) {
                 read_vector(stage[lane()][index ^ place], 0);
             }
@@ -175,7 +184,7 @@ struct Walker {
             if (len > back) skipped = len - back;
         }
 #pragma unroll 1
-        for (; from < to; from += VECTOR) read_vectors<1>(from);
+        for (; from < to; from += VECTOR) read_vectors<1, 1>(from);
         matching = line_ends = 0;
     }
 };

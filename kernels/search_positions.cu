@@ -16,16 +16,18 @@ constexpr u32 LINE_EDGE = 0;
 // A class's entry is its number, its kind of neighbour above that, and these flags.
 constexpr u32 NEIGHBOUR_SHIFT = 8;
 constexpr u32 CLASS_IS_UNSURE = 0x4000;
-constexpr u32 STARTS_CHARACTER = 0x8000;
+// For a byte that may start a character, or a CR: its meaning depends on the bytes after it.
+constexpr u32 LOOKS_AHEAD = 0x8000;
 
-// The order of the sets of positions. The starts, by context, are followed by what reads each
-// class, and then by the sources and the targets of each jump.
-constexpr u32 STEPS_SET = 0;
-constexpr u32 LOOPS_SET = 1;
-constexpr u32 JUMPERS_SET = 2;
-constexpr u32 REJECTED_SET = 3;
-constexpr u32 FIRST_START_SET = 4;
-constexpr u32 FIRST_READER_SET = 20;
+// The order of the sets of positions. The steps and the starts are by context. They are followed by
+// what reads each class, and then by the sources and the targets of each jump.
+constexpr u32 LOOPS_SET = 0;
+constexpr u32 JUMPERS_SET = 1;
+constexpr u32 REJECTED_SET = 2;
+constexpr u32 FIRST_STEP_SET = 3;
+constexpr u32 FIRST_START_SET = 19;
+constexpr u32 FIRST_READER_SET = 35;
+static_assert(FIRST_START_SET == FIRST_STEP_SET + NEIGHBOURS * NEIGHBOURS);
 static_assert(FIRST_READER_SET == FIRST_START_SET + NEIGHBOURS * NEIGHBOURS);
 
 constexpr u32 MAX_JUMPS = 128;
@@ -75,7 +77,7 @@ struct Walker {
     u32 lines_left;
     // Bytes ahead that are before the first line, or belong to a character which has been read.
     u32 skipped;
-    const Set steps = sets[STEPS_SET], loops = sets[LOOPS_SET], jumpers = sets[JUMPERS_SET];
+    const Set loops = sets[LOOPS_SET], jumpers = sets[JUMPERS_SET];
     // The positions that have just read a symbol.
     Set state = {};
     u32 before = LINE_EDGE;
@@ -88,11 +90,10 @@ struct Walker {
 #pragma unroll 1
         for (u32 index = 0; index < args.jump_count; ++index, jump += 2) {
             const Set sources = jump[0], targets = jump[1];
-            const u32 taken =
-                state.meets(sources) && (jump_contexts[index] >> context & 1) ? NONE : 0;
+            const bool is_allowed = jump_contexts[index] >> context & 1;
+            if (!(is_allowed & state.meets(sources))) continue;
 #pragma unroll
-            for (u32 word = 0; word < WORDS; ++word)
-                next.words[word] |= targets.words[word] & taken;
+            for (u32 word = 0; word < WORDS; ++word) next.words[word] |= targets.words[word];
         }
     }
 
@@ -100,6 +101,7 @@ struct Walker {
         const u32 after = entry >> NEIGHBOUR_SHIFT & (NEIGHBOURS - 1);
         const u32 context = NEIGHBOURS * before + after;
         const Set readers = sets[FIRST_READER_SET + (entry & 0xFF)];
+        const Set steps = sets[FIRST_STEP_SET + context];
         Set next = sets[FIRST_START_SET + context];
 #pragma unroll
         for (u32 word = 0; word < WORDS; ++word) {
@@ -129,17 +131,21 @@ struct Walker {
     // Reads what starts at the lowest byte of `bytes`.
     INLINE void read_byte(u32 bytes) {
         constexpr u32 CRLF = '\r' | '\n' << 8;
-        if (skipped > 0) {
-            --skipped;
-        } else if ((bytes & 0xFFFF) != CRLF) {
-            u32 entry = byte_entries[bytes & 0xFF];
-            if (entry & STARTS_CHARACTER) {
+        u32 entry = byte_entries[bytes & 0xFF];
+        // One test for all that is rare, since the walk is bound by its instructions.
+        if ((entry & LOOKS_AHEAD) | skipped) {
+            if (skipped > 0) {
+                --skipped;
+                return;
+            }
+            if ((bytes & 0xFFFF) == CRLF) return;
+            if (bytes & 0x80) {
                 const Decoded decoded = decode(bytes);
                 entry = __ldg(args.entries + __ldg(args.classes + decoded.symbol));
                 skipped = decoded.len - 1;
             }
-            read(entry);
         }
+        read(entry);
     }
 
     INLINE void read_lines(const u8* at) {
@@ -174,8 +180,8 @@ INLINE void confirm_chunks(const Confirm& args) {
     __shared__ u16 byte_entries[256], jump_contexts[MAX_JUMPS];
     extern __shared__ uint4 sets[];
     for (u32 byte = threadIdx.x; byte < 256; byte += THREADS) {
-        const bool starts_character = args.reads_characters && byte >= 0x80;
-        byte_entries[byte] = starts_character ? STARTS_CHARACTER : args.entries[args.classes[byte]];
+        const bool looks_ahead = byte == '\r' || (args.reads_characters && byte >= 0x80);
+        byte_entries[byte] = args.entries[args.classes[byte]] | (looks_ahead ? LOOKS_AHEAD : 0);
     }
     static_assert(MAX_JUMPS <= THREADS);
     if (threadIdx.x < args.jump_count) jump_contexts[threadIdx.x] = args.jump_contexts[threadIdx.x];

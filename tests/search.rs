@@ -213,8 +213,9 @@ on_both_devices! {
 
     fn text_larger_than_gpu_memory_gives_the_same_lines(rig) {
         let random = &mut fastrand::Rng::with_seed(3);
-        let input: Vec<u8> = (0..30).flat_map(|_| random_text::text(random, 200_000)).collect();
-        let short = rig.with_gpu_memory(4 << 20);
+        let input: Vec<u8> = (0..50).flat_map(|_| random_text::text(random, 200_000)).collect();
+        let short = rig.with_gpu_memory(8 << 20);
+        assert!(input.len() > 4 << 20, "half of the memory is left to work in");
         ["ab k", r"я\w+上$", "^b(?-u:.)*1$", "a.{20}k"].iter().for_each(|pattern| assert_agrees(&short, &input, pattern));
     }
 }

@@ -6,8 +6,8 @@
 //!
 //! Nearly every position leads to the next lower one (a *step*) or to itself (a *loop*), which takes
 //! a shift and two masks for all at once. Any other way is a *jump* from a set of sources to a set
-//! of targets. Assertions make starts and jumps depend on the *context*: the kinds of symbol on
-//! either side. A line's end is a symbol that only the verdicts read, and they loop on all.
+//! of targets. Assertions make starts, steps and jumps depend on the *context*: the kinds of symbol
+//! on either side. A line's end is a symbol that only the verdicts read, and they loop on all.
 
 use std::collections::BTreeMap;
 
@@ -36,8 +36,8 @@ pub struct Positions {
     /// By class. After `None`, the line's verdict is unsure.
     pub neighbours: Vec<Option<Neighbour>>,
     pub readers: Vec<Set>,
-    /// The positions that a step leads to.
-    pub steps: Set,
+    /// By context: the positions that a step leads to.
+    pub steps: [Set; Self::CONTEXTS],
     pub loops: Set,
     pub jumps: Vec<Jump>,
     /// By context.
@@ -79,7 +79,7 @@ impl Positions {
             reads_characters: nfa.reading == Reading::Characters,
             neighbours: alphabet.neighbours.clone(),
             readers: vec![Set::new(); alphabet.neighbours.len()],
-            steps: Set::new(),
+            steps: Default::default(),
             loops: Set::new(),
             jumps: Vec::new(),
             starts: Default::default(),
@@ -147,10 +147,14 @@ impl Positions {
             }
             let mut targets_by_contexts: BTreeMap<u16, Set> = BTreeMap::new();
             for (target, contexts) in contexts_by_target {
-                match contexts == always {
-                    true if target + 1 == source => self.steps.push(target),
-                    true if target == source => self.loops.push(target),
-                    _ => targets_by_contexts.entry(contexts).or_default().push(target),
+                if target + 1 == source {
+                    let allowed =
+                        (0..Self::CONTEXTS).filter(|context| contexts >> context & 1 == 1);
+                    allowed.for_each(|context| self.steps[context].push(target));
+                } else if target == source && contexts == always {
+                    self.loops.push(target);
+                } else {
+                    targets_by_contexts.entry(contexts).or_default().push(target);
                 }
             }
             for (contexts, targets) in targets_by_contexts {

@@ -146,7 +146,7 @@ fn walk_positions(positions: &Positions, line: &[u8]) -> Option<bool> {
         let after = positions.neighbours[class]?;
         let context = positions::context(std::mem::replace(&mut before, after), after);
         let mut next = positions.starts[context].clone();
-        next.extend(positions.steps.iter().filter(|&&to| state.contains(&(to + 1))));
+        next.extend(positions.steps[context].iter().filter(|&&to| state.contains(&(to + 1))));
         next.extend(positions.loops.iter().filter(|to| state.contains(to)));
         for jump in positions.jumps.iter().filter(|jump| jump.contexts >> context & 1 == 1) {
             if jump.sources.iter().any(|from| state.contains(from)) {
@@ -186,7 +186,7 @@ fn positions_agree_with_the_regex_engine_or_say_that_they_are_unsure() {
 fn patterns_whose_tables_explode_have_few_positions_and_jumps() {
     for (pattern, len, jumps) in [
         (r":5\d\.9\d{2} (WARN|ERROR) .{60,}", 80, 3),
-        (r"\d.{20}\d.{20}x$", 44, 1),
+        (r"\d.{20}\d.{20}x$", 44, 0),
         (r"\d+\.\d+ .{0,40}x.{30}", 76, 1),
     ] {
         assert!(!compile(&query_of(pattern), false).is_exact(), "{pattern}");

@@ -22,11 +22,11 @@ interface! {
         LINE_EDGE: u16 = Neighbour::LineEdge as u16;
         NEIGHBOUR_SHIFT: u16 = 8;
         CLASS_IS_UNSURE: u16 = 0x4000;
-        STEPS_SET: usize = 0;
-        LOOPS_SET: usize = 1;
-        JUMPERS_SET: usize = 2;
-        REJECTED_SET: usize = 3;
-        FIRST_START_SET: usize = 4;
+        LOOPS_SET: usize = 0;
+        JUMPERS_SET: usize = 1;
+        REJECTED_SET: usize = 2;
+        FIRST_STEP_SET: usize = 3;
+        FIRST_START_SET: usize = FIRST_STEP_SET + Positions::CONTEXTS;
         FIRST_READER_SET: usize = FIRST_START_SET + Positions::CONTEXTS;
         MAX_JUMPS: usize = 128;
     }
@@ -145,9 +145,9 @@ fn as_bits(positions: &Positions, words: usize) -> Vec<u32> {
     let mut add = |set: usize, members: &[u32]| {
         members.iter().for_each(|&bit| bits[set * words + bit as usize / 32] |= 1 << (bit % 32));
     };
-    add(STEPS_SET, &positions.steps);
     add(LOOPS_SET, &positions.loops);
     add(REJECTED_SET, &positions.rejected);
+    (FIRST_STEP_SET..).zip(&positions.steps).for_each(|(set, steps)| add(set, steps));
     (FIRST_START_SET..).zip(&positions.starts).for_each(|(set, starts)| add(set, starts));
     (FIRST_READER_SET..).zip(&positions.readers).for_each(|(set, readers)| add(set, readers));
     for (set, jump) in (first_jump_set..).step_by(2).zip(&positions.jumps) {

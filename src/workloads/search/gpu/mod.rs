@@ -7,6 +7,8 @@ mod confirm;
 mod reseed;
 mod table;
 
+use std::cell::OnceCell;
+
 use super::automaton::{Automaton, LINE_START, UNSURE};
 use super::cpu;
 use super::matches::Block;
@@ -70,8 +72,8 @@ struct Counter<'a> {
     queue: &'a Queue<'a>,
     scan: &'a Scan<'a>,
     table: Table,
-    /// Made when the first candidates are met; `Some(None)` if the pattern is too large for one.
-    confirmer: Option<Option<Confirmer>>,
+    /// Made once a table is not exact; it holds `None` if the pattern is too large for one.
+    confirmer: OnceCell<Option<Confirmer>>,
     /// Between two stretches, none of these is unsure, and `state` is the table's after them.
     blocks: Vec<Block>,
     state: u16,
@@ -81,7 +83,15 @@ struct Counter<'a> {
 impl<'a> Counter<'a> {
     fn new(queue: &'a Queue<'a>, scan: &'a Scan<'a>, table: Table) -> Self {
         let blocks = Vec::with_capacity(Block::count_in(scan.text));
-        Self { queue, scan, table, confirmer: None, blocks, state: LINE_START, counted_by_cpu: 0 }
+        Self {
+            queue,
+            scan,
+            table,
+            confirmer: OnceCell::new(),
+            blocks,
+            state: LINE_START,
+            counted_by_cpu: 0,
+        }
     }
 
     /// The bytes that have yet to be counted.
@@ -101,9 +111,13 @@ impl<'a> Counter<'a> {
     fn count(&mut self, stretch: &Stretch) -> Result<()> {
         let (counts, first) = (Counts::new(self.queue, stretch)?, self.blocks.len());
         debug_assert_eq!(first * Block::LEN, stretch.offset);
-        // Making room takes a while, which passes while the card works.
-        let make_room = || self.blocks.resize(first + counts.by_block.len(), Block::UNCOUNTED);
-        let mut summary = counts.walk(&self.table, self.state, make_room)?;
+        let mut blocks = std::mem::take(&mut self.blocks);
+        // Both take a while, which passes while the card works.
+        let mut summary = counts.walk(&self.table, self.state, || {
+            blocks.resize(first + counts.by_block.len(), Block::UNCOUNTED);
+            self.confirmer().map(drop)
+        })?;
+        self.blocks = blocks;
         if summary.unsure_blocks > 0 {
             summary = self.settle_on_card(stretch, &counts, summary)?;
         }
@@ -122,6 +136,17 @@ impl<'a> Counter<'a> {
         Ok(())
     }
 
+    /// `None` if the table is exact, or the pattern too large.
+    fn confirmer(&self) -> Result<Option<&Confirmer>> {
+        if self.table.automaton.is_exact() {
+            return Ok(None);
+        }
+        if self.confirmer.get().is_none() {
+            _ = self.confirmer.set(Confirmer::upload(self.queue, &self.scan.searcher.pattern)?);
+        }
+        Ok(self.confirmer.get().and_then(Option::as_ref))
+    }
+
     /// Does what the card can about the unsure blocks of a stretch.
     fn settle_on_card(
         &mut self,
@@ -130,23 +155,11 @@ impl<'a> Counter<'a> {
         mut summary: Summary,
     ) -> Result<Summary> {
         let (queue, scan) = (self.queue, self.scan);
-        if !self.table.automaton.is_exact() {
-            if self.confirmer.is_none() {
-                let _phase = scan.job.phase(Stage::Compute, "compile");
-                self.confirmer = Some(Confirmer::upload(queue, &scan.searcher.pattern)?);
-            }
-            if let Some(Some(confirmer)) = &self.confirmer {
-                let candidates = queue.allocate(counts.by_chunk.len())?;
-                let listed = (&candidates, counts.sum(candidates.ptr())?.candidates as usize);
-                confirmer.confirm(
-                    queue,
-                    stretch,
-                    scan.text.range.start,
-                    listed,
-                    &counts.by_chunk,
-                )?;
-                return counts.sum(Ptr::NULL);
-            }
+        if let Some(confirmer) = self.confirmer()? {
+            let candidates = queue.allocate(counts.by_chunk.len())?;
+            let listed = (&candidates, counts.sum(candidates.ptr())?.candidates as usize);
+            confirmer.confirm(queue, stretch, scan.text.range.start, listed, &counts.by_chunk)?;
+            return counts.sum(Ptr::NULL);
         }
         if self.table.automaton.knows_only_ascii
             && summary.unsure_blocks as usize > counts.by_block.len() / RESCAN_RATIO
@@ -155,7 +168,7 @@ impl<'a> Counter<'a> {
             self.table = Table::upload(queue, automaton)?;
             // The old table's state means nothing in the new one.
             let entry = if stretch.offset == 0 { LINE_START } else { UNSURE };
-            summary = counts.walk(&self.table, entry, || ())?;
+            summary = counts.walk(&self.table, entry, || Ok(()))?;
             if summary.unsure_blocks > 0 && !self.table.automaton.is_exact() {
                 return self.settle_on_card(stretch, counts, summary);
             }

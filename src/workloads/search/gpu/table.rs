@@ -147,10 +147,15 @@ impl<'a> Counts<'a> {
 
     /// Walks the stretch from state `entry`, and again where chunks have guessed wrong. `meanwhile`
     /// runs on the host while the card is busy.
-    pub fn walk(&self, table: &Table, entry: u16, meanwhile: impl FnOnce()) -> Result<Summary> {
+    pub fn walk(
+        &self,
+        table: &Table,
+        entry: u16,
+        meanwhile: impl FnOnce() -> Result<()>,
+    ) -> Result<Summary> {
         let queue = self.queue;
         self.queue_walk(table, entry, Ptr::NULL)?;
-        meanwhile();
+        meanwhile()?;
         let mut summary = self.summary()?;
         for strategy in Strategy::in_turn() {
             if summary.guessed_wrong == 0 {
