@@ -1,27 +1,51 @@
 //! Reading codes from files as people have them.
 
 use warpdesk::unstable::hamming::{self, Notation, ReadOptions};
-use warpdesk::unstable::{Job, Result};
+use warpdesk::unstable::{Job, Result, Warning};
 
-use crate::support::{as_people_save, lines, text};
+use crate::support::{as_people_save, lines, run_with_input, text};
 
-/// Each record as `symbols` or `symbols=label`.
-fn read_with(input: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Vec<String>> {
-    let codes = hamming::read(&text(input), options, &Job::default())?;
-    let record = |record| [codes.symbols(record), codes.label(record).to_vec()].join(&b'=');
-    Ok((0..codes.len() as u32)
-        .map(|at| String::from_utf8(record(at)).unwrap().trim_end_matches('=').to_owned())
-        .collect())
+#[derive(Debug)]
+pub struct Found {
+    /// Each as `symbols` or `symbols=label`.
+    records: Vec<String>,
+    pub warnings: Vec<Warning>,
 }
 
+impl Found {
+    pub fn symbols(&self) -> Vec<&str> {
+        self.records.iter().map(|record| record.split('=').next().unwrap()).collect()
+    }
+}
+
+fn read_all(input: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Found> {
+    let job = Job::default();
+    let codes = hamming::read(&text(input), options, &job)?;
+    let record = |record| [codes.symbols(record), codes.label(record).to_vec()].join(&b'=');
+    let records = (0..codes.len() as u32)
+        .map(|at| String::from_utf8(record(at)).unwrap().trim_end_matches('=').to_owned());
+    Ok(Found { records: records.collect(), warnings: job.report().warnings })
+}
+
+pub fn read(input: impl AsRef<[u8]>) -> Result<Found> {
+    read_all(input, &ReadOptions::default())
+}
+
+fn read_with(input: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Vec<String>> {
+    read_all(input, options).map(|found| found.records)
+}
+
+/// However it is saved, and without a warning.
 #[track_caller]
 fn assert_reads(input: &str, expected: &[&str]) {
     for (form, saved) in
         as_people_save(&lines(input)).into_iter().chain([("clean", lines(input).into())])
     {
-        let read = read_with(saved, &ReadOptions::default())
-            .unwrap_or_else(|error| panic!("{input:?}, {form}: {error}"));
-        assert_eq!(read, expected, "{input:?}, {form}");
+        let found = read(saved).unwrap_or_else(|error| panic!("{input:?}, {form}: {error}"));
+        assert!(
+            found.records == expected && found.warnings.is_empty(),
+            "{input:?}, {form}: {found:?}"
+        );
     }
 }
 
@@ -91,6 +115,80 @@ fn options_settle_what_the_file_leaves_open() {
 }
 
 #[test]
+fn counts_checksums_and_constants_are_not_codes() {
+    let md5 = ["9e107d9d372bb6826bd81d3542a419d6", "e4d909c290d0fb1ca068ffaddf22cbd0"];
+    let hashes = ["1010000111110000=a.jpg", "0000000011111111=b.jpg"];
+    assert_reads(
+        &format!("path,md5,phash / a.jpg,{},a1f0 / b.jpg,{},00ff", md5[0], md5[1]),
+        &hashes,
+    );
+    assert_reads("path,hash,tags / a.jpg,a1f0,cat;dog / b.jpg,00ff,cat;fox", &hashes);
+    assert_reads(
+        "hash=a1f0,quality=100,filename=a.jpg / hash=00ff,quality=90,filename=b.jpg",
+        &hashes,
+    );
+    assert_reads(r#"{"a.jpg": "a1f0", "b.jpg": "00ff"}"#, &hashes);
+    for input in [
+        "Barcode,Cluster / ACGTACGT-1,3 / ACGTACGA-1,12",
+        "ACGTACGT-1 / ACGTACGA-1",
+        "barcode,reads / ACGT+ACGT,900 / ACGT+ACGA,800",
+        "position,umi / 123456789012,ACGTACGT / 123456789013,ACGTACGA",
+        "index,index2 / ACGT,ACGT / ACGT,ACGA",
+    ] {
+        assert_reads(input, &["ACGTACGT", "ACGTACGA"]);
+    }
+    let with_primer = read(lines("ACGT,GGGGCCCCAAAATT / ACGA,GGGGCCCCAAAATT")).unwrap();
+    assert!(with_primer.symbols() == ["ACGT", "ACGA"] && with_primer.warnings.is_empty());
+    assert_refuses(lines("ACGTAC,900 / ACGTA,800 / ACGTAA,700"), "line 2");
+}
+
+#[test]
+fn a_code_may_be_spread_over_the_row() {
+    assert_reads(",a,b,c,d / 0,0,1,1,0 / 1,0,1,1,1 / 2,1,1,1,1", &["0110", "0111", "1111"]);
+    assert_reads("x,-1,+1,+1,-1 / y,-1,+1,+1,+1", &["0110=x", "0111=y"]);
+    assert_reads(
+        "x 255 0 128 1 / y 255 0 128 3",
+        &["11111111000000001000000000000001=x", "11111111000000001000000000000011=y"],
+    );
+}
+
+#[test]
+fn reads_are_codes_and_sample_sheets_are_named() {
+    assert_reads(
+        "@one 1:N / ACGT / + / @FF: / @two / ACGA / +two / FFFF",
+        &["ACGT=one 1:N", "ACGA=two"],
+    );
+    assert_refuses(lines("@one / ACGT / + / FFFF / @two / ACGA"), "cut short");
+    assert_refuses(lines("[Header] / Date,1 / [Data] / Sample_ID,index / a,ACGT"), "sample sheet");
+    assert_refuses("a1,".repeat(2 << 20), "no row ends");
+}
+
+#[test]
+fn a_late_line_break_in_quotes_is_part_of_its_label() {
+    let row =
+        |at: u32| format!("\"{}\",{:08x}\n", if at % 1000 == 299 { "a\nb,ff" } else { "c" }, !at);
+    let records =
+        read(format!("name,hash\n{}", String::from_iter((0..100_000).map(row)))).unwrap().records;
+    assert!(records.len() == 100_000 && records[99_299].ends_with("=a\nb,ff"));
+}
+
+#[test]
+fn a_guess_is_named_with_the_flag_that_settles_it() {
+    let table = lines("file,phash,dhash / a,a1f0a1f0,00ff00ff / b,a1f0a1f1,ff00ff00");
+    let guessed = run_with_input(&["hamming", "-c"], &table);
+    assert!(guessed.text() == "1\n" && guessed.stderr.contains("--column dhash"), "{guessed:?}");
+    let settled = run_with_input(&["hamming", "-c", "--column=dhash"], &table);
+    assert!(settled.text() == "0\n" && !settled.stderr.contains("warning"), "{settled:?}");
+    let joined =
+        ["hamming", "--within=64", "--column=phash,dhash", "--label=dhash", "--separator=,"];
+    assert!(run_with_input(&joined, &table).text().ends_with("1,2,33,00ff00ff,ff00ff00\n"));
+
+    let as_hex = ReadOptions { notation: Some(Notation::Hex), ..ReadOptions::default() };
+    let padded = read_all(lines("1a1 / a1"), &as_hex).unwrap();
+    assert!(padded.records == ["000110100001", "000010100001"] && padded.warnings.len() == 1);
+}
+
+#[test]
 fn late_rows_can_change_the_notation() {
     let input = format!("{}00000000000000ff\n", "0000000000000012\n".repeat(500));
     assert_eq!(read_with(input, &ReadOptions::default()).unwrap()[0], format!("{:064b}", 0x12));
@@ -104,7 +202,7 @@ fn numpy_arrays_are_read_in_any_order() {
     assert_eq!(read(npy("|u1", "True", "(2, 2)", &[1, 3, 2, 4])), expected);
     assert_eq!(read(npy("<u8", "False", "(1,)", &5u64.to_le_bytes())), [format!("{:064b}", 5)]);
     assert_eq!(read(npy(">u8", "False", "(1,)", &5u64.to_be_bytes())), [format!("{:064b}", 5)]);
-    assert_refuses(npy("<f4", "False", "(1,)", &[0; 4]), "holds <f4");
+    assert_refuses(npy("<c8", "False", "(1,)", &[0; 8]), "<c8");
     assert_refuses(npy("|u1", "False", "(1000000000000000, 8)", &[0; 8]), "promises");
 }
 
@@ -130,7 +228,8 @@ fn numpy_headers_are_read_as_their_format_says() {
 
 #[test]
 fn doubt_and_damage_are_named() {
-    assert_refuses(lines("0000000000000019 / 0000000000000020"), "--codes");
+    run_with_input(&["hamming"], lines("0000000000000019 / 0000000000000020"))
+        .assert_fails_with("--codes hex");
     assert_refuses(lines("ACGT / ACGTA"), "line 2");
     assert_refuses(lines("0101 / 0111 / 011 / 0000"), "line 3");
     assert_refuses(lines("path,hash / a,oops / b,00ff00ff / c,00ff00f0 / d,00ff00f1"), "line 2");

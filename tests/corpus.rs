@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use warpdesk::unstable::histogram::{self, Unit};
 use warpdesk::unstable::search::{self, Case, Query};
 use warpdesk::unstable::shift::Alphabet;
-use warpdesk::unstable::{Job, Source, Text, hamming, triangles};
+use warpdesk::unstable::{Job, Purpose, Source, Text, hamming, triangles};
 
 use crate::hamming::within;
 use crate::search::{query, scan};
@@ -133,5 +133,40 @@ on_both_devices! {
             assert_eq!(found, row[1..].join(" ").trim_end(), "{row:?}");
         }
         assert_eq!(crate::triangles::count(rig, &read("graphs/zenios.mtx", true).unwrap()).triangles, 1153);
+    }
+
+    #[ignore = "needs the corpus"]
+    fn triangles_of_metis_graphs(rig) {
+        for (name, expected) in [("lesmis", (467, 254)), ("hep-th", (13_302, 15_751)), ("jazz", (17_899, 2742))] {
+            let edges = triangles::read(&open(&format!("graphs/{name}.graph")), &Default::default(), &Job::default());
+            let counts = crate::triangles::count(rig, &edges.unwrap());
+            assert_eq!((counts.triangles, counts.edges), expected, "{name}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs the corpus"]
+fn clean_files_get_no_warning_and_go_to_their_tab() {
+    for (folder, purpose) in [
+        ("graphs", Purpose::Graph),
+        ("codes", Purpose::Codes),
+        ("logs", Purpose::Text),
+        ("text", Purpose::Text),
+    ] {
+        let entries = walkdir::WalkDir::new(path(folder)).into_iter().map(Result::unwrap);
+        for file in entries.filter(|entry| entry.file_type().is_file()) {
+            let (job, file) = (Job::default(), file.path());
+            let text = Text::open(file, &job).unwrap();
+            let is_graph = triangles::read(&text, &Default::default(), &job).is_ok();
+            let is_codes = purpose != Purpose::Graph
+                && hamming::read(&text, &Default::default(), &job).is_ok();
+            assert_eq!(Purpose::of(&text).0, purpose, "{file:?}");
+            match purpose {
+                Purpose::Graph => assert_eq!(job.report().warnings, [], "{file:?}"),
+                Purpose::Codes => assert!(is_codes && job.report().warnings.is_empty(), "{file:?}"),
+                _ => assert!(!is_graph, "{file:?} was read as a graph"),
+            }
+        }
     }
 }

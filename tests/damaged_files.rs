@@ -1,11 +1,15 @@
 //! Fuzzing the readers and the pattern compiler: damaged input gets an answer or a message.
 
+use clap::ValueEnum;
 use fastrand::Rng;
 use warpdesk::unstable::hamming::{self, Notation};
-use warpdesk::unstable::{Device, Engine, Error, Job, Result, Source, Text, search, triangles};
+use warpdesk::unstable::{
+    Device, Engine, Error, GraphFormat, Job, Purpose, Result, Source, Text, search, triangles,
+};
 
 use crate::code_files::npy;
-use crate::support::{Rig, gzip, lines, random_text, seeds, utf16, zstd};
+use crate::support::packing::in_every_container;
+use crate::support::{Rig, lines, random_text, seeds, utf16, zstd};
 
 const FRAGMENTS: &[&[u8]] = &[
     b"\n",
@@ -35,6 +39,13 @@ const FRAGMENTS: &[&[u8]] = &[
     b"*",
     b"|",
     b"ustar",
+    b"]",
+    b"}",
+    b"<",
+    b"&",
+    b"=",
+    b"@",
+    b"+",
 ];
 
 fn damage(random: &mut Rng, mut bytes: Vec<u8>) -> Vec<u8> {
@@ -86,6 +97,7 @@ fn code_files() {
         utf16("ACGT\nACGA\n"),
         zstd(b"01\n10\n"),
     ]);
+    samples.extend(crate::code_formats::samples());
     fuzz(&samples, |engine, text, random, job| {
         let options = hamming::ReadOptions {
             notation: random
@@ -100,7 +112,7 @@ fn code_files() {
                 ])
                 .unwrap(),
             column: random
-                .choice([None, None, None, Some("2"), Some("hash")])
+                .choice([None, None, None, Some("2"), Some("hash"), Some("1,3"), Some("2-4")])
                 .unwrap()
                 .map(str::to_owned),
             bits: (random.u8(..10) == 0).then_some(2),
@@ -129,11 +141,15 @@ fn graph_files() {
         "# c / 1 2 / 2 3 / 3 1 / 100000 20000000000 / 5 6 / 6 7 / 7 5",
     ];
     let mut samples: Vec<Vec<u8>> = texts.iter().map(|text| lines(text).into()).collect();
-    samples.push(gzip(&samples[0]));
+    samples.extend(crate::graph_formats::samples().into_iter().map(String::into_bytes));
     fuzz(&samples, |engine, text, random, job| {
         let options = triangles::ReadOptions {
             drop_zeros: random.bool(),
-            header: random.choice([None, Some(true), Some(false)]).unwrap(),
+            header: random.choice([None, None, Some(true), Some(false)]).unwrap(),
+            format: random
+                .choice(GraphFormat::value_variants())
+                .copied()
+                .filter(|_| random.u8(..4) == 0),
             ..Default::default()
         };
         let edges = triangles::read(text, &options, job)?;
@@ -142,6 +158,15 @@ fn graph_files() {
             &mut Vec::new(),
             job,
         )
+    });
+}
+
+#[test]
+fn containers() {
+    let packed = in_every_container(lines("1 2 / 2 3 / 3 1").as_bytes());
+    fuzz(&Vec::from_iter(packed.into_iter().map(|packed| packed.1)), |_, text, _, job| {
+        Purpose::of(text);
+        triangles::read(text, &triangles::ReadOptions::default(), job).map(drop)
     });
 }
 

@@ -5,6 +5,8 @@ mod support;
 
 mod cli;
 mod code_files;
+mod code_formats;
+mod containers;
 mod corpus;
 mod damaged_files;
 #[cfg(target_os = "linux")]
@@ -15,17 +17,22 @@ mod drivers;
 mod faults;
 mod gpu_faults;
 mod graph_files;
+mod graph_formats;
 mod grep;
 mod hamming;
 mod histogram;
 mod launches;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(unix)]
+mod saving;
 mod search;
+mod search_warnings;
 mod shift;
 mod stored_settings;
 mod triangles;
 mod window;
 mod window_faults;
 mod window_layers;
+mod window_reading;
 mod window_widgets;

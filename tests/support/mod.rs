@@ -1,5 +1,6 @@
 //! What the tests share: devices, inputs, the program itself, and slow references.
 
+pub mod packing;
 pub mod random_text;
 pub mod reference;
 pub mod window;
@@ -8,6 +9,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+pub use packing::{gzip, zstd};
 use parking_lot::{RwLock, RwLockReadGuard};
 pub use random_text::seeds;
 use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Profile, Result, Source, Text};
@@ -105,16 +107,6 @@ pub fn text(bytes: impl AsRef<[u8]>) -> Text {
 /// `a / b` as two lines.
 pub fn lines(slashed: &str) -> String {
     slashed.replace(" / ", "\n") + "\n"
-}
-
-pub fn gzip(bytes: &[u8]) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
-    encoder.write_all(bytes).unwrap();
-    encoder.finish().unwrap()
-}
-
-pub fn zstd(bytes: &[u8]) -> Vec<u8> {
-    zstd::encode_all(bytes, 1).unwrap()
 }
 
 pub fn utf16(text: &str) -> Vec<u8> {

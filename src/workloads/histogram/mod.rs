@@ -99,8 +99,10 @@ pub fn run(
     check_range(&range, text.name(), len)?;
     let range = text.range.start + range.start..text.range.start + range.end.min(len);
     let mut histogram = Histogram::empty(unit);
-    let mut counted_bytes = 0;
+    let (added_line_ends, mut counted_bytes) = (text.added_line_ends(&range) as u64, 0);
     let mut add = |value: u32, count: u64, len: usize| {
+        let count =
+            if value == u32::from(b'\n') { count.saturating_sub(added_line_ends) } else { count };
         if count > 0 {
             *histogram.counts.entry(value).or_default() += count;
             counted_bytes += count * len as u64;
@@ -121,7 +123,7 @@ pub fn run(
             }
         }
     }
-    histogram.uncounted_bytes = range.len() as u64 - counted_bytes;
+    histogram.uncounted_bytes = range.len() as u64 - added_line_ends - counted_bytes;
     Ok(histogram)
 }
 
