@@ -1,7 +1,7 @@
 //! The benchmark's inputs, generated from fixed seeds and kept for the next run.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
@@ -60,15 +60,10 @@ impl Input {
     pub fn path(self, folder: &Path) -> PathBuf {
         let name =
             format!("{self:?}").to_lowercase().replace(['(', ','], "-").replace([')', ' '], "");
-        let (path, draft) = (folder.join(name), folder.join("draft"));
-        if !path.exists() {
-            let mut file = File::create(&draft).expect("the input folder is writable");
-            self.write(&mut file);
-            // Otherwise the system would still be writing it out during the measurements.
-            file.sync_all().expect("there is room for the inputs");
-            fs::rename(draft, &path).expect("the draft can be renamed");
-        }
-        path
+        kept(folder, &name, |file| {
+            self.write(file);
+            Ok(())
+        })
     }
 
     fn write(self, file: &mut File) {
@@ -151,6 +146,18 @@ impl Input {
             }),
         }
     }
+}
+
+/// The path of an input, which is written unless an earlier run has left it.
+pub fn kept(folder: &Path, name: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> PathBuf {
+    let (path, draft) = (folder.join(name), folder.join("draft"));
+    if !path.exists() {
+        let mut file = File::create(&draft).expect("the input folder is writable");
+        // Unless it is synced, the system would still be writing it out during the measurements.
+        write(&mut file).and_then(|()| file.sync_all()).expect("there is room for the inputs");
+        fs::rename(draft, &path).expect("the draft can be renamed");
+    }
+    path
 }
 
 fn seeded(seed: usize) -> Rng {

@@ -6,6 +6,7 @@ mod cases;
 mod inputs;
 mod peers;
 mod process;
+mod reading;
 mod waits;
 mod window;
 
@@ -39,6 +40,9 @@ struct Arguments {
     /// The program to measure
     #[arg(long, default_value = env!("CARGO_BIN_EXE_warpdesk"))]
     program: PathBuf,
+    /// An older build, to set beside it in "reading"
+    #[arg(long)]
+    baseline: Option<PathBuf>,
     /// Processes to take the median of
     #[arg(long, default_value_t = 3)]
     runs: usize,
@@ -299,6 +303,9 @@ fn main() {
     });
     cases.retain(|case| is_wanted(&case.name));
     if arguments.generate {
+        if is_wanted("reading") {
+            reading::all(&bench.folder, arguments.small);
+        }
         return cases
             .iter()
             .flat_map(|case| case.extra_input.into_iter().chain([case.input]))
@@ -308,6 +315,10 @@ fn main() {
     let own_path = std::env::current_exe().expect("the benchmark knows its own path");
     process::run(Command::new(own_path).args(std::env::args_os().skip(1)).arg("--generate"));
     cases.iter().for_each(|case| bench.print_case(case, &devices, &arguments));
+    if is_wanted("reading") {
+        let baseline = arguments.baseline.map(|path| path.canonicalize().expect("the path exists"));
+        reading::print_table(&bench, arguments.small, baseline.as_deref());
+    }
     if is_wanted("waits") && bench.limits.is_object() {
         waits::print_table(&bench, arguments.small, arguments.log.as_deref());
     }

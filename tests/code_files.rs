@@ -87,6 +87,7 @@ fn tables_keep_their_labels_and_lose_their_headings() {
     );
     assert_reads("# made by a tool / a1f0  a.jpg / # more / 00ff  b c.jpg", &expected);
     assert_reads("path,phash", &[]);
+    assert_reads("path,phash,size", &[]);
     assert_reads("barcode / ACGTACG / ACGTACC", &["ACGTACG", "ACGTACC"]);
     assert_reads(
         "name,code / #1 fan,a1 / \"say \"\"hi\"\", x\",a2",
@@ -127,6 +128,10 @@ fn counts_checksums_and_constants_are_not_codes() {
         "hash=a1f0,quality=100,filename=a.jpg / hash=00ff,quality=90,filename=b.jpg",
         &hashes,
     );
+    assert_reads(
+        r#"{"columns": ["file", "hash"], "data": [["a.jpg", "a1f0"], ["b.jpg", "00ff"]]}"#,
+        &hashes,
+    );
     assert_reads(r#"{"a.jpg": "a1f0", "b.jpg": "00ff"}"#, &hashes);
     for input in [
         "Barcode,Cluster / ACGTACGT-1,3 / ACGTACGA-1,12",
@@ -145,6 +150,8 @@ fn counts_checksums_and_constants_are_not_codes() {
 #[test]
 fn a_code_may_be_spread_over_the_row() {
     assert_reads(",a,b,c,d / 0,0,1,1,0 / 1,0,1,1,1 / 2,1,1,1,1", &["0110", "0111", "1111"]);
+    assert_reads("[0, 1, 1, 0, 1] / [0, 1, 1, 1, 1]", &["01101", "01111"]);
+    assert_reads("b0,b1,b2,b3,b4 / -1,1,1,-1,1 / -1,1,1,1,1", &["01101", "01111"]);
     assert_reads("x,-1,+1,+1,-1 / y,-1,+1,+1,+1", &["0110=x", "0111=y"]);
     assert_reads(
         "x 255 0 128 1 / y 255 0 128 3",
@@ -182,6 +189,9 @@ fn a_guess_is_named_with_the_flag_that_settles_it() {
     let joined =
         ["hamming", "--within=64", "--column=phash,dhash", "--label=dhash", "--separator=,"];
     assert!(run_with_input(&joined, &table).text().ends_with("1,2,33,00ff00ff,ff00ff00\n"));
+
+    let counts = run_with_input(&["hamming"], lines("name,reads / a.1,900 / b.2,15"));
+    assert!(counts.stderr.contains("no column clearly holds codes"), "{counts:?}");
 
     let as_hex = ReadOptions { notation: Some(Notation::Hex), ..ReadOptions::default() };
     let padded = read_all(lines("1a1 / a1"), &as_hex).unwrap();

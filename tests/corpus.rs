@@ -148,6 +148,8 @@ on_both_devices! {
 #[test]
 #[ignore = "needs the corpus"]
 fn clean_files_get_no_warning_and_go_to_their_tab() {
+    let is_beside_data =
+        |entry: &walkdir::DirEntry| entry.path().extension().is_none_or(|it| it == "kinds");
     for (folder, purpose) in [
         ("graphs", Purpose::Graph),
         ("codes", Purpose::Codes),
@@ -155,7 +157,7 @@ fn clean_files_get_no_warning_and_go_to_their_tab() {
         ("text", Purpose::Text),
     ] {
         let entries = walkdir::WalkDir::new(path(folder)).into_iter().map(Result::unwrap);
-        for file in entries.filter(|entry| entry.file_type().is_file()) {
+        for file in entries.filter(|entry| entry.file_type().is_file() && !is_beside_data(entry)) {
             let (job, file) = (Job::default(), file.path());
             let text = Text::open(file, &job).unwrap();
             let is_graph = triangles::read(&text, &Default::default(), &job).is_ok();

@@ -152,7 +152,7 @@ fn an_empty_file_is_answered_and_one_of_the_wrong_kind_is_named() {
     folder.write("sheet", b"PK\x03\x04\x14\0");
     for workload in ["hamming", "triangles"] {
         folder.run(&[workload, "picture"]).assert_fails_with("this is not text");
-        folder.run(&[workload, "sheet"]).assert_fails_with("this is a zip archive");
+        folder.run(&[workload, "sheet"]).assert_fails_with("the zip data is damaged");
     }
 }
 

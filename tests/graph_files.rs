@@ -23,7 +23,7 @@ fn read_with(input: impl AsRef<[u8]>, options: &ReadOptions) -> Result<Found> {
     Rig::new(Device::Cpu, None).try_run(|engine, job| {
         let edges = triangles::read(&text, options, job)?;
         let (counts, report) = (triangles::run(engine, &edges, false, job)?, job.report());
-        let said = format!("{} {:?}", edges.description, report.notes);
+        let said = format!("{}: {} {:?}", edges.name, edges.description, report.notes);
         Ok(Found { counts: (counts.edges, counts.triangles), said, warnings: report.warnings })
     })
 }
@@ -150,12 +150,27 @@ fn tables_that_look_like_others_are_told_apart() {
         ",u,v / 0,10,20 / 1,20,30 / 2,30,10",
         "Source,Target / ann,bob / ann,#rust / #rust,bob",
         "1,2.0 / 2,3.0 / 1,3.0",
+        "11,12,13 / 0,4,5 / 4,0,6 / 5,6,0",
+        "11,0,4,5 / 12,4,0,6 / 13,5,6,0",
+        "11 12 13 / 11 0 1 1 / 12 1 0 1 / 13 1 1 0",
+        "user1,user2,user3 / 0,1,1 / 1,0,1 / 1,1,0",
+        "0,1 / 5001,5002 / 5002,5003 / 5003,5001",
+        "a 2 / b {'w': 1} / c {'w': 2} / b 1 / c {'w': 3} / c 0",
         "1e+05 2 / 2 3 / 3 100000",
     ] {
         assert_is_one_triangle(input, "");
     }
     assert_holds("a;b;c;d / b;c;d / c;d", (6, 4), "adjacency list");
     assert_holds("% bip unweighted / % 3 2 3 / 1 2 / 1 3 / 2 3", (3, 0), "bipartite");
+}
+
+#[test]
+fn names_are_not_split_at_their_spaces() {
+    let word =
+        |number: usize| String::from_iter(number.to_string().bytes().map(|it| char::from(it + 49)));
+    let name = |vertex: usize| format!("{} {}", ["Ann", "Bo", "Cy"][vertex % 3], word(vertex));
+    let ring = (0..5000).map(|at| format!("{}\t{}\n", name(at), name((at + 1237) % 5000)));
+    assert_eq!(read(String::from_iter(ring)).unwrap().counts.0, 5000);
 }
 
 #[test]
@@ -177,6 +192,14 @@ fn a_late_line_break_in_quotes_is_part_of_its_field() {
     };
     let table = format!("source,target,note\n{}", String::from_iter((0..100_000).map(row)));
     assert_eq!(read(table).unwrap().counts, (100_000, 0));
+}
+
+#[test]
+fn a_stray_word_among_numbered_vertices_gets_a_warning() {
+    for word in ["#REF!", "n/a", "approx. 7"] {
+        let found = read(lines(&format!("from,to / 1,2 / {word},3 / 3,1 / 3,4 / 4,5"))).unwrap();
+        assert!(found.counts.0 == 5 && found.warnings[0].cause.contains(word), "{found:?}");
+    }
 }
 
 #[test]

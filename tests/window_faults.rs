@@ -159,9 +159,11 @@ fn cancel_stops_a_long_job() {
     let folder = Folder::new();
     let mut window = in_a_long_job(&folder);
     // Another way of reading the file must not wait for the search that it makes useless.
-    window.enter("Column", "2");
-    window.draw_until(|window| window.shows("no column"));
-    window.enter("Column", "");
+    window.control("Read as").click();
+    window.draw_until(|window| window.shows("Split at"));
+    window.enter("Bits", "2");
+    window.draw_until(|window| window.shows("line 1"));
+    window.enter("Bits", "");
     window.draw_until(|window| window.shows("Working: compare"));
     window.0.step();
     window.click("Cancel");

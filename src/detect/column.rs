@@ -12,6 +12,11 @@ pub struct Column<'a> {
 }
 
 impl<'a> Column<'a> {
+    /// Values whose order means nothing.
+    pub fn of(values: impl Iterator<Item = &'a [u8]>) -> Self {
+        Self { values: values.collect(), consecutive: 0 }
+    }
+
     pub fn filled(&self) -> impl Iterator<Item = &'a [u8]> + Clone {
         self.values.iter().copied().filter(|value| !value.is_empty())
     }
@@ -36,6 +41,16 @@ impl<'a> Column<'a> {
         self.filled().collect()
     }
 
+    /// How many distinct values are in both.
+    pub fn shared_with(&self, other: &Column) -> usize {
+        self.distinct().intersection(&other.distinct()).count()
+    }
+
+    /// How many distinct values are in either.
+    pub fn distinct_with(&self, other: &Column) -> usize {
+        self.distinct().union(&other.distinct()).count()
+    }
+
     pub fn is_unique(&self) -> bool {
         self.distinct().len() == self.values.len()
     }
@@ -56,10 +71,11 @@ impl<'a> Column<'a> {
     pub fn is_fractions(&self) -> bool {
         let has_fraction = |value: &[u8]| {
             let unsigned = value.strip_prefix(b"-").unwrap_or(value);
-            unsigned.iter().any(|byte| b".,".contains(byte))
-                && !unsigned.contains(&b'+')
-                && whole_number(unsigned).is_none()
-                || (unsigned.ends_with(b"e-01") || unsigned.ends_with(b"e-02"))
+            let has_point = unsigned.iter().any(|byte| b".,".contains(byte));
+            // With `e+`, it may be a long id that was rounded, which the reader reports as such.
+            let is_large = unsigned.contains(&b'+');
+            let is_small = unsigned.ends_with(b"e-01") || unsigned.ends_with(b"e-02");
+            is_small || (has_point && !is_large && whole_number(unsigned).is_none())
         };
         self.is_mostly(is_number) && self.share(has_fraction) > 0.3
     }

@@ -48,6 +48,10 @@ impl Table {
             Value::Array(records) => {
                 records.iter().try_for_each(|record| job.check().map(|()| self.add(None, record)))
             }
+            Value::Object(table) if table.get("data").is_some_and(Value::is_array) => {
+                self.add_rows(&table);
+                Ok(())
+            }
             // As pandas writes it, or one list beside some facts about it: {"hash": [...], ...}.
             Value::Object(columns)
                 if columns
@@ -67,6 +71,20 @@ impl Table {
             scalar => {
                 self.add(None, &scalar);
                 Ok(())
+            }
+        }
+    }
+
+    /// The rows under `data`, which are lists if their names stand under `columns`.
+    fn add_rows(&mut self, table: &Map<String, Value>) {
+        let items = |key: &str| table.get(key).and_then(Value::as_array).into_iter().flatten();
+        let name =
+            |name: &Value| name.as_str().map_or_else(|| format!("value_{name}"), str::to_owned);
+        let names = Vec::from_iter(items("columns").map(name));
+        for row in items("data") {
+            match row.as_array().filter(|cells| cells.len() == names.len()) {
+                Some(cells) => self.add(None, &Value::from_iter(names.iter().zip(cells.clone()))),
+                None => self.add(None, row),
             }
         }
     }

@@ -192,13 +192,13 @@ fn json(head: &[u8]) -> Option<Mark> {
     let is_row = first_line.len() < head.trim_ascii_end().len()
         && first_line.contains(&b']')
         && !first_line[1..].iter().any(|byte| b"[{".contains(byte));
+    // A number that is cut short is an error of its own, whereas a value that is missing is none.
+    let head = &head[..memchr::memrchr(b',', head).map_or(head.len(), |comma| comma + 1)];
     let mut values =
         serde_json::Deserializer::from_slice(head).into_iter::<serde::de::IgnoredAny>();
-    let is_valid = || {
-        let mut two = values.by_ref().take(2);
-        two.all(|value| value.map_or_else(|error| error.is_eof(), |_| true))
-    };
-    (matches!(head, [b'{' | b'[', ..]) && !is_row && { is_valid }()).then_some(Mark::Json)
+    let mut are_valid =
+        || values.by_ref().take(2).all(|value| value.map_or_else(|error| error.is_eof(), |_| true));
+    (matches!(head, [b'{' | b'[', ..]) && !is_row && are_valid()).then_some(Mark::Json)
 }
 
 fn sequences<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Option<Mark> {

@@ -9,9 +9,11 @@
 //! - two fit and differ: the plainer is taken, and a warning names the other and its setting;
 //! - none fits: an error names the format or the line.
 
+mod body;
 pub mod codes;
 mod column;
 pub mod graph;
+mod headings;
 mod json;
 mod mark;
 mod members;
@@ -73,6 +75,17 @@ struct Weighed<R> {
     verdict: Result<Verdict<R>>,
     /// What it makes of the sampled rows. Readings with equal values are one reading.
     values: Vec<Vec<u8>>,
+}
+
+/// Adds up the points of the signs that are there. Scores are compared only with each other: a sign
+/// that all but proves a reading is worth about 40, and one that only breaks a tie about 5.
+fn score<const N: usize>(signs: [(bool, i32); N]) -> i32 {
+    signs.into_iter().filter(|&(is_there, _)| is_there).map(|(_, points)| points).sum()
+}
+
+/// The value of the first case that holds.
+fn first_of<T>(cases: impl IntoIterator<Item = (bool, T)>) -> Option<T> {
+    cases.into_iter().find_map(|(holds, value)| holds.then_some(value))
 }
 
 /// Scores that are closer than this do not tell two readings apart.

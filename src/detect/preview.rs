@@ -1,7 +1,8 @@
 //! The first rows of a file as they are read, for the user to check and to correct.
 
+use super::body::Body;
 use super::sample::Sample;
-use super::sheet::{Body, Expectation, Sheet};
+use super::sheet::{Expectation, Sheet};
 use super::{GraphFormat, Mark, ReadOptions, codes, graph};
 use crate::error::Result;
 use crate::input::table::{Rows, Separator};

@@ -113,10 +113,10 @@ impl<'a> Sample<'a> {
     }
 }
 
-/// As in `(1, 2)`, `1: 2 3` and `a -> b;`.
+/// As in `(1, 2)`, `1: 2 3` and `a -> b;`. A dictionary is one field as it stands.
 fn is_punctuated(line: &[u8]) -> bool {
     matches!(line, [b'(' | b'[', ..] | [.., b';'])
-        || words(line).take(2).any(|word| word.ends_with(b":"))
+        || words(line).take(2).any(|word| word.ends_with(b":") && !word.contains(&b'{'))
 }
 
 /// Whole lines from the middle and from the end of `rest`, which starts with a line.

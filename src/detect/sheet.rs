@@ -1,111 +1,15 @@
 //! A sampled table, parted into what stands above its data and the rows of data.
 
+use super::body::{Body, is_named};
 use super::column::{Column, most_common};
+use super::headings::Headings;
 use super::sample::Sample;
-use super::value::{
-    hex_digits, is_barcode, is_digits, is_hex, is_letters, is_missing, is_number, name_words,
-    shape, whole_number,
-};
-use super::{ReadOptions, value};
+use super::value::{is_cut_in_brackets, is_digits, name_words};
+use super::{ReadOptions, score};
 use crate::error::{Error, Result};
-use crate::format;
 use crate::hint::Setting;
 use crate::input::Text;
-use crate::input::table::{Dialect, Row, Separator};
-
-/// How many rows of title and header may stand above the data.
-const MAX_HEADINGS: usize = 12;
-/// Only so many columns are asked whether a row is a heading.
-const TELLING_COLUMNS: usize = 32;
-
-/// What a reader needs to know of a table, whatever its columns mean.
-#[derive(Clone, Debug)]
-pub struct Body {
-    pub dialect: Dialect,
-    /// The offset of the first row of data.
-    pub start: usize,
-    pub columns: usize,
-    /// By column; empty if the columns have no names.
-    pub names: Vec<Vec<u8>>,
-    /// The fields of the header, if there is one that is no comment.
-    pub header: Option<Vec<Vec<u8>>>,
-    /// Rows of title and header.
-    pub headings: usize,
-    pub comments_above: usize,
-    /// By column, the `key=` that starts each of its values; empty if no column has one.
-    keys: Vec<Vec<u8>>,
-}
-
-impl Body {
-    pub fn field<'r>(&self, row: &'r Row, column: usize) -> &'r [u8] {
-        let field = row.field(column);
-        self.keys.get(column).and_then(|key| field.strip_prefix(&key[..])).unwrap_or(field)
-    }
-
-    /// Whether each field is its value and nothing more.
-    pub fn is_plain(&self) -> bool {
-        self.keys.is_empty() && !self.dialect.has_punctuation
-    }
-
-    /// Tables that were joined with `cat` have their header more than once.
-    pub fn repeats_header(&self, row: &Row) -> bool {
-        self.header
-            .as_ref()
-            .is_some_and(|header| header.iter().eq(row.fields.iter().map(|it| &**it)))
-    }
-
-    pub fn name(&self, column: usize) -> &[u8] {
-        self.names.get(column).map_or(b"", Vec::as_slice)
-    }
-
-    /// As in `column 2 ("phash")`.
-    pub fn title(&self, column: usize) -> String {
-        match self.name(column) {
-            b"" => format!("column {}", column + 1),
-            name => format!("column {} ({})", column + 1, format::quoted(name)),
-        }
-    }
-
-    /// What the user can type to choose these columns.
-    pub fn as_typed(&self, columns: &[usize]) -> String {
-        let typed = |&column: &usize| {
-            let name = String::from_utf8_lossy(self.name(column));
-            let is_word = name.starts_with(char::is_alphabetic)
-                && name.chars().all(|c| c.is_alphanumeric() || c == '_');
-            if is_word && self.column_named(&name) == Some(column) {
-                name.into_owned()
-            } else {
-                (column + 1).to_string()
-            }
-        };
-        match columns {
-            [first, _, .., last] if columns.iter().copied().eq(*first..=*last) => {
-                format!("{}-{}", first + 1, last + 1)
-            }
-            _ => Vec::from_iter(columns.iter().map(typed)).join(","),
-        }
-    }
-
-    fn column_named(&self, wanted: &str) -> Option<usize> {
-        self.names.iter().position(|name| is_named(name, wanted))
-    }
-
-    /// The end of a description: the lines that were left out, with `comments` among the data.
-    pub fn skipped(&self, comments: usize) -> String {
-        let comments = comments + self.comments_above;
-        let headings = format!("; {} above them skipped", format::counted(self.headings, "line"));
-        let parts = [
-            (self.headings > 0).then_some(headings),
-            (comments > 0).then(|| format!("; {} skipped", format::counted(comments, "comment"))),
-        ];
-        parts.into_iter().flatten().collect()
-    }
-}
-
-fn is_named(name: &[u8], wanted: &str) -> bool {
-    let name = String::from_utf8_lossy(name).to_lowercase();
-    name.trim_start_matches(['#', '%', ' ']) == wanted.trim().to_lowercase()
-}
+use crate::input::table::{Row, Separator};
 
 /// What differs between looking for the header of codes and for that of edges.
 pub struct Expectation<'a> {
@@ -121,8 +25,8 @@ pub struct Sheet<'s, 'a> {
     pub body: Body,
     /// The sampled rows of data, without comments.
     pub rows: Vec<&'s Row<'a>>,
-    /// How many of them are from the head.
-    consecutive: usize,
+    /// How many of them, from the first, follow each other in the file.
+    pub consecutive: usize,
 }
 
 impl<'s, 'a> Sheet<'s, 'a> {
@@ -133,37 +37,31 @@ impl<'s, 'a> Sheet<'s, 'a> {
         expectation: &Expectation,
     ) -> Self {
         let top: Vec<&Row> = sample.head.iter().filter(|row| !row.is_comment).collect();
-        let chosen_names = [&options.column, &options.label].into_iter().flatten();
-        let chosen_names = chosen_names.flat_map(|names| names.split(',').chain([&**names]));
-        let is_known = |row: &Row| {
-            let mut names = chosen_names.clone().filter(|name| !is_digits(name.as_bytes()));
-            names.any(|name| row.fields.iter().any(|field| is_named(field, name)))
-                || (expectation.is_known_header)(row)
-        };
+        let is_known =
+            |row: &Row| has_chosen_name(row, options) || (expectation.is_known_header)(row);
         let keys = keys(sample);
         let found = || Headings::new(sample, &top, expectation.has_short_codes).count(&is_known);
-        let headings = match options.header {
-            Some(false) => 0,
+        let (headings, below) = top.split_at(match options.header {
             Some(true) => found().max(1).min(top.len()),
             None if keys.is_empty() => found(),
-            None => 0,
-        };
-        let header = top[..headings].last().filter(|row| 2 * row.width > sample.columns);
+            Some(false) | None => 0,
+        });
+        // A much narrower row is a title.
+        let header = headings.last().copied().filter(|row| 2 * row.width > sample.columns);
+
         // Under a header the reader judges the comments: one may be a row whose name starts with #.
-        let start = match top[..headings].last() {
+        let start = match headings.last() {
             Some(last) => sample.head.iter().map(|row| row.offset).find(|&at| at > last.offset),
             None => top.first().map(|row| row.offset),
         };
         let start = start.unwrap_or(if sample.is_whole { text.range.len() } else { 0 });
         let comments_above = sample.head.iter().filter(|it| it.is_comment && it.offset < start);
-        let owned = |row: &Row| Vec::from_iter(row.fields.iter().map(|field| field.to_vec()));
+        let last_comment = comments_above.clone().next_back().filter(|_| options.header.is_none());
         let names = match header {
-            Some(header) => owned(header),
-            None if keys.is_empty() => {
-                let comment =
-                    comments_above.clone().next_back().filter(|_| options.header.is_none());
-                comment.and_then(|row| names_in_comment(row, sample, &is_known)).unwrap_or_default()
-            }
+            Some(header) => header.to_owned_fields(),
+            None if keys.is_empty() => last_comment
+                .and_then(|row| names_in_comment(row, sample, &is_known))
+                .unwrap_or_default(),
             None => keys.iter().map(|key| key.strip_suffix(b"=").unwrap_or(key).to_vec()).collect(),
         };
         let mut body = Body {
@@ -171,20 +69,19 @@ impl<'s, 'a> Sheet<'s, 'a> {
             start,
             columns: 0,
             names,
-            header: header.map(|header| owned(header)),
-            headings,
+            header: header.map(Row::to_owned_fields),
+            headings: headings.len(),
             comments_above: comments_above.count(),
             keys,
         };
+
         let is_data = |row: &&Row| !row.is_comment && !body.repeats_header(row);
-        let mut rows: Vec<&Row> = top[headings..].iter().copied().filter(is_data).collect();
+        let mut rows: Vec<&Row> = below.iter().copied().filter(is_data).collect();
         let consecutive = rows.len();
         rows.extend(sample.later.iter().filter(is_data));
         body.columns = most_common(rows.iter().map(|row| row.width)).unwrap_or(sample.columns);
         let mut sheet = Self { sample, body, rows, consecutive };
-        if header.is_some_and(|header| header.width + 1 == sheet.body.columns)
-            && sheet.has_row_names(text)
-        {
+        if header.is_some_and(|header| sheet.leaves_row_names_unnamed(text, header)) {
             sheet.body.names.insert(0, Vec::new());
         }
         sheet
@@ -201,12 +98,25 @@ impl<'s, 'a> Sheet<'s, 'a> {
         if self.rows.is_empty() { 1.0 } else { agreeing as f32 / self.rows.len() as f32 }
     }
 
+    /// Too many rows differ in width for a table, and some are longer than a pair with a remark.
+    pub fn is_ragged(&self) -> bool {
+        self.agreement() < 0.8 && self.rows.iter().any(|row| row.fields.len() > 3)
+    }
+
     /// The evidence that rows and header give for the dialect, whatever the values mean.
     pub fn regularity(&self) -> i32 {
-        let header_agrees = self.body.columns > 1
-            && self.body.names.len().abs_diff(self.body.columns) <= 1
-            && self.body.names.len() > 1;
-        (20.0 * self.agreement()) as i32 + 10 * i32::from(header_agrees)
+        let Body { columns, names, dialect, .. } = &self.body;
+        let signs = [
+            (*columns > 1 && names.len() == *columns, 20),
+            (self.column(0).is_mostly(is_cut_in_brackets), -30),
+            // What is plain should not be taken for program text.
+            (dialect.has_punctuation, -6),
+            // Names and labels hold spaces far more often than they hold any other separator.
+            (*columns > 1 && dialect.separator == Separator::Space, -5),
+            // And they hardly ever hold a tab.
+            (*columns > 1 && dialect.separator == Separator::Byte(b'\t'), 5),
+        ];
+        (20.0 * self.agreement()) as i32 + score(signs)
     }
 
     /// Whether the header marks a column as the row labels of pandas or R.
@@ -217,19 +127,23 @@ impl<'s, 'a> Sheet<'s, 'a> {
         self.body.header.is_some() && column + 1 < self.body.names.len() && is_unnamed
     }
 
-    /// R's `write.table` gives the row names no heading, so that its header is one field short.
+    /// R and pandas may give the row names no heading, so that the header is one field short.
     /// So is a header that leaves out the last column.
-    fn has_row_names(&self, text: &Text) -> bool {
+    fn leaves_row_names_unnamed(&self, text: &Text, header: &Row) -> bool {
         let [first, second, third] = [0, 1, 2].map(|index| self.column(index));
-        let shared = |a: &Column, b: &Column| a.distinct().intersection(&b.distinct()).count();
-        let is_quoted = self
-            .rows
-            .first()
-            .is_some_and(|row| self.consecutive > 0 && text.bytes().get(row.offset) == Some(&b'"'));
+        if header.width + 1 != self.body.columns || !first.is_unique() {
+            return false;
+        }
+        let starts_with = |row: &Row, byte: u8| text.bytes().get(row.offset) == Some(&byte);
+        let is_quoted = self.consecutive > 0 && starts_with(self.rows[0], b'"');
+        // A few small numbers count up by chance.
         let counts_rows = first.is_row_numbers()
-            && (self.rows.len() >= 6 || shared(&second, &third) > shared(&first, &second));
-        first.is_unique()
-            && (is_quoted || counts_rows || first.usual_shape() != second.usual_shape())
+            && (self.rows.len() >= 6
+                || starts_with(header, b' ')
+                || second.shared_with(&third) > first.shared_with(&second));
+        is_quoted
+            || counts_rows
+            || (self.rows.len() > 1 && first.usual_shape() != second.usual_shape())
     }
 
     /// The columns that the user has typed.
@@ -264,6 +178,14 @@ impl<'s, 'a> Sheet<'s, 'a> {
     }
 }
 
+/// Whether the row holds a name by which the user has chosen a column.
+fn has_chosen_name(row: &Row, options: &ReadOptions) -> bool {
+    let typed = [&options.column, &options.label].into_iter().flatten();
+    let names = typed.flat_map(|names| names.split(',').chain([&**names]));
+    let mut names = names.filter(|name| !is_digits(name.as_bytes()));
+    names.any(|name| row.fields.iter().any(|field| is_named(field, name)))
+}
+
 /// The keys of a table whose fields are written as `key=value`.
 fn keys(sample: &Sample) -> Vec<Vec<u8>> {
     let key_of = |column: usize| {
@@ -294,163 +216,5 @@ fn names_in_comment(
         row.fields.remove(0);
     }
     let is_header = row.fields.len() == sample.columns && is_known(&row);
-    is_header.then(|| row.fields.iter().map(|field| field.to_vec()).collect())
-}
-
-/// What the data of a column is made of, where a word would stand out from that.
-#[derive(Clone, Copy)]
-enum Type {
-    Number,
-    Hex,
-    Barcode,
-    Letters,
-}
-
-/// Tells titles and headers from data, by how they differ from the rows far enough down.
-struct Headings<'s, 'a> {
-    sample: &'s Sample<'a>,
-    top: &'s [&'s Row<'a>],
-    /// Each column that has a type, with a typical value.
-    typed: Vec<(usize, Type, &'s [u8])>,
-}
-
-impl<'s, 'a> Headings<'s, 'a> {
-    fn new(sample: &'s Sample<'a>, top: &'s [&'s Row<'a>], has_short_codes: bool) -> Self {
-        let deep = sample.rows().skip((top.len() * 2 / 3).min(MAX_HEADINGS));
-        let type_of = |index: usize| {
-            let column = Column {
-                values: deep.clone().map(|row| row.field(index)).collect(),
-                consecutive: 0,
-            };
-            let width = most_common(column.filled().map(<[u8]>::len))?;
-            let example = column.filled().find(|value| value.len() == width)?;
-            let is_usually = |is_such: fn(&[u8]) -> bool| column.share(is_such) >= 0.75;
-            let is_code =
-                (has_short_codes || width >= 8) && column.is_mostly(|it| it.len() == width);
-            let found = [
-                (is_code && is_usually(is_hex) && !is_usually(is_digits), Type::Hex),
-                (is_usually(|it| is_missing(it) || value::cell_value(it).is_some()), Type::Number),
-                (has_short_codes && is_usually(is_barcode), Type::Barcode),
-                (has_short_codes && is_code && is_usually(is_letters), Type::Letters),
-            ];
-            found.into_iter().find(|found| found.0).map(|found| (index, found.1, example))
-        };
-        let typed = (0..sample.columns.min(TELLING_COLUMNS)).filter_map(type_of).collect();
-        Self { sample, top, typed }
-    }
-
-    /// A mistyped value fits too: it must be reported as faulty, not skipped as a heading.
-    fn fits(cell: &[u8], of_type: Type, example: &[u8]) -> bool {
-        let is_as_wide = hex_digits(cell).len() == hex_digits(example).len();
-        let is_nearly = |is_valid: fn(&[u8]) -> bool| {
-            is_as_wide && 4 * cell.chunks(1).filter(|it| is_valid(it)).count() >= 3 * cell.len()
-        };
-        let has_lower_case = |text: &[u8]| text.iter().any(u8::is_ascii_lowercase);
-        let is_same_case = has_lower_case(cell) == has_lower_case(example);
-        let is_long_hex = is_hex(cell) && (is_as_wide || cell.len() >= 8);
-        match of_type {
-            Type::Number => {
-                is_missing(cell)
-                    || value::cell_value(cell).is_some()
-                    || is_long_hex && cell.len() > 1
-                    || is_nearly(is_digits)
-            }
-            Type::Hex => is_long_hex || is_digits(cell) && cell.len() > 1 || is_nearly(is_hex),
-            Type::Barcode => is_same_case && (is_barcode(cell) || is_as_wide && is_letters(cell)),
-            Type::Letters => is_same_case && is_letters(cell),
-        }
-    }
-
-    /// Whether the row's values are those of the data. `None` if no column has a type.
-    fn is_data(&self, row: &Row) -> Option<bool> {
-        let cells = self.typed.iter().filter(|typed| !row.field(typed.0).is_empty());
-        let fitting = cells
-            .clone()
-            .filter(|&&(at, of_type, example)| Self::fits(row.field(at), of_type, example));
-        let (cells, fitting) = (cells.count(), fitting.count());
-        let is_full = row.width == self.sample.columns;
-        (!self.typed.is_empty()).then_some(fitting > 0 && (is_full || fitting == cells))
-    }
-
-    /// pandas numbers the columns that have no names, and leaves the corner above its index empty.
-    fn is_numbered_header(&self, row: &Row) -> bool {
-        let below = || self.top.iter().filter(|other| other.offset > row.offset);
-        if row.width != self.sample.columns || below().next().is_none() {
-            return false;
-        }
-        if row.field(0).is_empty() {
-            return row.fields.len() > 1 && below().all(|row| !row.field(0).is_empty());
-        }
-        let counts_up = (0..).zip(&row.fields).all(|(at, field)| whole_number(field) == Some(at));
-        let is_unlike_data = |row: &&&Row| {
-            !is_number(row.field(0)) || !is_number(row.field(1)) && row.fields.len() > 1
-        };
-        let are_bits = |row: &&&Row| {
-            row.fields.iter().all(|it| value::cell_value(it).is_some_and(|it| it <= 1.0))
-        };
-        let is_wide = row.width >= 4
-            && self.sample.agreement > 0.9
-            && self.sample.dialect.separator != Separator::Space;
-        counts_up
-            && (is_wide
-                || below().all(|row| is_unlike_data(&row))
-                || row.width >= 3 && below().all(|row| are_bits(&row)))
-    }
-
-    /// Whether one of the row's values is also a value further down.
-    fn recurs(&self, row: &Row) -> bool {
-        let own = || row.fields.iter().take(TELLING_COLUMNS).filter(|field| !field.is_empty());
-        let others = self.sample.rows().filter(|other| other.fields != row.fields);
-        others
-            .flat_map(|other| other.fields.iter().take(2))
-            .any(|field| own().any(|it| it == field))
-    }
-
-    fn count(&self, is_known: &dyn Fn(&Row) -> bool) -> usize {
-        let top = &self.top[..self.top.len().min(MAX_HEADINGS)];
-        let columns = self.sample.columns;
-        let is_title = |row: &Row| row.fields.len() == 1 && columns > 1 && !is_digits(row.field(0));
-        let mut count = 0;
-        for (index, row) in top.iter().enumerate() {
-            // Among names, a full row above the header would be data that is lost.
-            let follows_titles = !self.typed.is_empty()
-                || top[..index].iter().all(|above| above.fields.len() != row.fields.len());
-            if follows_titles && (is_known(row) || index == count && self.is_numbered_header(row)) {
-                return index + 1;
-            }
-            match self.is_data(row) {
-                Some(true) => break,
-                Some(false) if index == count => {
-                    // Under a full header, a row that does not fit is a faulty one.
-                    let is_faulty = index > 0
-                        && top[index - 1].fields.len() == columns
-                        && columns > 1
-                        && self.sample.dialect.separator != Separator::Space;
-                    let is_a_name = columns <= 3 && self.recurs(row);
-                    count += usize::from(!is_faulty && !is_a_name);
-                }
-                None if index == count && is_title(row) && !self.recurs(row) => count += 1,
-                _ => {}
-            }
-        }
-        let is_odd_one = |row: &Row| {
-            let usual =
-                |at| most_common(self.sample.rows().skip(1).take(32).map(|it| shape(it.field(at))));
-            let is_plain = |shape: &[u8]| shape.iter().all(|byte| b"a_-.'".contains(byte));
-            self.top.len() > 3
-                && (0..2).all(|at| {
-                    is_plain(&shape(row.field(at)))
-                        && usual(at).is_some_and(|it| it.contains(&b'0'))
-                })
-                && !self.recurs(row)
-        };
-        match top.get(count) {
-            None => 0,
-            // Names without digits above names that all have some.
-            Some(row) if self.typed.is_empty() && row.width == columns && is_odd_one(row) => {
-                count + 1
-            }
-            Some(_) => count,
-        }
-    }
+    is_header.then(|| row.to_owned_fields())
 }

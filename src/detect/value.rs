@@ -1,6 +1,7 @@
 //! What one field looks like.
 
 use crate::format;
+use crate::input::table::SPREADSHEET_ERRORS;
 
 pub const DNA: &[u8] = b"ACGTN";
 pub const ALL_LETTERS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ-*";
@@ -30,7 +31,9 @@ pub fn is_number(field: &[u8]) -> bool {
 
 /// How statistics programs write that there is no value.
 pub fn is_missing(field: &[u8]) -> bool {
-    matches!(field, b"" | b"NA" | b"N/A" | b"#N/A" | b"<NA>" | b"nan" | b"NaN" | b"NULL" | b"None")
+    const WORDS: [&[u8]; 9] =
+        [b"", b"NA", b"N/A", b"n/a", b"<NA>", b"nan", b"NaN", b"NULL", b"None"];
+    WORDS.contains(&field) || SPREADSHEET_ERRORS.contains(&field)
 }
 
 /// A number, or a truth value as 0 or 1.
@@ -160,13 +163,18 @@ pub fn is_time(field: &[u8]) -> bool {
         };
         text.len() >= pattern.len() && pattern.iter().zip(text).all(is_alike)
     };
-    // Hardware addresses go on with another colon.
-    let is_clock = |at: usize| {
-        fits(b"00:00:00", &field[at..]) && field.iter().filter(|&&byte| byte == b':').count() != 5
-    };
+    let is_hardware_address =
+        field.len() == 17 && field.iter().filter(|&&it| it == b':').count() == 5;
+    let is_clock = |at: usize| fits(b"00:00:00", &field[at..]) && !is_hardware_address;
     fits(b"0000-00-00", field)
         || fits(b"00-00-0000", field)
         || (0..field.len().min(64)).any(is_clock)
+}
+
+/// Whether it opens more brackets than it closes, or fewer, as a wrong split of `[1, 2]` does.
+pub fn is_cut_in_brackets(field: &[u8]) -> bool {
+    let count = |marks: &[u8]| field.iter().filter(|byte| marks.contains(byte)).count();
+    count(b"([{") != count(b")]}")
 }
 
 /// A field with each run of letters as `a` and of digits as `0`: `user_17` is like `page_4`.

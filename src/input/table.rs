@@ -13,6 +13,9 @@ const MAX_FIELDS: usize = 1 << 21;
 const MAX_GROUP_LEN: usize = 4096;
 /// Longer ones first, where two start at one byte.
 const ARROWS: [&[u8]; 4] = [b"-->", b"->", b"--", b"<->"];
+/// What a cell holds whose formula has failed. A row that starts so is no comment.
+pub const SPREADSHEET_ERRORS: [&[u8]; 6] =
+    [b"#N/A", b"#REF!", b"#VALUE!", b"#DIV/0!", b"#NAME?", b"#NUM!"];
 const PUNCTUATION: &[u8] = b"()[]{}',:; ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,6 +107,10 @@ impl Row<'_> {
         self.fields.get(column).map_or(b"", |field| field)
     }
 
+    pub fn to_owned_fields(&self) -> Vec<Vec<u8>> {
+        self.fields.iter().map(|field| field.to_vec()).collect()
+    }
+
     pub fn error(&self, cause: impl Into<String>) -> LineError {
         LineError::at(self.offset, cause)
     }
@@ -141,7 +148,9 @@ impl<'a> Rows<'a> {
             self.row.offset = self.at;
             self.row.fields.clear();
             self.skip_padding();
-            self.row.is_comment = matches!(self.text.get(self.at), Some(b'#' | b'%'));
+            let line = &self.text[self.at..];
+            self.row.is_comment = matches!(line, [b'#' | b'%', ..])
+                && !SPREADSHEET_ERRORS.iter().any(|error| line.starts_with(error));
             while self.read_field()? {
                 if self.row.fields.len() == MAX_FIELDS {
                     let limit = format::count(MAX_FIELDS);

@@ -1,8 +1,8 @@
 //! Joining the cells of a row into one code.
 
 use crate::detect::Notation;
+use crate::detect::body::Body;
 use crate::detect::column::Column;
-use crate::detect::sheet::Body;
 use crate::detect::value::{barcode_parts, cell_value, integer, is_barcode, is_bits, is_dna};
 use crate::format;
 use crate::input::table::Row;

@@ -3,17 +3,19 @@
 mod candidates;
 mod cells;
 mod names;
+mod runs;
 mod survey;
 
 pub use cells::Cells;
 pub(super) use names::names_codes;
 pub use survey::{Form, Survey};
 
+use super::body::Body;
 use super::members::{self, Fit};
 use super::sample::Sample;
-use super::sheet::{Body, Expectation, Sheet};
+use super::sheet::{Expectation, Sheet};
 use super::value::is_number;
-use super::{Detected, Mark, ReadOptions, Verdict, Weighed, json, settle};
+use super::{Detected, Mark, ReadOptions, Verdict, Weighed, first_of, json, settle};
 use crate::error::{Error, Result};
 use crate::hint::{Setting, Warning};
 use crate::input::Text;
@@ -95,21 +97,15 @@ pub fn detect(text: &Text, options: &ReadOptions, job: &Job) -> Result<Verdict<R
 fn weigh(text: &Text, sample: &Sample, options: &ReadOptions) -> Weighed<Reading> {
     let expectation = Expectation { is_known_header: &names::is_header, has_short_codes: true };
     let sheet = Sheet::new(text, sample, options, &expectation);
-    let mut weighed = Weighed {
-        dialect: sample.dialect,
-        // Labels hold spaces far more often than they hold any other separator.
-        score: sheet.regularity()
-            - 5 * i32::from(sample.dialect.separator == Separator::Space && sheet.body.columns > 1)
-            - 6 * i32::from(sample.dialect.has_punctuation),
-        values: Vec::new(),
-        verdict: Err(Error::Cancelled),
+    let (fit, values, verdict) = match candidates::choose(text, &sheet, options) {
+        Ok((chosen, rival)) => {
+            let (score, codes) = (chosen.score, chosen.codes(&sheet));
+            let verdict = read_sheet(text, &sheet, chosen, rival, &codes, options);
+            (if sheet.rows.is_empty() { 0 } else { score }, codes, verdict)
+        }
+        Err(error) => (0, Vec::new(), Err(error)),
     };
-    weighed.verdict = candidates::choose(text, &sheet, options).and_then(|(chosen, rival)| {
-        weighed.score += chosen.score;
-        weighed.values = chosen.codes(&sheet);
-        read_sheet(text, &sheet, chosen, rival, &weighed.values, options)
-    });
-    weighed
+    Weighed { dialect: sample.dialect, score: sheet.regularity() + fit, values, verdict }
 }
 
 fn read_sheet(
@@ -121,34 +117,23 @@ fn read_sheet(
     options: &ReadOptions,
 ) -> Result<Verdict<Reading>> {
     let (name, body) = (text.name(), &sheet.body);
-    let is_evident = chosen.score >= candidates::EVIDENT
-        || chosen.score > 0 && body.columns == 1 && codes.len() > 1;
-    let is_loose = sheet.agreement() < 0.8 && sheet.rows.iter().any(|row| row.fields.len() > 3);
-    if options.column.is_none()
-        && chosen.score < candidates::EVIDENT
-        && body.columns > 1
-        && body.names.is_empty()
+    let has_evident_codes = chosen.score >= candidates::EVIDENT;
+    let is_bare_list =
+        chosen.score > 0 && body.columns == 1 && sheet.agreement() > 0.9 && codes.len() > 1;
+    let is_unexplained = options.column.is_none() && body.columns > 1 && body.names.is_empty();
+    let is_prose = sheet.is_ragged() && chosen.score < 20;
+    if let Some(kind) = first_of([(sheet.sample.is_log(), "a log"), (is_prose, "running text")])
+        && is_unexplained
+        && !has_evident_codes
     {
-        let kind =
-            [(sheet.sample.is_log(), "a log"), (is_loose && chosen.score < 20, "running text")];
-        if let Some((_, kind)) = kind.into_iter().find(|kind| kind.0) {
-            let cause = format!("{name} looks like {kind}, not like {WANTED}");
-            return Err(Error::Unclear { cause, hint: Setting::Column.hint() });
-        }
+        let cause = format!("{name} looks like {kind}, not like {WANTED}");
+        return Err(Error::Unclear { cause, hint: Setting::Column.hint() });
     }
     let label = match &options.label {
         Some(typed) => sheet.find_columns(text, typed, Setting::Label)?.first().copied(),
         None => label_column(sheet, &chosen.columns),
     };
-    let doubt = rival.map(|rival| {
-        let [own, other] = [&chosen, &rival].map(|it| it.title(body));
-        let cause =
-            format!("the codes of {name} were read from {own}, but {other} could hold them too");
-        Warning::new(
-            cause,
-            Setting::Column.one_of([&rival, &chosen].map(|it| body.as_typed(&it.columns))),
-        )
-    });
+    let doubt = doubt(text, sheet, &chosen, rival).filter(|_| options.column.is_none());
     let mut table = CodeTable {
         text: text.clone(),
         body: body.clone(),
@@ -168,7 +153,35 @@ fn read_sheet(
             sheet.sample.head.iter().take_while(|it| it.offset < first.offset).count();
     }
     let reading = Reading::Table(Box::new(table));
-    Ok(Verdict { reading, warnings: Vec::from_iter(doubt), is_evident })
+    Ok(Verdict {
+        reading,
+        warnings: Vec::from_iter(doubt),
+        is_evident: has_evident_codes || is_bare_list,
+    })
+}
+
+/// Why the `chosen` columns may not be the ones that were meant.
+fn doubt(
+    text: &Text,
+    sheet: &Sheet,
+    chosen: &Candidate,
+    rival: Option<Candidate>,
+) -> Option<Warning> {
+    let body = &sheet.body;
+    let start = format!("the codes of {} were read from {}", text.name(), chosen.title(body));
+    if let Some(rival) = rival {
+        let cause = format!("{start}, but {} could hold them too", rival.title(body));
+        let typed = [&rival, chosen].map(|it| body.as_typed(&it.columns));
+        return Some(Warning::new(cause, Setting::Column.one_of(typed)));
+    }
+    // The more columns there are, the likelier it is that one looks a little like codes.
+    let is_weak = match body.columns.saturating_sub(chosen.columns.len()) {
+        0 => false,
+        1..=4 => chosen.score < candidates::PLAUSIBLE,
+        _ => chosen.score < candidates::EVIDENT,
+    };
+    let cause = format!("{start}, but no column clearly holds codes");
+    (is_weak && !sheet.rows.is_empty()).then(|| Warning::new(cause, Setting::Column.hint()))
 }
 
 /// A column that the header names as such, or else the first that is mostly text.

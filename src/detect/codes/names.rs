@@ -1,6 +1,6 @@
 //! What a header's names say about a table of codes.
 
-use crate::detect::sheet::Body;
+use crate::detect::body::Body;
 use crate::detect::value::{is_digits, name_words};
 use crate::input::table::Row;
 

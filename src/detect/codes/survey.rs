@@ -1,10 +1,10 @@
 //! The notation that a column of codes is written in, from counts of what each code could be.
 
-use crate::detect::Notation;
 use crate::detect::column::most_common;
 use crate::detect::value::{
     hex_digits, integer, is_bits, is_digits, is_dna, is_hex, is_letters, rounding_damage,
 };
+use crate::detect::{Notation, first_of};
 use crate::error::{Error, Result};
 use crate::hint::{Setting, Warning};
 
@@ -111,7 +111,7 @@ impl Survey {
             (is_most(self.integers), Notation::Int),
             (self.letters > self.hex, Notation::Letters),
         ];
-        of_all.into_iter().chain(of_most).find(|it| it.0).map_or(Notation::Hex, |it| it.1)
+        first_of(of_all).or(first_of(of_most)).unwrap_or(Notation::Hex)
     }
 
     /// How to read the codes of the file `name`. A notation that the user has `chosen` also pads.

@@ -83,7 +83,7 @@ pub(super) fn in_first_row(sheet: &Sheet, list: &EdgeList) -> Option<(u64, EdgeL
     let is_possible = list.body.header.is_none()
         && list.ends == [0, 1]
         && first.fields.len() == 2
-        && (vertices != edges || edges >= PROOF)
+        && (edges >= PROOF || (vertices != edges && vertices <= 2 * edges))
         && if sheet.sample.is_whole { edges == rows } else { edges >= rows }
         && sheet.rows[1..].iter().all(|row| is_vertex(row.field(0)) && is_vertex(row.field(1)));
     let mut rest = EdgeList { declared: Some(Declared::InFirstRow(edges)), ..list.clone() };

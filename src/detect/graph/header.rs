@@ -44,7 +44,9 @@ const STEMS: [&str; 19] = [
     "x",
     "var",
 ];
-const SUFFIXES: [[&str; 2]; 4] = [["1", "2"], ["a", "b"], ["u", "v"], ["i", "j"]];
+/// Each with those that would go on counting, as the names above a matrix do.
+const SUFFIXES: [([&str; 2], &[&str]); 4] =
+    [(["1", "2"], &["0", "3"]), (["a", "b"], &["c"]), (["u", "v"], &[]), (["i", "j"], &["h"])];
 /// Only so many columns are looked at.
 const MAX_COLUMNS: usize = 64;
 
@@ -63,23 +65,28 @@ fn letters(name: &[u8]) -> String {
 pub fn named_ends(names: &[impl AsRef<[u8]>]) -> Vec<NamedEnds> {
     let names: Vec<String> =
         names.iter().take(MAX_COLUMNS).map(|it| letters(it.as_ref())).collect();
+    let column = |wanted: &str| names.iter().position(|name| name == wanted);
     let mut found = Vec::new();
     for (first, name) in names.iter().enumerate() {
+        // `rest` is what the two names share.
         let mut add = |rest: &str, partner: String, is_numbered| {
-            let second = names.iter().position(|name| *name == partner);
-            let ends = second.map(|second| NamedEnds { columns: [first, second], is_numbered });
+            let ends =
+                column(&partner).map(|second| NamedEnds { columns: [first, second], is_numbered });
             found.extend(ends.map(|ends| (rest.len() + usize::from(is_numbered), ends)));
         };
         for [a, b] in ROLES {
-            name.strip_prefix(a)
-                .into_iter()
-                .for_each(|rest| add(rest, format!("{b}{rest}"), false));
-            let before = name.strip_suffix(a).filter(|rest| !rest.is_empty());
-            before.into_iter().for_each(|rest| add(rest, format!("{rest}{b}"), false));
+            if let Some(rest) = name.strip_prefix(a) {
+                add(rest, format!("{b}{rest}"), false);
+            } else if let Some(rest) = name.strip_suffix(a) {
+                add(rest, format!("{rest}{b}"), false);
+            }
         }
-        for [a, b] in SUFFIXES {
-            let stem = name.strip_suffix(a).filter(|stem| STEMS.contains(stem));
-            if let Some(stem) = stem.filter(|stem| !(stem.is_empty() && is_digits(a.as_bytes()))) {
+        for ([a, b], further) in SUFFIXES {
+            if let Some(stem) = name.strip_suffix(a)
+                && STEMS.contains(&stem)
+                && !is_digits(name.as_bytes())
+                && further.iter().all(|suffix| column(&format!("{stem}{suffix}")).is_none())
+            {
                 add(stem, format!("{stem}{b}"), true);
             }
         }

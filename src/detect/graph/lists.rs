@@ -2,17 +2,19 @@
 
 use rustc_hash::FxHashSet;
 
-use super::ends::{Ends, has_relation};
+use super::ends::Ends;
+use super::kinship::has_relation;
 use super::{Reading, Rival};
-use crate::detect::GraphFormat;
+use crate::detect::body::Body;
 use crate::detect::column::Column;
 use crate::detect::sample::Sample;
-use crate::detect::sheet::{Body, Sheet};
+use crate::detect::sheet::Sheet;
 use crate::detect::value::{is_number, shape, whole_number};
+use crate::detect::{GraphFormat, first_of};
 use crate::error::Error;
 use crate::hint::Setting;
 use crate::input::Text;
-use crate::input::table::Row;
+use crate::input::table::{Row, Separator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Style {
@@ -69,13 +71,12 @@ pub(super) fn best_style(sheet: &Sheet) -> Lists {
 
 /// The style that the rows' very layout shows.
 fn marked_style(sheet: &Sheet) -> Option<Style> {
-    let styles = [
+    first_of([
         (is_counted(sheet.sample), Style::Counted),
         (is_lgl(sheet.sample), Style::Lgl),
         (is_nested(sheet), Style::Nested),
         (sheet.sample.head.iter().any(is_networkx_stamp), Style::Row),
-    ];
-    styles.into_iter().find(|style| style.0).map(|style| style.1)
+    ])
 }
 
 /// NetworkX dates its adjacency lists, and no other format.
@@ -115,12 +116,11 @@ fn is_nested(sheet: &Sheet) -> bool {
         return false;
     }
     let is_list = |field: &[u8]| Lists::nested(field).nth(1).is_some();
-    let neighbours =
-        Column { values: lists.filled().flat_map(Lists::nested).collect(), consecutive: 0 };
+    let neighbours = Column::of(lists.filled().flat_map(Lists::nested));
     let known = heads.distinct();
     let are_numbers = |column: &Column| column.share(|it| whole_number(it).is_some()) == 1.0;
     // Under a separator of spaces, `1 2 3` is one list already, and `0,5` is more likely a fraction.
-    let is_plain_row = sheet.body.dialect.separator != crate::input::table::Separator::Space
+    let is_plain_row = sheet.body.dialect.separator != Separator::Space
         || lists.filled().any(|field| Lists::nested(field).nth(2).is_some());
     lists.share(is_list) > 0.3
         && is_plain_row
@@ -142,7 +142,7 @@ impl<'s> Rest<'s> {
     fn of(sheet: &Sheet<'s, '_>, ends: [usize; 2]) -> Self {
         let values =
             sheet.rows.iter().flat_map(|row| Lists::listed(row).skip(ends[1] + 1).take(64));
-        let values = Column { values: values.collect(), consecutive: 0 };
+        let values = Column::of(values);
         let [a, b] = ends.map(|column| sheet.column(column));
         let (firsts, seconds) = (a.distinct(), b.distinct());
         let is_alike = if a.is_whole_numbers() && b.is_whole_numbers() {
@@ -157,101 +157,148 @@ impl<'s> Rest<'s> {
         Self { values, known, is_alike }
     }
 
+    fn are_numbers(&self) -> bool {
+        self.values.is_mostly(is_number)
+    }
+
     fn are_vertices(&self) -> bool {
-        self.is_alike || self.known >= 0.3 && !self.values.is_mostly(is_number)
+        self.is_alike || (self.known >= 0.3 && !self.are_numbers())
     }
 }
 
 pub(super) fn fit(text: &Text, sheet: &Sheet, ends: &Ends) -> Rival {
-    let lists = |style| Reading::Lists(Lists::of(sheet, style));
     if let Some(style) = marked_style(sheet) {
-        return Rival::Certain(lists(style));
+        return Rival::Certain(Reading::Lists(Lists::of(sheet, style)));
     }
-    let lens = Vec::from_iter(sheet.rows.iter().map(|row| Lists::listed(row).count()));
-    let (shortest, longest) = (lens.iter().min().copied(), lens.iter().max().copied());
-    let (Some(shortest), Some(longest)) = (shortest, longest) else { return Rival::No };
-    let rest = Rest::of(sheet, ends.columns);
-    if ends.columns == [0, 2] && has_relation(sheet) {
-        let is_sif = longest == 3
-            || rest.are_vertices()
-            || shortest < longest && !rest.values.is_mostly(is_number);
-        return if is_sif { Rival::Certain(lists(Style::Sif)) } else { Rival::No };
-    }
-    if ends.columns != [0, 1] || sheet.body.header.is_some() && shortest == longest {
+    let lens = sheet.rows.iter().map(|row| Lists::listed(row).count());
+    let (Some(shortest), Some(longest)) = (lens.clone().min(), lens.max()) else {
         return Rival::No;
-    }
-    // A list names each vertex once at the start of a row, and no vertex twice within a row.
-    let has_no_repeat = |row: &&&Row| {
-        let first = Lists::listed(row).take(64);
-        FxHashSet::from_iter(first.clone()).len() == first.count()
     };
-    let is_tidy = sheet.column(0).is_unique()
-        && 10 * sheet.rows.iter().filter(has_no_repeat).count() >= 9 * sheet.rows.len();
-    let is_whole = sheet.sample.is_whole;
-    if shortest == longest {
+    let is_related = ends.columns == [0, 2] && has_relation(sheet);
+    let rest = Rest::of(sheet, [0, 1 + usize::from(is_related)]);
+    let rows = Rows { sheet, rest, shortest, longest };
+    // Only a table has columns. The vertices that start a list's rows look like row numbers.
+    let is_table = ends.columns != [0, 1] && !sheet.is_ragged();
+    if is_related {
+        rows.as_sif()
+    } else if is_table || sheet.sample.is_log() {
+        Rival::No
+    } else if shortest == longest {
+        rows.of_one_length()
+    } else if longest <= 2 {
+        rows.with_lone_vertices()
+    } else {
+        rows.of_many_lengths(text)
+    }
+}
+
+/// A table's rows, taken as lists.
+struct Rows<'t, 's, 'a> {
+    sheet: &'t Sheet<'s, 'a>,
+    rest: Rest<'s>,
+    shortest: usize,
+    longest: usize,
+}
+
+impl Rows<'_, '_, '_> {
+    fn reading(&self) -> Reading {
+        Reading::Lists(Lists::of(self.sheet, Style::Row))
+    }
+
+    /// After `a relation b`, more fields are more vertices, or else values of the one edge.
+    fn as_sif(&self) -> Rival {
+        let goes_on_with_names = self.shortest < self.longest && !self.rest.are_numbers();
+        if self.longest == 3 || self.rest.are_vertices() || goes_on_with_names {
+            return Rival::Certain(Reading::Lists(Lists::of(self.sheet, Style::Sif)));
+        }
+        Rival::No
+    }
+
+    /// A regular graph looks just like edges with values.
+    fn of_one_length(&self) -> Rival {
+        let (sheet, rest) = (self.sheet, &self.rest);
         let fills_range = rest.values.largest_id() >= sheet.column(1).largest_id() / 2;
-        let are_all_vertices = if is_whole {
-            rest.known == 1.0
-        } else {
-            rest.is_alike && fills_range && rest.values.distinct().len() > 12
+        let are_all_vertices = match sheet.sample.is_whole {
+            true => rest.known == 1.0,
+            false => rest.is_alike && fills_range && rest.values.distinct().len() > 12,
         };
-        return match longest {
-            _ if !(is_tidy && are_all_vertices) => Rival::No,
-            3.. if is_whole && is_symmetric(sheet) => Rival::Certain(lists(Style::Row)),
-            4.. => Rival::Possible(lists(Style::Row)),
+        match self.longest {
+            _ if sheet.body.header.is_some() || !are_all_vertices || !self.are_tidy() => Rival::No,
+            3.. if self.are_symmetric() => Rival::Certain(self.reading()),
+            4.. => Rival::Possible(self.reading()),
             _ => Rival::No,
-        };
+        }
     }
-    if longest <= 2 {
-        // A path whose last vertex has a row to itself. Any other lone field is a faulty edge.
-        let neighbours = sheet.column(1).distinct();
+
+    /// A path whose last vertex has a row to itself. Any other lone field is a faulty edge.
+    fn with_lone_vertices(&self) -> Rival {
+        let neighbours = self.sheet.column(1).distinct();
         let is_known = |row: &&Row| row.fields.len() > 1 || neighbours.contains(row.field(0));
-        let is_list = is_tidy && is_whole && sheet.rows.iter().all(is_known);
-        return if is_list { Rival::Certain(lists(Style::Row)) } else { Rival::No };
+        if self.sheet.sample.is_whole && self.are_tidy() && self.sheet.rows.iter().all(is_known) {
+            return Rival::Certain(self.reading());
+        }
+        Rival::No
     }
-    let could_be_weights = longest == 3 && shortest == 2 && rest.values.is_mostly(is_number);
-    let is_loose = sheet.agreement() < 0.9;
-    match (is_tidy, rest.are_vertices()) {
-        (true, true) if !could_be_weights || is_whole && is_symmetric(sheet) => {
-            Rival::Certain(lists(Style::Row))
+
+    fn of_many_lengths(&self, text: &Text) -> Rival {
+        let (sheet, rest) = (self.sheet, &self.rest);
+        let could_be_weights = (self.shortest, self.longest) == (2, 3) && rest.are_numbers();
+        let is_loose = sheet.agreement() < 0.9;
+        match (self.are_tidy(), rest.are_vertices()) {
+            (true, true) if !could_be_weights || self.are_symmetric() => {
+                Rival::Certain(self.reading())
+            }
+            (true, true) if rest.known == 1.0 => Rival::Possible(self.reading()),
+            // In a sample of a large graph, the neighbours may not come again.
+            (true, false) if self.are_one_shape() => {
+                if self.shortest == 1 && !rest.are_numbers() {
+                    Rival::Certain(self.reading())
+                } else if is_loose && !sheet.sample.is_whole {
+                    Rival::Possible(self.reading())
+                } else {
+                    Rival::No
+                }
+            }
+            (false, true) if is_loose && !could_be_weights => {
+                let what = if rest.are_numbers() {
+                    "has rows of many lengths"
+                } else {
+                    "looks like running text"
+                };
+                let name = text.name();
+                Rival::NoEdgeList(Error::Unclear {
+                    cause: format!(
+                        "{name} {what}, and is neither clearly an edge list nor an adjacency list"
+                    ),
+                    hint: Setting::Format.one_of([GraphFormat::Edges, GraphFormat::Adjlist]),
+                })
+            }
+            _ => Rival::No,
         }
-        (true, true) if rest.known == 1.0 => Rival::Possible(lists(Style::Row)),
-        (true, false)
-            if shortest == 1 && !rest.values.is_mostly(is_number) && is_one_shape(sheet, &rest) =>
-        {
-            Rival::Certain(lists(Style::Row))
-        }
-        (true, false) if !is_whole && is_loose && is_one_shape(sheet, &rest) => {
-            Rival::Possible(lists(Style::Row))
-        }
-        (false, true) if is_loose && !could_be_weights && !sheet.sample.is_log() => {
-            let what = if rest.values.is_mostly(is_number) {
-                "has rows of many lengths"
-            } else {
-                "looks like running text"
-            };
-            Rival::NoEdgeList(Error::Unclear {
-                cause: format!(
-                    "{} {what}, and is neither clearly an edge list nor an adjacency list",
-                    text.name()
-                ),
-                hint: Setting::Format.one_of([GraphFormat::Edges, GraphFormat::Adjlist]),
-            })
-        }
-        _ => Rival::No,
     }
-}
 
-/// Whether the later fields are written as the first are, as names would be and sentences are not.
-fn is_one_shape(sheet: &Sheet, rest: &Rest) -> bool {
-    let usual = sheet.column(0).usual_shape();
-    rest.values.share(|value| shape(value) == usual) > 0.95 && !sheet.sample.is_log()
-}
+    /// A list names each vertex once at the start of a row, and no vertex twice within a row.
+    fn are_tidy(&self) -> bool {
+        let has_no_repeat = |row: &&&Row| {
+            let first = Lists::listed(row).take(64);
+            FxHashSet::from_iter(first.clone()).len() == first.count()
+        };
+        let rows = &self.sheet.rows;
+        self.sheet.column(0).is_unique()
+            && 10 * rows.iter().filter(has_no_repeat).count() >= 9 * rows.len()
+    }
 
-/// Whether each vertex is in the rows of all its neighbours.
-fn is_symmetric(sheet: &Sheet) -> bool {
-    let arcs =
-        sheet.rows.iter().flat_map(|row| Lists::listed(row).skip(1).map(|to| (row.field(0), to)));
-    let arcs: FxHashSet<(&[u8], &[u8])> = arcs.collect();
-    arcs.iter().all(|&(from, to)| arcs.contains(&(to, from)))
+    /// Whether the later fields are written as the first are, as names would be and sentences are not.
+    fn are_one_shape(&self) -> bool {
+        let usual = self.sheet.column(0).usual_shape();
+        self.rest.values.share(|value| shape(value) == usual) > 0.95
+    }
+
+    /// Whether each vertex is in the rows of all its neighbours, which only a whole table can show.
+    fn are_symmetric(&self) -> bool {
+        let rows = self.sheet.rows.iter();
+        let arcs = rows.flat_map(|row| Lists::listed(row).skip(1).map(|to| (row.field(0), to)));
+        let arcs: FxHashSet<(&[u8], &[u8])> = arcs.collect();
+        self.sheet.sample.is_whole && arcs.iter().all(|&(from, to)| arcs.contains(&(to, from)))
+    }
 }

@@ -1,8 +1,10 @@
 //! Which graph a file holds, and in what form.
 
+mod columns;
 mod counts;
 mod ends;
 mod header;
+mod kinship;
 mod lists;
 mod matrix;
 
@@ -10,16 +12,17 @@ pub use counts::MetisHeader;
 pub use lists::{Lists, Style};
 pub use matrix::Matrix;
 
+use super::body::Body;
 use super::members::{self, Fit};
 use super::sample::Sample;
-use super::sheet::{Body, Expectation, Sheet};
+use super::sheet::{Expectation, Sheet};
 use super::{Detected, GraphFormat, Mark, ReadOptions, Verdict, Weighed, settle};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::hint::{Setting, Warning};
 use crate::input::table::Row;
 use crate::input::{Text, lines, words};
-use ends::Ends;
+use ends::{Basis, Ends};
 
 const WANTED: &str = "a graph";
 /// What a reading scores that explains every field of its rows.
@@ -172,19 +175,14 @@ fn weigh(text: &Text, sample: &Sample, options: &ReadOptions) -> Weighed<Reading
     let is_known_header = &|row: &Row| header::is_known(row, sample);
     let expectation = Expectation { is_known_header, has_short_codes: false };
     let sheet = Sheet::new(text, sample, options, &expectation);
-    let ends = Ends::choose(text, &sheet, options);
-    let mut weighed = Weighed {
-        dialect: sample.dialect,
-        score: sheet.regularity() + ends.as_ref().map_or(-DOES_NOT_FIT, |ends| ends.evidence),
-        values: ends.iter().flat_map(|ends| ends.sampled(&sheet)).collect(),
-        verdict: Err(Error::Cancelled),
+    let (fit, values, verdict) = match Ends::choose(text, &sheet, options) {
+        Ok(ends) => {
+            let (bonus, verdict) = read_sheet(text, &sheet, &ends, options);
+            (ends.evidence(&sheet) + bonus, ends.sampled().collect(), Ok(verdict))
+        }
+        Err(error) => (-DOES_NOT_FIT, Vec::new(), Err(error)),
     };
-    weighed.verdict = ends.map(|ends| {
-        let (bonus, verdict) = read_sheet(text, &sheet, &ends, options);
-        weighed.score += bonus;
-        verdict
-    });
-    weighed
+    Weighed { dialect: sample.dialect, score: sheet.regularity() + fit, values, verdict }
 }
 
 /// The form that suits the rows, and what that adds to the evidence of their first two vertices.
@@ -194,12 +192,18 @@ fn read_sheet(
     ends: &Ends,
     options: &ReadOptions,
 ) -> (i32, Verdict<Readings>) {
-    let certain = |reading| (EXPLAINS_ALL, Verdict::evident((None, Ok(reading))));
+    let certain = |reading: Reading| {
+        // Rows that count each other do so under one separator only.
+        let is_counted = matches!(reading, Reading::Lists(Lists { style: Style::Counted, .. }));
+        (EXPLAINS_ALL * (1 + i32::from(is_counted)), Verdict::evident((None, Ok(reading))))
+    };
     let (as_matrix, as_lists) = match options.format {
         Some(GraphFormat::Matrix) => return certain(Reading::Matrix(Matrix::of(sheet))),
         Some(GraphFormat::Sif) => return certain(Reading::Lists(Lists::of(sheet, Style::Sif))),
         Some(GraphFormat::Adjlist) => return certain(Reading::Lists(lists::best_style(sheet))),
-        None if !ends.is_named => (matrix::fit(text, sheet), lists::fit(text, sheet, ends)),
+        None if ends.basis == Basis::Values => {
+            (matrix::fit(text, sheet), lists::fit(text, sheet, ends))
+        }
         _ => (Rival::No, Rival::No),
     };
     let list = ends.edge_list(sheet, options);

@@ -91,7 +91,9 @@ pub fn read(list: &EdgeList, input: Input) -> Result<Read> {
         let [a, b] = list.ends.map(|column| column + 1);
         description += &format!(", vertices from columns {a} and {b}");
     }
-    if let Names::Text(names) = &entries.names {
+    if let Names::Text(names) = &entries.names
+        && !names.is_empty()
+    {
         description += &describe_names(names, list.is_numbered, input);
         warn_of_header(list, &entries, names, input);
     }
@@ -115,9 +117,8 @@ pub fn describe_names(names: &[Name], expects_numbers: bool, input: Input) -> St
     }
     let mut words = names.iter().map(Name::bytes).filter(|name| !is_number(name));
     let example = words.clone().next().or(names.first().map(Name::bytes)).unwrap_or_default();
-    let is_stray =
-        || is_missing(example) || words.nth(names.len() / 100).is_none() && names.len() >= 100;
-    if expects_numbers && !is_number(example) && { is_stray }() {
+    let are_words_rare = names.len() >= 5 && words.nth(names.len().div_ceil(100)).is_none();
+    if expects_numbers && !is_number(example) && (is_missing(example) || are_words_rare) {
         let (name, example) = (input.text.name(), format::quoted(example));
         input
             .job
