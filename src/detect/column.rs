@@ -3,6 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::value::{is_number, is_time, shape, whole_number};
+use crate::input::words;
 
 pub struct Column<'a> {
     /// One for each sampled row, empty ones included.
@@ -61,6 +62,11 @@ impl<'a> Column<'a> {
 
     pub fn is_whole_numbers(&self) -> bool {
         self.is_mostly(|value| whole_number(value).is_some())
+    }
+
+    /// A good part of the values have too many words for a name.
+    pub fn is_prose(&self) -> bool {
+        self.share(|value| words(value).nth(7).is_some()) > 0.15
     }
 
     pub fn is_times(&self) -> bool {

@@ -76,9 +76,16 @@ pub fn choose(
     tell_hashes_from_checksums(sheet, &mut all);
     let best = all.iter().map(|candidate| candidate.score).max().unwrap_or(0);
     all.retain(|it| it.score == best || (it.score > 0 && it.score + RIVAL_MARGIN > best));
-    all.sort_by_key(|it| (Reverse((it.score + TIE_MARGIN > best, it.width)), it.columns[0]));
+    let is_complete =
+        |it: &Candidate| sheet.column(it.columns[0]).filled().count() == sheet.rows.len();
+    let rank = |it: &Candidate| (it.score + TIE_MARGIN > best, is_complete(it), it.width);
+    all.sort_by_key(|it| (Reverse(rank(it)), it.columns[0]));
     let chosen = all.remove(0);
-    all.retain(|other| other.score > 0 && other.codes(sheet) != chosen.codes(sheet));
+    let own = chosen.codes(sheet);
+    let filled = |codes: &[Vec<u8>]| codes.iter().filter(|code| !code.is_empty()).count();
+    // Columns with more gaps could not be read at all.
+    let is_another_reading = |codes: Vec<Vec<u8>>| filled(&codes) >= filled(&own) && codes != own;
+    all.retain(|other| other.score > 0 && is_another_reading(other.codes(sheet)));
     let rival = all.into_iter().min_by_key(|it| CHECKSUM_WIDTHS.contains(&it.width));
     Ok((chosen, rival))
 }

@@ -112,7 +112,6 @@ impl<'s> Ends<'s> {
         let are_numbers = are_numbers && self.values[0].share(is_number) > 0.9;
         let has_support = are_numbers || overlap > 0.0;
         let is_tidy = are_numbers || (is_close && is_alike && !sheet.is_ragged());
-        let is_prose = |column: &Column| column.is_mostly(|value| words(value).nth(7).is_some());
         let name = text.name();
         let cause = if header::lists_vertices(&sheet.body.names) {
             format!("{name} is a table of vertices, not of edges")
@@ -125,7 +124,7 @@ impl<'s> Ends<'s> {
             let example = format::quoted(self.values[end].filled().next().unwrap_or_default());
             let column = sheet.body.title(self.columns[end]);
             format!("{name}: {column} holds values such as {example}, which are no vertices")
-        } else if !has_support && (sheet.is_ragged() || self.is_either(is_prose)) {
+        } else if !has_support && (sheet.is_ragged() || self.is_either(|it| it.is_prose())) {
             format!("{name} looks like running text, not like a list of edges")
         } else if !has_support && !is_alike && sheet.body.columns > NARROW {
             format!("no two columns of {name} look like the ends of edges")

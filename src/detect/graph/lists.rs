@@ -181,7 +181,7 @@ pub(super) fn fit(text: &Text, sheet: &Sheet, ends: &Ends) -> Rival {
     let is_table = ends.columns != [0, 1] && !sheet.is_ragged();
     if is_related {
         rows.as_sif()
-    } else if is_table || sheet.sample.is_log() {
+    } else if is_table || sheet.sample.is_log() || sheet.column(0).is_prose() {
         Rival::No
     } else if shortest == longest {
         rows.of_one_length()
