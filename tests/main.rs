@@ -24,6 +24,9 @@ mod histogram;
 mod launches;
 #[cfg(target_os = "linux")]
 mod limits;
+#[cfg(target_os = "linux")]
+mod photo_moves;
+mod photos;
 #[cfg(unix)]
 mod saving;
 mod search;

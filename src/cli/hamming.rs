@@ -1,6 +1,6 @@
 //! `warpdesk hamming`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde_json::json;
@@ -12,6 +12,7 @@ use super::terminal::write_to;
 use crate::error::{About, OUTPUT, Result};
 use crate::input::Text;
 use crate::job::Job;
+use crate::workloads::hamming::photos::{self, Hash};
 use crate::workloads::hamming::{self, Codes, Notation, Query, ReadOptions};
 
 /// What the window lists at once, and so what a timed run includes.
@@ -22,9 +23,10 @@ const FIRST_PAGE: usize = 100;
 Examples:
   warpdesk hamming --within 10 --column phash photos.csv
   warpdesk hamming --within 1 --groups barcodes.fasta
+  warpdesk hamming --within 31 --groups Pictures
   warpdesk hamming --within 31 --against needles.txt -c haystack.txt")]
 pub struct Arguments {
-    /// The file, or - for standard input
+    /// The file, a folder of photos, or - for standard input
     #[arg(default_value = "-")]
     file: PathBuf,
     /// Pairs at exactly this distance
@@ -42,6 +44,9 @@ pub struct Arguments {
     /// Connected groups in place of pairs
     #[arg(long)]
     groups: bool,
+    /// How the photos of a folder are hashed
+    #[arg(long, value_enum, default_value_t)]
+    hash: Hash,
     /// How the codes are written, if the file does not show it
     #[arg(long, value_enum)]
     codes: Option<Notation>,
@@ -74,15 +79,30 @@ fn load(arguments: &Arguments, job: &Job) -> Result<Input> {
         bits: arguments.bits,
         ..arguments.reading.options()
     };
-    let text = Text::open(&arguments.file, job)?;
-    let first = hamming::read(&text, &options, job)?;
-    let read_second =
-        |path: &PathBuf| hamming::read_to_match(&Text::open(path, job)?, &first, &options, job);
+    let paths = std::iter::once(&arguments.file).chain(&arguments.against);
+    let folders = Vec::from_iter(paths.map(PathBuf::as_path).filter(|path| is_folder(path)));
+    let mut albums = photos::read_codes(&folders, arguments.hash, job)?.into_iter();
+    let mut album_at = |path: &Path| is_folder(path).then(|| albums.next()).flatten();
+    let (first, len) = match album_at(&arguments.file) {
+        Some(album) => album,
+        None => {
+            let text = Text::open(&arguments.file, job)?;
+            (hamming::read(&text, &options, job)?, text.range.len())
+        }
+    };
+    let read_second = |path: &PathBuf| match album_at(path) {
+        Some((codes, _)) => Ok(codes),
+        None => hamming::read_to_match(&Text::open(path, job)?, &first, &options, job),
+    };
     let second = arguments.against.as_ref().map(read_second).transpose()?;
     for codes in std::iter::once(&first).chain(&second) {
         job.note(format!("{}: {}", codes.name, codes.description));
     }
-    Ok((first, second, text.range.len()))
+    Ok((first, second, len))
+}
+
+fn is_folder(path: &Path) -> bool {
+    path != "-" && path.is_dir()
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {

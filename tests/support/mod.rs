@@ -1,6 +1,7 @@
 //! What the tests share: devices, inputs, the program itself, and slow references.
 
 pub mod packing;
+pub mod pictures;
 pub mod random_text;
 pub mod reference;
 pub mod window;

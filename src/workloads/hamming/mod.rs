@@ -11,6 +11,7 @@ mod gpu;
 mod groups;
 mod layout;
 mod pairs;
+pub mod photos;
 mod plan;
 mod read;
 mod records;

@@ -1,0 +1,172 @@
+//! Folders of photos as codes, and thinning out their near-duplicates.
+//!
+//! [`read`] lists the pictures of a folder and fingerprints those that the cache does not know.
+//! A [`Review`] turns the groups of a search into what to keep and what to move, and [`moving`]
+//! carries that out.
+
+mod budget;
+mod cache;
+mod decode;
+mod fingerprint;
+mod grid;
+mod listing;
+pub mod moving;
+mod review;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+
+pub use decode::thumbnail;
+pub use fingerprint::{Fingerprint, Hash};
+pub use listing::{Stamp, is_picture, share_of_pictures};
+pub use review::{Group, Marks, Member, Review};
+
+use super::codes::{Codes, Labels};
+use super::layout::Layout;
+use crate::detect::Notation;
+use crate::error::{Error, Result};
+use crate::format;
+use crate::job::{Job, Stage};
+use cache::Cache;
+use listing::{Listed, Listing};
+
+/// A run that is killed loses about this much of its work.
+const SAVE_INTERVAL: Duration = Duration::from_secs(5);
+const BATCH_PER_THREAD: usize = 64;
+
+#[derive(Clone, Debug)]
+pub struct Photo {
+    pub path: PathBuf,
+    /// The version of the file that the fingerprint is of.
+    pub stamp: Stamp,
+    pub fingerprint: Fingerprint,
+}
+
+/// A file that was not hashed, or not moved.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    pub path: PathBuf,
+    pub reason: String,
+}
+
+impl Skipped {
+    fn new(path: &Path, reason: impl ToString) -> Self {
+        Self { path: path.to_owned(), reason: reason.to_string() }
+    }
+}
+
+/// The pictures in a folder and below it, by name. Record `n` of its codes is photo `n`.
+pub struct Album {
+    pub folder: PathBuf,
+    pub photos: Vec<Photo>,
+    pub left_out: Vec<Skipped>,
+}
+
+impl Album {
+    /// Labelled by their paths.
+    pub fn codes(&self, hash: Hash) -> Result<Arc<Codes>> {
+        let (mut words, mut labels) = (Vec::new(), Labels::default());
+        for photo in &self.photos {
+            words.extend(photo.fingerprint.code(hash));
+            labels.push(photo.path.to_string_lossy().as_bytes());
+        }
+        let layout = Layout { notation: Notation::Hex, ..Layout::bits(hash.width() as usize) };
+        let (name, origin) = (self.folder.to_string_lossy(), format!(", by {}", hash.title()));
+        Codes::new(&name, layout, words, labels, &origin).map(Arc::new)
+    }
+
+    /// As it is shown: from the folder on.
+    pub fn name_of<'a>(&self, path: &'a Path) -> &'a Path {
+        path.strip_prefix(&self.folder).unwrap_or(path)
+    }
+}
+
+/// Where fingerprints are kept between runs, if the system has a place for that.
+pub fn cache_folder() -> Option<PathBuf> {
+    Some(dirs::cache_dir()?.join("warpdesk").join("photos"))
+}
+
+/// An album for each of `folders`. No file is in two of them, or twice in one.
+pub fn read(folders: &[&Path], cache: Option<&Path>, job: &Job) -> Result<Vec<Album>> {
+    let listings = {
+        let _phase = job.phase(Stage::Load, "list photos");
+        listing::list(folders, job)?
+    };
+    let _phase = job.phase(Stage::Load, "hash photos");
+    let files = Vec::from_iter(listings.iter().flat_map(|listing| &listing.files));
+    let mut outcomes = fingerprints(&files, cache, job)?.into_iter();
+    let album = |(folder, Listing { files, mut left_out }): (&&Path, Listing)| {
+        let mut photos = Vec::new();
+        for (Listed { path, stamp }, outcome) in files.into_iter().zip(&mut outcomes) {
+            match outcome {
+                Ok(fingerprint) if !fingerprint.is_featureless => {
+                    photos.push(Photo { path, stamp, fingerprint });
+                }
+                Ok(_) => left_out.push(Skipped::new(&path, "it has too little detail to compare")),
+                Err(reason) => left_out.push(Skipped { path, reason }),
+            }
+        }
+        left_out.sort();
+        Album { folder: folder.to_path_buf(), photos, left_out }
+    };
+    Ok(folders.iter().zip(listings).map(album).collect())
+}
+
+/// The codes of each of `folders` and the bytes of its photos, with a warning for each file that
+/// is left out.
+pub fn read_codes(folders: &[&Path], hash: Hash, job: &Job) -> Result<Vec<(Arc<Codes>, usize)>> {
+    if folders.is_empty() {
+        return Ok(Vec::new());
+    }
+    let albums = read(folders, cache_folder().as_deref(), job)?;
+    for Skipped { path, reason } in albums.iter().flat_map(|album| &album.left_out) {
+        job.warn(format!("{} is left out: {reason}", path.display()), None);
+    }
+    let len = |album: &Album| album.photos.iter().map(|photo| photo.stamp.len as usize).sum();
+    albums.iter().map(|album| Ok((album.codes(hash)?, len(album)))).collect()
+}
+
+/// A fingerprint, or why the file has none.
+type Outcome = Result<Fingerprint, String>;
+
+fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Vec<Outcome>> {
+    let mut cache = Cache::load(cache, files);
+    let mut outcomes = Vec::from_iter(files.iter().map(|file| cache.get(file).map(Ok)));
+    let unknown = Vec::from_iter((0..files.len()).filter(|&index| outcomes[index].is_none()));
+    if unknown.len() < files.len() {
+        let known = format::counted(files.len() - unknown.len(), "picture");
+        job.note(format!("{known} known from the cache"));
+    }
+    job.expect(unknown.len());
+    let mut saved_at = Instant::now();
+    for batch in unknown.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
+        let hash = |&index: &usize| {
+            job.check().ok()?;
+            let outcome = fingerprint_of(files[index], job);
+            job.advance(1).ok().map(|()| (index, outcome))
+        };
+        let hashed: Vec<_> = batch.par_iter().with_max_len(1).filter_map(hash).collect();
+        for (index, outcome) in hashed {
+            outcome.iter().for_each(|found| cache.insert(files[index], *found));
+            outcomes[index] = Some(outcome);
+        }
+        if saved_at.elapsed() > SAVE_INTERVAL {
+            cache.save(job);
+            saved_at = Instant::now();
+        }
+    }
+    // Also after a cancel, so that the next run goes on from here.
+    cache.save(job);
+    outcomes.into_iter().map(|outcome| outcome.ok_or(Error::Cancelled)).collect()
+}
+
+fn fingerprint_of(file: &Listed, job: &Job) -> Outcome {
+    let fingerprint = Fingerprint::of(&file.path, job)?;
+    match Stamp::of(&file.path) {
+        Ok(stamp) if stamp == file.stamp => Ok(fingerprint),
+        _ => Err("it changed while it was being read".to_owned()),
+    }
+}

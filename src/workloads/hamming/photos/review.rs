@@ -1,0 +1,108 @@
+//! Which photos of each group stay, from a suggestion and the user's marks.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::moving::Removal;
+use super::{Album, Hash, Photo};
+use crate::workloads::hamming::Pairs;
+
+/// Whether the user wants a file kept. By path, so that a mark outlasts a change of distance.
+pub type Marks = HashMap<PathBuf, bool>;
+
+#[derive(Clone, Copy)]
+pub struct Member {
+    /// Photos of a second album are numbered on from the first's.
+    node: u32,
+    pub is_kept: bool,
+    /// From its group's keeper.
+    pub distance: u32,
+}
+
+pub struct Group {
+    /// The one that is suggested first.
+    pub members: Vec<Member>,
+    /// The member that the others are compared with. It is always kept.
+    pub keeper: usize,
+}
+
+pub struct Review {
+    pub albums: Arc<Vec<Album>>,
+    pub groups: Vec<Group>,
+    hash: Hash,
+    distance: u32,
+}
+
+fn photo_at(albums: &[Album], node: u32) -> (&Album, &Photo) {
+    match (node as usize).checked_sub(albums[0].photos.len()) {
+        None => (&albums[0], &albums[0].photos[node as usize]),
+        Some(index) => (&albums[1], &albums[1].photos[index]),
+    }
+}
+
+/// Lowest for the likeliest original: the most pixels, the most bytes, the oldest, the shortest name.
+fn rank(photo: &Photo) -> impl Ord + use<> {
+    let (pixels, stamp) = (photo.fingerprint.pixels(), photo.stamp);
+    (Reverse(pixels), Reverse(stamp.len), stamp.modified(), photo.path.as_os_str().len())
+}
+
+impl Review {
+    /// `pairs` has the groups of the albums' codes by `hash`.
+    pub fn new(albums: Arc<Vec<Album>>, hash: Hash, pairs: &Pairs, marks: &Marks) -> Self {
+        let ranked = |nodes: &[u32]| {
+            let unjudged = |&node| Member { node, is_kept: true, distance: 0 };
+            let mut members = Vec::from_iter(nodes.iter().map(unjudged));
+            members.sort_by_cached_key(|member| rank(photo_at(&albums, member.node).1));
+            Group { members, keeper: 0 }
+        };
+        let groups = pairs.groups.iter().flat_map(|groups| groups.iter()).map(ranked).collect();
+        let mut review = Self { albums, groups, hash, distance: pairs.query.distance };
+        (0..review.groups.len()).for_each(|group| review.judge(group, marks));
+        review
+    }
+
+    pub fn photo(&self, member: &Member) -> (&Album, &Photo) {
+        photo_at(&self.albums, member.node)
+    }
+
+    /// Decides anew about one group. Whatever the marks say, its keeper stays.
+    pub fn judge(&mut self, group: usize, marks: &Marks) {
+        let Group { members, keeper } = &mut self.groups[group];
+        let photos = Vec::from_iter(members.iter().map(|it| photo_at(&self.albums, it.node).1));
+        let wishes = Vec::from_iter(photos.iter().map(|photo| marks.get(&photo.path).copied()));
+        let first_with = |wish| wishes.iter().position(|&it| it == wish);
+        *keeper = match wishes[0] {
+            Some(false) => first_with(Some(true)).or(first_with(None)).unwrap_or(0),
+            _ => 0,
+        };
+        for (index, member) in members.iter_mut().enumerate() {
+            let [own, kept] = [index, *keeper].map(|index| &photos[index].fingerprint);
+            member.distance = own.distance(kept, self.hash);
+            // A group is a chain of likenesses, whose far end may show something else.
+            let is_far = member.distance > self.distance;
+            member.is_kept = index == *keeper || wishes[index].unwrap_or(is_far);
+        }
+    }
+
+    /// The photos that are not kept.
+    pub fn surplus(&self) -> impl Iterator<Item = &Photo> {
+        let members = self.groups.iter().flat_map(|group| &group.members);
+        members.filter(|member| !member.is_kept).map(|member| self.photo(member).1)
+    }
+
+    /// What is to be moved out of `groups`.
+    pub fn removals(&self, groups: std::ops::Range<usize>) -> Vec<Removal> {
+        let mut removals = Vec::new();
+        for group in &self.groups[groups] {
+            let keeper = Arc::new(self.photo(&group.members[group.keeper]).1.clone());
+            for member in group.members.iter().filter(|member| !member.is_kept) {
+                let (album, photo) = self.photo(member);
+                let (folder, photo, keeper) = (album.folder.clone(), photo.clone(), keeper.clone());
+                removals.push(Removal { folder, photo, keeper });
+            }
+        }
+        removals
+    }
+}
