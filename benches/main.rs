@@ -5,6 +5,7 @@
 mod cases;
 mod inputs;
 mod peers;
+mod photos;
 mod process;
 mod reading;
 mod waits;
@@ -306,6 +307,9 @@ fn main() {
         if is_wanted("reading") {
             reading::all(&bench.folder, arguments.small);
         }
+        if is_wanted("photos") {
+            photos::generate(&bench.folder, arguments.small);
+        }
         return cases
             .iter()
             .flat_map(|case| case.extra_input.into_iter().chain([case.input]))
@@ -318,6 +322,9 @@ fn main() {
     if is_wanted("reading") {
         let baseline = arguments.baseline.map(|path| path.canonicalize().expect("the path exists"));
         reading::print_table(&bench, arguments.small, baseline.as_deref());
+    }
+    if is_wanted("photos") {
+        photos::print_table(&bench, arguments.small, !arguments.no_peers);
     }
     if is_wanted("waits") && bench.limits.is_object() {
         waits::print_table(&bench, arguments.small, arguments.log.as_deref());

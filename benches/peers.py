@@ -1,8 +1,10 @@
 """Times one Python peer. Arguments: its name, the input, the radius, the number of queries.
 
+For ImageHash, the last is the number of processes.
 Prints {"ms": ..., "answer": ...}, or {} if the peer is not installed.
 """
 
+import itertools
 import json
 import sys
 import time
@@ -114,12 +116,33 @@ def graphblas_count(task: Task) -> tuple[float, int]:
     return min(timed(lambda: count(True)), timed(lambda: count(False)))
 
 
+def phash_of(path: Path) -> int:
+    import imagehash
+    from PIL import Image
+
+    with Image.open(path) as picture:
+        return int(str(imagehash.phash(picture)), 16)
+
+
+def imagehash_pairs(task: Task) -> tuple[float, int]:
+    import multiprocessing
+
+    # The workers inherit the imports, whose time is not counted.
+    paths = sorted(task.path.glob("*.jpg"))
+    phash_of(paths[0])
+    with multiprocessing.get_context("fork").Pool(task.queries) as pool:
+        ms, hashes = timed(lambda: pool.map(phash_of, paths, chunksize=1))
+    pairs = itertools.combinations(hashes, 2)
+    return ms, sum((a ^ b).bit_count() <= task.radius for a, b in pairs)
+
+
 PEERS: dict[str, Callable[[Task], tuple[float, int]]] = {
     "faiss-flat": faiss_flat,
     "faiss-multi-hash": faiss_multi_hash,
     "scipy": scipy_read,
     "networkit": networkit_count,
     "graphblas": graphblas_count,
+    "imagehash": imagehash_pairs,
 }
 
 

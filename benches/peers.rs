@@ -10,7 +10,7 @@ use crate::cases::Case;
 use crate::process::{self, median};
 use crate::{Bench, OUTPUT_FILE};
 
-const PYTHON_PEERS: &str = include_str!("peers.py");
+pub const PYTHON_PEERS: &str = include_str!("peers.py");
 const CUB_CALLER: &str = include_str!("cub_histogram.cu");
 const PIECES: usize = 16;
 const FAISS_QUERIES: usize = 20_000;
@@ -101,7 +101,7 @@ impl Peer {
     }
 }
 
-fn timed_answer(json: &str) -> Option<(f64, Value)> {
+pub fn timed_answer(json: &str) -> Option<(f64, Value)> {
     let report: Value = serde_json::from_str(json).expect("a peer prints JSON");
     Some((report["ms"].as_f64()?, report["answer"].clone()))
 }

@@ -15,6 +15,8 @@ mod documents;
 #[cfg(target_os = "linux")]
 mod drivers;
 mod faults;
+#[cfg(target_os = "linux")]
+mod gallery;
 mod gpu_faults;
 mod graph_files;
 mod graph_formats;

@@ -169,7 +169,8 @@ fn a_photo_stays_if_it_or_its_keeper_has_changed() {
     fn replace(path: &Path, make: impl FnOnce(PathBuf, &Path) -> std::io::Result<()>) {
         fs::remove_file(path).and_then(|()| make(path.with_file_name("d-copy.jpg"), path)).unwrap();
     }
-    let changes: [(&str, fn(&Path)); 7] = [
+    type Change = fn(&Path);
+    let changes: [(&str, Change); 7] = [
         ("d-copy.jpg", |path| fs::write(path, photo(9, 200)).unwrap()),
         ("d-copy.jpg", |path| {
             fs::write(path, [photo(2, 200), b"a caption".to_vec()].concat()).unwrap()

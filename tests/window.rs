@@ -65,7 +65,7 @@ impl Window {
         self.0.step();
     }
 
-    fn export_to(&mut self, path: &Path) -> String {
+    pub fn export_to(&mut self, path: &Path) -> String {
         self.start_export_to(path);
         self.expect("Saved ");
         std::fs::read_to_string(path).unwrap()
@@ -311,8 +311,10 @@ fn hamming_points_to_the_nearest_pairs_and_shows_groups_neighbours_and_pictures(
     window.expect("The smallest distance in the set is 2, in 1 pair");
     window.click("Show distance 2");
     window.expect("Records 1 and 2 differ at positions 12, 13");
-    window.draw_until(|window| window.shows("Picture of the record"));
+    window
+        .draw_until(|window| window.shows("Picture of a.png") && window.shows("Picture of b.png"));
     window.click("Groups");
+    window.draw_until(|window| window.shows("Picture of b.png"));
     window.expect("2 a.png");
     window.click("Neighbours");
     window.fill("Record", "b.p");

@@ -70,6 +70,8 @@ pub struct Opened {
     pub source: Arc<Source>,
     /// Every file, with folders expanded; empty for what is not on disk.
     pub paths: Vec<PathBuf>,
+    /// Then `paths` are as they were asked for, `source` is empty, and nothing is watched.
+    pub has_folders: bool,
     origins: Vec<Origin>,
 }
 
@@ -104,11 +106,19 @@ impl Opened {
             [path] => file_name(path),
             several => format::counted(several.len(), "file"),
         };
-        Ok(Self { name, source, paths, origins })
+        Ok(Self { name, source, paths, has_folders: false, origins })
+    }
+
+    /// For a tab that reads folders itself. `None` if there is none among the paths.
+    pub fn of_folders(request: &Request) -> Option<Self> {
+        let (name, paths) = (request.title(), request.paths());
+        let (source, has_folders) =
+            (Source::from_bytes(&name, &[]), paths.iter().any(|it| it.is_dir()));
+        has_folders.then_some(Self { name, source, paths, has_folders, origins: Vec::new() })
     }
 
     pub fn can_change(&self) -> bool {
-        !self.origins.is_empty()
+        self.has_folders || !self.origins.is_empty()
     }
 
     /// Waits until the files differ from what was opened in another way than `known`.

@@ -1,6 +1,7 @@
 //! What a kind of tab owes the shell, and what the shell lends it.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
+use std::path::PathBuf;
 
 use egui::Ui;
 use serde_json::Value;
@@ -77,6 +78,8 @@ pub enum Action {
     /// Give this document another input.
     Replace(Request),
     ChooseSecondFile,
+    /// For [`Tab::on_folder_chosen`].
+    ChooseFolder,
     Save(Export),
 }
 
@@ -155,6 +158,13 @@ pub trait Tab: Send {
     fn on_shown(&mut self) {}
 
     fn on_command(&mut self, _command: Command) {}
+
+    fn on_folder_chosen(&mut self, _folder: PathBuf) {}
+
+    /// Whether it is given folders as they are, in place of the files in them.
+    fn reads_folders_itself(&self) -> bool {
+        false
+    }
 
     /// How much of an input of `len` bytes the result covers.
     fn covered_len(&self, len: usize) -> usize {

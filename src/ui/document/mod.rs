@@ -116,7 +116,7 @@ impl Document {
             input.paths.len() < 2 || (kind != self.kind && input.paths.len() > kind.capacity)
         };
         let is_tabs_own = matches!(*self.request, Request::Typed(_) | Request::Sample(_));
-        match self.input.current().filter(takes_first_alone) {
+        match self.input.current().filter(|input| !input.has_folders).filter(takes_first_alone) {
             Some(input) if kind != self.kind || !is_tabs_own => {
                 Request::Source(input.source.clone())
             }
@@ -196,7 +196,11 @@ impl Document {
         if self.is_visible {
             self.follow_disk();
         }
-        let open = |request: Shared<Request>, _: &_, job: &_| Opened::open(&request, job);
+        let takes_folders = self.tab.reads_folders_itself();
+        let open = move |request: Shared<Request>, _: &_, job: &_| {
+            let folders = takes_folders.then(|| Opened::of_folders(&request)).flatten();
+            folders.map_or_else(|| Opened::open(&request, job), Ok)
+        };
         if let Some(input) = self.input.want(&self.worker, Lane::Io, self.request.clone(), open) {
             self.tab.update(&input, &self.worker);
         }

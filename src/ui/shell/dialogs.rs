@@ -23,6 +23,8 @@ pub enum Purpose {
     OpenFolder,
     /// Beside this document's file.
     OpenSecond(DocumentId),
+    /// For this document's own use.
+    Folder(DocumentId),
     Save(Export),
 }
 
@@ -45,6 +47,10 @@ pub struct Dialogs {
 impl Purpose {
     fn suggested_name(&self) -> Option<String> {
         if let Self::Save(export) = self { Some(export.suggested_name.clone()) } else { None }
+    }
+
+    fn wants_folder(&self) -> bool {
+        matches!(self, Self::OpenFolder | Self::Folder(_))
     }
 
     fn ask_in_window(&self) -> Asking {
@@ -70,8 +76,7 @@ impl Dialogs {
         if self.asking.is_some() {
             return;
         }
-        let (name, wants_folder) =
-            (purpose.suggested_name(), matches!(purpose, Purpose::OpenFolder));
+        let (name, wants_folder) = (purpose.suggested_name(), purpose.wants_folder());
         let choose = async move {
             let dialog = rfd::AsyncFileDialog::new();
             match name {
@@ -79,7 +84,7 @@ impl Dialogs {
                     Vec::from_iter(dialog.set_title("Save").set_file_name(name).save_file().await)
                 }
                 None if wants_folder => {
-                    Vec::from_iter(dialog.set_title("Open a folder").pick_folder().await)
+                    Vec::from_iter(dialog.set_title("Choose a folder").pick_folder().await)
                 }
                 None => dialog.set_title("Open").pick_files().await.unwrap_or_default(),
             }
@@ -116,7 +121,7 @@ impl Dialogs {
         let (purpose, Asking::InWindow { typed, is_new }) = self.asking.as_mut()? else {
             return None;
         };
-        let path = path_prompt(ui, matches!(purpose, Purpose::Save(_)), typed, is_new)?;
+        let path = path_prompt(ui, purpose, typed, is_new)?;
         ui.ctx().request_repaint();
         self.end(Vec::from_iter(path))
     }
@@ -130,43 +135,39 @@ impl Dialogs {
 /// `None` while it is open; then the path, or no path if it was dismissed.
 fn path_prompt(
     ui: &Ui,
-    is_saving: bool,
+    purpose: &Purpose,
     typed: &mut String,
     is_new: &mut bool,
 ) -> Option<Option<PathBuf>> {
-    let mut answer = None;
-    let is_open = widgets::modal(
-        ui,
-        if is_saving { "Save as" } else { "Open a file" },
-        520.0,
-        |ui| {
-            ui.label("This system has no file dialog (install xdg-desktop-portal or zenity for one). Type the path here.");
-            let field = widgets::field(ui, "File path", typed, "Path", f32::INFINITY);
-            if std::mem::take(is_new) {
-                field.request_focus();
-            }
-            let path = typed_path(typed);
-            let replaces = is_saving && path.as_ref().is_some_and(|path| path.exists());
-            bar(
-                ui,
-                &mut (),
-                |_, _| (),
-                |ui, _| {
-                    let label = if replaces {
-                        "Replace"
-                    } else if is_saving {
-                        "Save"
-                    } else {
-                        "Open"
-                    };
-                    if widgets::primary_button(ui, label).clicked()
-                        || (widgets::was_submitted(ui, &field) && !replaces)
-                    {
-                        answer = Some(path);
-                    }
-                },
-            );
-        },
-    );
+    let (mut answer, is_saving) = (None, matches!(purpose, Purpose::Save(_)));
+    let opening = if purpose.wants_folder() { "Choose a folder" } else { "Open a file" };
+    let is_open = widgets::modal(ui, if is_saving { "Save as" } else { opening }, 520.0, |ui| {
+        ui.label("This system has no file dialog (install xdg-desktop-portal or zenity for one). Type the path here.");
+        let field = widgets::field(ui, "File path", typed, "Path", f32::INFINITY);
+        if std::mem::take(is_new) {
+            field.request_focus();
+        }
+        let path = typed_path(typed);
+        let replaces = is_saving && path.as_ref().is_some_and(|path| path.exists());
+        bar(
+            ui,
+            &mut (),
+            |_, _| (),
+            |ui, _| {
+                let label = if replaces {
+                    "Replace"
+                } else if is_saving {
+                    "Save"
+                } else {
+                    "Open"
+                };
+                if widgets::primary_button(ui, label).clicked()
+                    || (widgets::was_submitted(ui, &field) && !replaces)
+                {
+                    answer = Some(path);
+                }
+            },
+        );
+    });
     if is_open { answer } else { Some(None) }
 }

@@ -329,6 +329,9 @@ impl Session {
             (Action::ChooseSecondFile, Some(document)) => {
                 self.dialogs.ask(Purpose::OpenSecond(document.id), &self.worker);
             }
+            (Action::ChooseFolder, Some(document)) => {
+                self.dialogs.ask(Purpose::Folder(document.id), &self.worker);
+            }
             (_, None) => {}
         }
     }
@@ -345,6 +348,11 @@ impl Session {
                     let first = document.request().paths().into_iter().take(1);
                     let both = first.chain([absolute(paths.swap_remove(0))]).collect();
                     document.replace_input(Request::Paths(both));
+                }
+            }
+            Purpose::Folder(id) => {
+                if let Some(document) = self.workspace.get_mut(id) {
+                    document.tab.on_folder_chosen(absolute(paths.swap_remove(0)));
                 }
             }
             // Each save is an owner of its own, so one that is stuck holds nothing up.

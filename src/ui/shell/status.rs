@@ -22,7 +22,9 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let timings = session.workspace.visible_mut().and_then(|document| document.timings());
     let document = session.workspace.visible();
     let input = document.and_then(|document| document.input.value());
-    let len = input.filter(|input| input.paths.len() < 2).map(|input| input.source.len());
+    let len = input
+        .filter(|input| input.paths.len() < 2 && !input.has_folders)
+        .map(|input| input.source.len());
     let file = |ui: &mut Ui, _: &mut ()| {
         let Some((document, input)) = document.zip(input) else { return };
         ui.label(len.map_or(input.name.clone(), format::bytes));

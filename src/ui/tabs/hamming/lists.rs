@@ -63,7 +63,9 @@ impl Lists {
                 .for_each(|rows| rows.go_to(0));
         }
         self.want_rows(pairs.clone(), worker);
-        self.pair_table.rows.cursor.get_or_insert(0);
+        for rows in [&mut self.pair_table.rows, &mut self.groups.rows, &mut self.members.rows] {
+            rows.cursor.get_or_insert(0);
+        }
         self.pair_table.update(self.listed().cloned(), worker);
         self.groups.update(pairs.groups.is_some().then_some(GroupList(pairs)), worker);
         let members =

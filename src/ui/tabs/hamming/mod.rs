@@ -1,8 +1,11 @@
 //! The Hamming tab: pairs of codes within a distance, their groups, and one record's neighbours.
 
+mod by_input;
 mod distances;
+mod gallery;
 mod lists;
 mod pair_view;
+mod pictures;
 mod tables;
 
 use std::sync::Arc;
@@ -26,12 +29,13 @@ use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Side, SidePane, bar, card, segmented};
 use crate::workloads::hamming::{self, Codes, Pairs, Query, ReadOptions};
+use by_input::ByInput;
 use lists::{Lists, View};
 use pair_view::PairView;
 
 pub static KIND: Kind = Kind {
     name: "Hamming",
-    invitation: "Drop a list of hashes or barcodes",
+    invitation: "Drop a folder of photos, or a list of hashes or barcodes",
     promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTA, FASTQ or NumPy.",
     sample: Sample {
         name: "photo-hashes.csv",
@@ -40,7 +44,9 @@ pub static KIND: Kind = Kind {
     capacity: 2,
     commands: &[Command::Find],
     starters: &[],
-    create: |settings, query| Box::new(HammingTab::new(restore(settings), restore(query))),
+    create: |settings, query| {
+        ByInput::boxed(HammingTab::new(restore(settings), restore(query)), settings)
+    },
 };
 
 const DISTANCES: SidePane = SidePane { title: distances::TITLE, side: Side::Left };

@@ -1,18 +1,20 @@
 //! Two codes one above the other with their differences marked, and their pictures if they have any.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use egui::{Align2, ColorImage, Rect, Role, Sense, TextureHandle, Ui, WidgetInfo, vec2};
+use egui::{Align2, Rect, Role, Sense, Ui, WidgetInfo, vec2};
 
+use super::pictures::{self, Pictures};
 use crate::format;
+use crate::ui::files::file_name;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets;
 use crate::workloads::hamming::Codes;
+use crate::workloads::hamming::photos::is_picture;
 
 const CELL: egui::Vec2 = vec2(10.0, 17.0);
-const PICTURE_SIDE: u32 = 480;
 
 #[derive(Clone, PartialEq)]
 pub struct Record {
@@ -32,33 +34,42 @@ struct Shown {
 #[derive(Default)]
 pub struct PairView {
     shown: Option<Shown>,
-    loading: Task<[Record; 2], Vec<ColorImage>>,
-    /// With the pictures that they were made from.
-    textures: Option<(Shared<Vec<ColorImage>>, Vec<TextureHandle>)>,
+    located: Task<[Record; 2], [Located; 2]>,
+    /// Once a label has led to a picture their room is kept, so that the pane does not jump.
+    has_pictures: bool,
+    /// The codes that this is known of.
+    list: Option<Shared<Codes>>,
+    pictures: Pictures<480>,
+}
+
+struct Located {
+    path: PathBuf,
+    is_picture: bool,
 }
 
 /// A label is a path from the list's own folder, or from the current one.
-fn load_picture(label: &Path, list: Option<&PathBuf>) -> Option<ColorImage> {
-    let beside_list = list.and_then(|list| list.parent()).map(|folder| folder.join(label));
-    let path = beside_list.into_iter().chain([label.to_owned()]).find(|path| path.is_file())?;
-    let picture = image::open(path).ok()?.thumbnail(PICTURE_SIDE, PICTURE_SIDE).into_rgba8();
-    Some(ColorImage::from_rgba_unmultiplied(
-        [picture.width() as usize, picture.height() as usize],
-        &picture,
-    ))
+fn locate(record: &Record, lists: &[PathBuf]) -> Located {
+    let label = PathBuf::from(&*String::from_utf8_lossy(record.codes.label(record.index)));
+    let folder = lists.get(record.file).and_then(|list| list.parent());
+    let beside_list = folder.map(|folder| folder.join(&label)).filter(|path| path.is_file());
+    let path = beside_list.unwrap_or(label);
+    Located { is_picture: path.is_file() && is_picture(&path), path }
 }
 
 impl PairView {
     pub fn task(&mut self) -> &mut dyn Activity {
-        &mut self.loading
+        &mut self.located
     }
 
     pub fn height(&self) -> f32 {
-        if self.loading.value().is_none_or(|pictures| pictures.is_empty()) { 96.0 } else { 220.0 }
+        if self.has_pictures { 240.0 } else { 96.0 }
     }
 
     pub fn update(&mut self, pair: Option<[Record; 2]>, files: &[PathBuf], worker: &Worker) {
-        let Some(pair) = pair else { return *self = Self::default() };
+        let Some(pair) = pair else { return self.shown = None };
+        if self.list.replace(pair[0].codes.clone()).is_some_and(|list| list != pair[0].codes) {
+            (self.has_pictures, self.pictures) = Default::default();
+        }
         if self.shown.as_ref().is_none_or(|shown| shown.pair != pair) {
             let symbols = pair.each_ref().map(|record| record.codes.symbols(record.index));
             let differences =
@@ -67,13 +78,11 @@ impl PairView {
                 Some(Shown { pair: pair.clone(), symbols, differences, must_scroll: true });
         }
         let files = files.to_vec();
-        self.loading.want(worker, Lane::Io, pair, move |records, _, _| {
-            let picture = |record: &Record| {
-                let label = str::from_utf8(record.codes.label(record.index)).ok()?;
-                load_picture(label.as_ref(), files.get(record.file))
-            };
-            Ok(records.iter().filter_map(picture).collect())
+        let located = self.located.want(worker, Lane::Io, pair, move |records, _, _| {
+            Ok(records.map(|record| locate(&record, &files)))
         });
+        self.has_pictures |= located.is_some_and(|both| both.iter().any(|it| it.is_picture));
+        self.pictures.update(worker);
     }
 
     pub fn show(&mut self, ui: &mut Ui) {
@@ -81,22 +90,19 @@ impl PairView {
             widgets::faint(ui, "Choose a pair to see where its codes differ.");
             return;
         };
-        if self.textures.as_ref().map(|textures| &textures.0) != self.loading.value() {
-            let upload = |picture: &ColorImage| {
-                ui.ctx().load_texture("picture", picture.clone(), egui::TextureOptions::LINEAR)
-            };
-            self.textures =
-                self.loading.value().map(|all| (all.clone(), all.iter().map(upload).collect()));
-        }
         ui.horizontal_top(|ui| {
             let room = vec2(ui.available_width() / 4.0, ui.available_height());
-            for picture in self.textures.iter().flat_map(|textures| &textures.1) {
-                ui.add(
-                    egui::Image::new(picture)
-                        .fit_to_exact_size(room)
-                        .corner_radius(4)
-                        .alt_text("Picture of the record"),
-                );
+            let located = self.located.value().filter(|_| self.has_pictures);
+            for Located { path, is_picture } in located.into_iter().flat_map(|both| both.iter()) {
+                let (_, rect) = ui.allocate_space(room);
+                let centred = egui::Layout::bottom_up(egui::Align::Center);
+                let ui = &mut ui.new_child(egui::UiBuilder::new().max_rect(rect).layout(centred));
+                widgets::caption(ui, &file_name(path));
+                let above = ui.available_rect_before_wrap();
+                match is_picture {
+                    true => self.pictures.show(ui, above, path, None),
+                    false => pictures::placeholder(ui, above, "No picture at this path"),
+                }
             }
             ui.vertical(|ui| shown.draw_codes(ui));
         });

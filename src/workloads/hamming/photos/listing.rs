@@ -128,6 +128,12 @@ pub fn list(folders: &[&Path], job: &Job) -> Result<Vec<Listing>> {
     for index in innermost_first {
         listings[index] = list_unseen(folders[index], &mut seen, job)?;
     }
+    // One of two may be empty: all of its photos may have been moved.
+    let is_empty = |listing: &Listing| listing.files.is_empty() && listing.left_out.is_empty();
+    if listings.iter().all(is_empty) {
+        let (folder, formats) = (folders[0].display(), "JPEG, PNG, WebP, GIF, BMP or TIFF");
+        return Err(Error::invalid(format!("{folder} holds no {formats} files")));
+    }
     Ok(listings)
 }
 
@@ -136,10 +142,6 @@ type Seen = HashSet<(FileId, Stamp)>;
 
 fn list_unseen(folder: &Path, seen: &mut Seen, job: &Job) -> Result<Listing> {
     let (paths, mut left_out) = walk(folder, job)?;
-    if paths.is_empty() && left_out.is_empty() {
-        let formats = "JPEG, PNG, WebP, GIF, BMP or TIFF";
-        return Err(Error::invalid(format!("{} holds no {formats} files", folder.display())));
-    }
     let identify = |path: &PathBuf| Ok((file_id::get_file_id(path)?, Stamp::of(path)?));
     let identities: Vec<io::Result<_>> = paths.par_iter().map(identify).collect();
     let (mut files, mut repeats) = (Vec::new(), 0);

@@ -77,11 +77,6 @@ impl Album {
         let (name, origin) = (self.folder.to_string_lossy(), format!(", by {}", hash.title()));
         Codes::new(&name, layout, words, labels, &origin).map(Arc::new)
     }
-
-    /// As it is shown: from the folder on.
-    pub fn name_of<'a>(&self, path: &'a Path) -> &'a Path {
-        path.strip_prefix(&self.folder).unwrap_or(path)
-    }
 }
 
 /// Where fingerprints are kept between runs, if the system has a place for that.

@@ -1,0 +1,96 @@
+//! A folder of large JPEGs: hashed for the first time, from the cache, and by ImageHash.
+
+#[path = "../tests/support/pictures.rs"]
+#[expect(dead_code, reason = "the tests use more of it")]
+mod pictures;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::peers::{PYTHON_PEERS, timed_answer};
+use crate::process::{self, median};
+use crate::{Bench, cell};
+
+/// Every scene is there twice, at two qualities. Noise gives the files a camera's size.
+const QUALITIES: [u8; 2] = [90, 85];
+const NOISE: u8 = 14;
+/// Far from both the copies and the unrelated scenes, so that no decoder changes the count.
+const WITHIN: &str = "6";
+
+/// The count, the width and the height.
+fn shape(is_small: bool) -> (u64, u32, u32) {
+    if is_small { (20, 800, 600) } else { (2000, 4000, 3000) }
+}
+
+pub fn generate(inputs: &Path, is_small: bool) -> PathBuf {
+    let (count, width, height) = shape(is_small);
+    let (folder, draft) = (inputs.join(format!("photos-{count}")), inputs.join("photos-draft"));
+    if folder.exists() {
+        return folder;
+    }
+    _ = fs::remove_dir_all(&draft);
+    fs::create_dir(&draft).expect("the input folder is writable");
+    (0..count / 2).into_par_iter().for_each(|seed| {
+        let (mut scene, mut random) =
+            (pictures::scene(seed, width, height), fastrand::Rng::with_seed(seed));
+        for pixel in scene.pixels_mut() {
+            let noise = random.u8(..NOISE);
+            pixel.0 = pixel.0.map(|level| level.saturating_add(noise));
+        }
+        for quality in QUALITIES {
+            let path = draft.join(format!("{seed}-{quality}.jpg"));
+            fs::write(path, pictures::jpeg(&scene, quality, 1))
+                .expect("there is room for the inputs");
+        }
+    });
+    fs::rename(draft, &folder).expect("the draft can be renamed");
+    folder
+}
+
+pub fn print_table(bench: &Bench, is_small: bool, with_peer: bool) {
+    let ((count, width, height), folder) = (shape(is_small), generate(&bench.folder, is_small));
+    let cache = bench.folder.join("photos-cache");
+    let mut command = Command::new(&bench.program);
+    command.args(["hamming", "--hash=phash", "--within", WITHIN, "--json"]).arg(&folder);
+    command.env("XDG_CACHE_HOME", &cache);
+    println!(
+        "\n| {count} JPEGs of {width} x {height} | Process | Memory | Speed-up |\n|---|--:|--:|--:|"
+    );
+    let mut measure = |name: &str, is_cached: bool| {
+        let runs = process::repeat(bench.runs, || {
+            if !is_cached {
+                _ = fs::remove_dir_all(&cache);
+            }
+            bench.run(&mut command)
+        });
+        let runs = runs.expect("the program is there");
+        let summary: Value = serde_json::from_str(&runs[0].stdout).expect("it prints JSON");
+        assert_eq!(summary["notes"].to_string().contains("from the cache"), is_cached);
+        assert_eq!(summary["result"]["pairs"], count / 2, "each scene makes one pair");
+        let ms = median(runs.iter().map(|run| run.ms));
+        let peak = runs.iter().map(|run| run.peak_bytes).max().unwrap_or(0);
+        println!("| {name} | {} | {} | |", cell(ms), peak / 1_000_000);
+        ms
+    };
+    let first = measure("First run", false);
+    measure("From the cache", true);
+    if !with_peer {
+        return;
+    }
+    let mut peer = Command::new("python3");
+    peer.args(["-c", PYTHON_PEERS, "imagehash"])
+        .arg(&folder)
+        .args([WITHIN, &bench.threads.to_string()]);
+    let name = format!("ImageHash in {} processes, hashing alone", bench.threads);
+    match process::run(&mut peer).and_then(|finished| timed_answer(&finished.stdout)) {
+        None => println!("| {name} | missing | | |"),
+        Some((ms, pairs)) => {
+            assert_eq!(pairs, count / 2, "ImageHash disagrees");
+            println!("| {name} | {} | | {}x |", cell(ms), cell(ms / first));
+        }
+    }
+}
