@@ -172,6 +172,11 @@ pub fn all(size: Size) -> Vec<Case> {
         hamming("1 M x 64", Input::Codes(million, 64), 32),
         hamming("1 M x 64 skewed", Input::SkewedCodes(million), 12),
         hamming("100,000 x 1,000", Input::Codes(million / 10, 1000), 500),
+        Case::new(
+            "hamming 1 M x 256 clustered, grouped within 40",
+            Input::ClusteredCodes(million),
+            &["hamming", "--within=40", "--groups"],
+        ),
         hamming("80 M equal", Input::OneCode(80 * million), 1),
         Case::new(
             "hamming 300,000 x 64 grouped within 64",

@@ -49,6 +49,8 @@ pub enum Input {
     Codes(usize, usize),
     /// 64-bit codes whose first 40 bits take only a few values.
     SkewedCodes(usize),
+    /// 256-bit codes, of which 1 in 25 has at most 4 bits set, like the hashes of blank pictures.
+    ClusteredCodes(usize),
     Kronecker(u32),
     Uniform(u32),
     /// A triangulated square grid of about 2^scale vertices.
@@ -126,6 +128,12 @@ impl Input {
                     seeded(random.usize(..8)).u64(..) >> 24,
                     random.u32(..) >> 8
                 );
+            }),
+            Self::ClusteredCodes(count) => write_records(file, count, |random, index, line| {
+                for _ in 0..4 {
+                    let word = if index % 25 == 0 { 1 << random.u8(..64) } else { random.u64(..) };
+                    _ = write!(line, "{word:016x}");
+                }
             }),
             Self::Kronecker(scale) => {
                 let mut ids: Vec<u32> = (0..1 << scale).collect();

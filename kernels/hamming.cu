@@ -153,7 +153,10 @@ KERNEL void count_candidates(const CountCandidates args) {
         if (rows > 0) most_columns = max(most_columns, columns);
     }
     add_to_total(&crowding->products, products);
-    if (most_columns > __ldcg(&crowding->most_columns)) {
+    for (u32 distance = WARP / 2; distance > 0; distance /= 2) {
+        most_columns = max(most_columns, __shfl_xor_sync(ALL_LANES, most_columns, distance));
+    }
+    if (lane() == 0 && most_columns > __ldcg(&crowding->most_columns)) {
         atomicMax(&crowding->most_columns, most_columns);
     }
 }

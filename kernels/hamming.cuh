@@ -54,9 +54,12 @@ struct Comparison {
 };
 
 // Reads through the L1 cache. That may give an old parent, but an ancestor stays an ancestor.
-INLINE u32 cached_root(const u32* parents, u32 node) {
-    for (u32 parent; (parent = __ldca(parents + node)) != NONE;) node = parent;
-    return node;
+// A node that was far from its root points at it afterwards, so the next look is short.
+INLINE u32 cached_root(u32* parents, u32 node) {
+    u32 root = node, steps = 0;
+    for (u32 parent; (parent = __ldca(parents + root)) != NONE; ++steps) root = parent;
+    if (steps > 1) parents[node] = root;
+    return root;
 }
 
 INLINE u32 find_root(volatile u32* parents, u32 node) {

@@ -19,11 +19,9 @@ struct Tile {
     INLINE bool is_padding() const { return row == NONE; }
 };
 
-// This many tiles in a row are neighbours in the table, and share what they read through the cache.
-constexpr u64 TILE_GROUP = 16;
-
-// `count` tiles of a table whose tiles differ in cost. The groups are taken in steps of `stride`,
-// so each launch gets a fair sample of the table, and its time predicts that of the next.
+// `count` tiles of a table whose tiles differ in cost. A group is 2^group_bits neighbours, which
+// share what they read through the cache. The groups are taken in steps of `stride`, so each launch
+// gets a fair sample of the table, and its time predicts that of the next.
 struct Tiles {
     u64 first;
     u64 count;
@@ -31,11 +29,14 @@ struct Tiles {
     u64 columns;
     u64 groups;
     u64 stride;
+    u32 group_bits;
 
     INLINE Tile at(u64 index) const {
         u64 place = first + index;
-        if (stride > 1)
-            place = place / TILE_GROUP * stride % groups * TILE_GROUP + place % TILE_GROUP;
+        if (stride > 1) {
+            const u64 group = place >> group_bits;
+            place += (group * stride % groups - group) << group_bits;
+        }
         if (place >= rows * columns) return {NONE, NONE};
         return columns == 1 ? Tile{u32(place), 0} : Tile{u32(place % rows), u32(place / rows)};
     }

@@ -87,7 +87,9 @@ INLINE u32 look_up_targets(const Graph& graph, u32 middle, u32 active, Count cou
     return total;
 }
 
-// A tile is a vertex for each warp of a block.
+// The vertices of a tile, which the warps of a block take in turn.
+constexpr u32 LIGHT_TILE = 32;
+
 struct LightCount {
     Graph graph;
     Tiles tiles;
@@ -99,14 +101,12 @@ INLINE void count_by_warps(const LightCount& args) {
     auto& set = sets[threadIdx.x / WARP];
     const Graph& graph = args.graph;
     u64 sum = 0;
-    for (u64 index = blockIdx.x; index < args.tiles.count; index += gridDim.x) {
-        const u64 lowest = u64(args.tiles.at(index).row) * WARPS + threadIdx.x / WARP;
-        if (lowest >= graph.vertices) continue;
+    const auto count_at = [&](u32 lowest) {
         const u32 quads = graph.quad_count(lowest);
-        if (quads == 0 || quads > LIGHT_QUADS) continue;
+        if (quads == 0 || quads > LIGHT_QUADS) return;
         const u32 target = lane() < 4 * quads ? graph.targets(lowest)[lane()] : NONE;
         const u32 targets = __popc(__ballot_sync(ALL_LANES, target != NONE));
-        if (targets < 2) continue;
+        if (targets < 2) return;
         set.clear();
         __syncwarp();
         if (target != NONE) set.insert(target);
@@ -117,6 +117,13 @@ INLINE void count_by_warps(const LightCount& args) {
         __syncwarp();
         if (PER_VERTEX) add_to_total(graph.by_rank + lowest, hits);
         set.credit_hits(graph.by_rank);
+    };
+    for (u64 index = blockIdx.x; index < args.tiles.count; index += gridDim.x) {
+        const u64 first = u64(args.tiles.at(index).row) * LIGHT_TILE;
+        const u64 end = min(first + LIGHT_TILE, u64(graph.vertices));
+#pragma unroll 1
+        for (u64 lowest = first + threadIdx.x / WARP; lowest < end; lowest += WARPS)
+            count_at(lowest);
     }
     add_to_total(graph.total, sum);
 }

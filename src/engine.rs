@@ -14,6 +14,8 @@ use crate::job::{Job, Stage};
 const GPU_START_SECONDS: f64 = 0.38;
 /// File to GPU, in bytes a second for each thread that reads.
 const UPLOAD_RATE_PER_THREAD: f64 = 2.6e9;
+/// One for a job that reads and one for a job that computes. Each thread of a pool holds buffers.
+const KEPT_POOLS: usize = 2;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 pub enum Device {
@@ -102,7 +104,10 @@ impl Engine {
         let idle = self.machine.idle_pools.lock().pop();
         let pool = idle.map_or_else(|| new_pool(self.threads()), Ok)?;
         let outcome = contain_panic(|| pool.install(work));
-        self.machine.idle_pools.lock().push(pool);
+        let mut idle = self.machine.idle_pools.lock();
+        if idle.len() < KEPT_POOLS {
+            idle.push(pool);
+        }
         outcome
     }
 

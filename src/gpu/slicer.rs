@@ -15,12 +15,13 @@ const FIRST_LAUNCH_SECONDS: f64 = 0.004;
 const LAUNCH_SECONDS: f64 = 0.016;
 /// A slice has at most this many times the tiles of the one before it.
 const MOST_GROWTH: usize = 4;
+/// However many tiles like to stay together, a slice must still be a sample of the table.
+const LEAST_GROUPS: usize = 256;
 /// The threads in a block of a kernel that has one for each item.
 const ITEM_THREADS: usize = 256;
 
 interface! {
     source "buckets";
-    consts { TILE_GROUP: usize = 16; }
     structs {
         /// For kernels with a thread for each item.
         pub struct Items { pub start: usize, pub end: usize }
@@ -32,6 +33,7 @@ interface! {
             columns: usize,
             groups: usize,
             stride: usize,
+            group_bits: u32,
         }
     }
 }
@@ -43,18 +45,32 @@ pub struct Work {
     columns: usize,
     seconds_alone: f64,
     tiles_per_multiprocessor: usize,
+    most_in_group: usize,
     progress: usize,
 }
 
 impl Work {
     /// `seconds_alone` estimates the time of all tiles on one multiprocessor.
     pub fn new(rows: usize, columns: usize, seconds_alone: f64) -> Self {
-        Self { rows, columns, seconds_alone, tiles_per_multiprocessor: 8, progress: 0 }
+        Self {
+            rows,
+            columns,
+            seconds_alone,
+            tiles_per_multiprocessor: 8,
+            most_in_group: 4,
+            progress: 0,
+        }
     }
 
     /// How many tiles keep a multiprocessor busy, if that is not 8, as for blocks of 256 threads.
     pub fn filling_with(self, tiles_per_multiprocessor: usize) -> Self {
         Self { tiles_per_multiprocessor, ..self }
+    }
+
+    /// For tiles that read the same data as their neighbours: an even slice keeps up to `tiles`
+    /// together, for the cache's sake.
+    pub fn keeping_together(self, tiles: usize) -> Self {
+        Self { most_in_group: tiles, ..self }
     }
 
     /// Advances the job by `progress` in all. The caller says what the job is to expect.
@@ -140,14 +156,18 @@ impl Queue<'_> {
         mut launch: impl FnMut(Tiles) -> Result<()>,
     ) -> Result<()> {
         let Work { rows, columns, .. } = work;
-        let groups = (rows * columns).div_ceil(TILE_GROUP);
+        let group_bits = (rows * columns / LEAST_GROUPS).clamp(1, work.most_in_group).ilog2();
+        let groups = (rows * columns).div_ceil(1 << group_bits);
         let whole = Slicer::new(&work, rows * columns, self.profile());
         let (slicer, stride) = match whole.is_last() {
             true => (whole, 1),
-            false => (Slicer::new(&work, groups * TILE_GROUP, self.profile()), even_stride(groups)),
+            false => {
+                (Slicer::new(&work, groups << group_bits, self.profile()), even_stride(groups))
+            }
         };
         self.run_slices(slicer, work.progress, |slice| {
-            launch(Tiles { first: slice.start, count: slice.len(), rows, columns, groups, stride })
+            let (first, count) = (slice.start, slice.len());
+            launch(Tiles { first, count, rows, columns, groups, stride, group_bits })
         })
     }
 

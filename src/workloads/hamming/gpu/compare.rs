@@ -8,6 +8,8 @@ use crate::workloads::hamming::{Link, Search};
 
 /// The words of a tile's columns. Even if all its pairs are hits it takes some 10 ms.
 const TILE_WORDS: usize = 8 << 10;
+/// Tiles that follow each other read the same columns.
+pub const TILES_TOGETHER: usize = 256;
 /// Codes that can be further apart than this take so long to compare that counting costs nothing.
 const MAX_SHARED_DISTANCES: usize = 8 << 10;
 
@@ -203,10 +205,13 @@ impl Comparer<'_> {
         let row_tiles = self.rows.len.div_ceil(THREADS);
         // Even a tile without a candidate has to be looked at.
         let work = Work::new(row_tiles, cuts, seconds_alone + (row_tiles * cuts) as f64 * 2e-7);
-        self.queue.slice_evenly(work.advancing(Self::PROGRESS), |tiles| {
-            let comparison = self.comparison(table, results, tiles, tile_columns);
-            let join = Join { comparison, column_starts, block_masks, table_blocks };
-            self.queue.launch(kernel, results.grid(tiles), join)
-        })
+        self.queue.slice_evenly(
+            work.keeping_together(TILES_TOGETHER).advancing(Self::PROGRESS),
+            |tiles| {
+                let comparison = self.comparison(table, results, tiles, tile_columns);
+                let join = Join { comparison, column_starts, block_masks, table_blocks };
+                self.queue.launch(kernel, results.grid(tiles), join)
+            },
+        )
     }
 }

@@ -19,6 +19,8 @@ const POPCOUNT_HIT: f64 = 1e-10;
 const TENSOR_PAIR: f64 = 1.3e-11;
 /// A hit is compared again by its lane alone.
 const TENSOR_HIT_WORD: f64 = 8e-10;
+/// For a hit whose records are put into one group.
+const GROUPED_HIT: f64 = 2e-9;
 const WORD_IN_TABLE: f64 = 5.3e-9;
 /// What a table's launches take on any card.
 const TABLE_SECONDS: f64 = 8e-5;
@@ -62,7 +64,8 @@ fn compare(
         return Results::empty(queue, search);
     }
     let (profile, words, method) = (queue.profile(), rows.words, search.query.tuning.method);
-    let scan = Scan::choose(profile, words, hit_share(search), method);
+    let hit_share = hit_share(search);
+    let scan = Scan::choose(profile, words, hit_share, method);
     let seconds_per_candidate = POPCOUNT_WORD * words.min(4) as f64;
     let costs = Costs {
         scanned_pair: profile.seconds(scan.seconds_per_pair),
@@ -78,7 +81,9 @@ fn compare(
         }
     }
     let pairs = rows.len as f64 * distinct.1.map_or(rows.len as f64 / 2.0, |len| len as f64);
-    let (results, seconds) = (Results::empty(queue, search)?, pairs * scan.seconds_per_pair);
+    let grouping = if search.query.groups { hit_share * GROUPED_HIT } else { 0.0 };
+    let (results, seconds) =
+        (Results::empty(queue, search)?, pairs * (scan.seconds_per_pair + grouping));
     queue.job.expect(Comparer::PROGRESS);
     if scan.uses_tensors {
         tensor::scan(&comparer, &results, seconds)?;

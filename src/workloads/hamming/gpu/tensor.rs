@@ -1,11 +1,11 @@
 //! The scan on 1-bit tensor cores.
 
-use super::compare::{Comparer, Comparison, Results};
+use super::compare::{Comparer, Comparison, Results, TILES_TOGETHER};
 use super::distinct::Key;
 use crate::error::Result;
 use crate::gpu::{Work, interface};
 
-/// Of a tile, for codes of up to 256 bits. Even if all its pairs are hits it takes some 10 ms.
+/// Of a tile, for codes of up to 256 bits. Even if all its pairs are hits it takes under 40 ms.
 const MOST_COLUMNS: usize = 16 << 10;
 
 interface! {
@@ -31,7 +31,8 @@ pub fn scan(comparer: &Comparer, results: &Results, seconds_alone: f64) -> Resul
     let tile_columns = columns.div_ceil(wanted_cuts).min(MOST_COLUMNS / words.div_ceil(4));
     let tile_columns = tile_columns.next_multiple_of(STEP_COLUMNS);
     let work = Work::new(row_tiles, columns.div_ceil(tile_columns), seconds_alone);
-    queue.slice_evenly(work.filling_with(at_once).advancing(Comparer::PROGRESS), |tiles| {
+    let work = work.filling_with(at_once).keeping_together(TILES_TOGETHER);
+    queue.slice_evenly(work.advancing(Comparer::PROGRESS), |tiles| {
         let comparison = comparer.comparison(&table, results, tiles, tile_columns);
         queue.launch(kernel, results.grid(tiles), comparison)
     })

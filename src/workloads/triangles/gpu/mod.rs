@@ -16,7 +16,7 @@ interface! {
     source "triangles";
     consts {
         THREADS: usize = 256;
-        WARP: usize = 32;
+        LIGHT_TILE: usize = 32;
         SET_TARGETS: usize = 1024;
     }
     structs {
@@ -89,7 +89,7 @@ pub fn count(queue: &Queue, edges: &Edges, per_vertex: bool) -> Result<Counts> {
         })?;
     }
     let seconds = probing + vertex_count as f64 * SECONDS_PER_LIGHT_VERTEX;
-    let work = Work::new(vertex_count.div_ceil(THREADS / WARP), 1, seconds);
+    let work = Work::new(vertex_count.div_ceil(LIGHT_TILE), 1, seconds);
     queue.slice_evenly(work.advancing(light_share), |tiles| {
         queue.launch(light_kernel, Grid::filling(THREADS), LightCount { graph, tiles })
     })?;
