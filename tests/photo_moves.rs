@@ -6,13 +6,15 @@ use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use image::codecs::gif::GifEncoder;
 use parking_lot::Mutex;
+use tiff::encoder::{TiffEncoder, colortype};
 use warpdesk::unstable::hamming::photos::moving::{self, Destination, Journal};
 use warpdesk::unstable::hamming::photos::{self, Album, Hash, Marks, Review};
 use warpdesk::unstable::hamming::{self, Query};
 use warpdesk::unstable::{Device, Job};
 
-use crate::support::pictures::photo;
+use crate::support::pictures::{self, photo};
 use crate::support::{Folder, Output, Rig};
 
 /// Runs `test` in a process of its own, whose trash and cache lie in a new folder.
@@ -23,7 +25,7 @@ pub fn with_own_trash(test: impl FnOnce()) {
     }
     let (home, thread) = (Folder::new(), std::thread::current());
     let mut command = std::process::Command::new(std::env::current_exe().unwrap());
-    command.args(["--exact", thread.name().unwrap()]).env(IS_INSIDE, "1");
+    command.args(["--include-ignored", "--exact", thread.name().unwrap()]).env(IS_INSIDE, "1");
     let output = Output::of(
         command.envs(["XDG_DATA_HOME", "XDG_CACHE_HOME"].map(|it| (it, home.path()))),
         b"",
@@ -73,8 +75,12 @@ impl Scene {
         Self { folder, all, away, journal: Mutex::default() }
     }
 
+    fn cache(&self) -> PathBuf {
+        self.folder.path().join("cache")
+    }
+
     fn album(&self) -> Album {
-        photos::read(&[&self.all], None, &Job::default()).unwrap().remove(0)
+        photos::read(&[&self.all], Some(&self.cache()), &Job::default()).unwrap().remove(0)
     }
 
     fn review(&self, marks: &[(&str, bool)]) -> Review {
@@ -84,7 +90,14 @@ impl Scene {
 
     fn move_to(&self, review: &Review, destination: Destination) -> String {
         let removals = review.removals(0..review.groups.len());
-        moving::move_away(&removals, &destination, &self.journal, &Job::default()).unwrap();
+        moving::move_away(
+            &removals,
+            &destination,
+            Some(&self.cache()),
+            &self.journal,
+            &Job::default(),
+        )
+        .unwrap();
         self.skipped()
     }
 
@@ -191,15 +204,39 @@ fn a_photo_stays_if_it_or_its_keeper_has_changed() {
 }
 
 #[test]
-fn a_wrong_fingerprint_under_an_unchanged_stamp_moves_nothing() {
+fn a_wrong_hash_in_the_cache_moves_nothing_and_is_forgotten() {
     let scene = Scene::new();
-    let mut album = scene.album();
-    let [d, e] = ["d.jpg", "e.jpg"]
-        .map(|name| album.photos.iter().position(|it| it.path.ends_with(name)).unwrap());
-    album.photos[e].fingerprint = album.photos[d].fingerprint;
-    let marks = Marks::from([(scene.all.join("e.jpg"), false)]);
-    assert!(scene.move_away(&review_of(Arc::new(vec![album]), 0, &marks)).contains("has changed"));
-    assert!(scene.all.join("e.jpg").exists());
+    scene.album();
+    for (name, json) in contents(&scene.cache()) {
+        let mut shelf: serde_json::Value = serde_json::from_slice(&json).unwrap();
+        if let Some(wrong) = shelf["by_name"].get("d.jpg").map(|entry| entry[1].clone()) {
+            shelf["by_name"]["e.jpg"][1] = wrong;
+            fs::write(scene.cache().join(name), shelf.to_string()).unwrap();
+        }
+    }
+    assert!(scene.move_away(&scene.review(&[("e.jpg", false)])).contains("has changed"));
+    assert_eq!(names(&scene.all), "b.jpg d.jpg e.jpg");
+    assert!(scene.review(&[]).groups.is_empty());
+}
+
+#[test]
+fn animations_and_documents_of_several_pages_stay_unless_they_are_marked() {
+    let scene = Scene::new();
+    let frames = [3, 4].map(|seed| pictures::scene(seed, 160, 120));
+    for count in [1, 2] {
+        let file =
+            |extension| fs::File::create(scene.all.join(format!("{count}.{extension}"))).unwrap();
+        let (mut gif, mut tiff) =
+            (GifEncoder::new_with_speed(file("gif"), 30), TiffEncoder::new(file("tif")).unwrap());
+        for frame in &frames[..count] {
+            gif.encode(frame, 160, 120, image::ExtendedColorType::Rgb8).unwrap();
+            tiff.write_image::<colortype::RGB8>(160, 120, frame).unwrap();
+        }
+    }
+    assert_eq!(scene.move_away(&scene.review(&[])), "");
+    assert_eq!(names(&scene.all), "2.gif 2.tif b.jpg d.jpg e.jpg");
+    assert_eq!(scene.move_away(&scene.review(&[("2.gif", false)])), "");
+    assert_eq!(names(&scene.all), "2.tif b.jpg d.jpg e.jpg");
 }
 
 #[test]
@@ -225,12 +262,13 @@ fn a_destination_in_the_folder_and_a_cancelled_job_move_nothing() {
         [below("all"), below("alias/new/deep"), below("new/../all"), file, "relative".into()]
     {
         let destination = Destination::Folder(folder);
-        let moved = moving::move_away(&removals, &destination, &scene.journal, &Job::default());
+        let moved =
+            moving::move_away(&removals, &destination, None, &scene.journal, &Job::default());
         assert!(moved.is_err(), "{destination:?}");
     }
     let (job, away) = (Job::default(), Destination::Folder(scene.away.clone()));
     job.cancel();
-    assert!(moving::move_away(&removals, &away, &scene.journal, &job).is_err());
+    assert!(moving::move_away(&removals, &away, None, &scene.journal, &job).is_err());
     assert!(contents(&scene.all) == before);
 }
 
@@ -271,5 +309,21 @@ fn the_trash_gives_back_the_right_files_and_overwrites_none() {
         assert!(
             scene.folder.read("all/a.jpg") == a && scene.folder.read("all/d-copy.jpg") == b"newer"
         );
+    });
+}
+
+#[test]
+#[ignore = "needs /dev/shm on a file system of its own"]
+fn a_trash_on_another_disk_gives_photos_back() {
+    with_own_trash(|| {
+        let (scene, other) = (Scene::new(), tempfile::tempdir_in("/dev/shm").unwrap());
+        let trash = Path::new(&std::env::var_os("XDG_DATA_HOME").unwrap()).join("Trash");
+        fs::create_dir(&trash).and_then(|()| symlink(other.path(), trash.join("files"))).unwrap();
+        let before = contents(&scene.all);
+        assert_eq!(scene.move_to(&scene.review(&[]), Destination::Trash), "");
+        assert_eq!(names(other.path()), "a.jpg c.jpg d-copy.jpg");
+        assert_eq!(scene.undo(), "");
+        assert!(contents(&scene.all) == before);
+        assert_eq!([names(other.path()), names(&trash.join("info"))], ["", ""]);
     });
 }

@@ -10,7 +10,7 @@ use warpdesk::unstable::hamming::photos::{self, Fingerprint, Hash};
 use warpdesk::unstable::{Error, Job};
 
 use crate::support::pictures::{encoded, jpeg, photo, scene};
-use crate::support::{Folder, Output, program};
+use crate::support::{Folder, Output, program, seeds};
 
 /// Runs in `folder`, and keeps the cache there.
 fn hamming(folder: &Folder, words: &str) -> Output {
@@ -251,4 +251,22 @@ fn a_cancelled_run_leaves_its_hashes_for_the_next() {
     let job = Job::default();
     photos::read(&[&all], Some(&cache), &job).unwrap();
     assert!(job.report().notes.concat().contains("known from the cache"));
+}
+
+#[test]
+fn damage_anywhere_in_a_picture_is_a_reason_and_never_a_panic() {
+    use ImageFormat::{Bmp, Gif, Jpeg, Png, Tiff, WebP};
+    let (folder, job) = (Folder::new(), Job::default());
+    let clean = [Bmp, Gif, Jpeg, Png, Tiff, WebP].map(|format| encoded(&scene(1, 48, 36), format));
+    for mut random in seeds(20).map(fastrand::Rng::with_seed) {
+        for mut bytes in clean.clone() {
+            for _ in 0..random.usize(1..4) {
+                let at = random.usize(..bytes.len());
+                bytes[at] = random.u8(..);
+            }
+            bytes.truncate(if random.bool() { usize::MAX } else { random.usize(..bytes.len()) });
+            let reason = Fingerprint::of(&folder.write("a.png", bytes), &job).err();
+            assert!(reason.as_ref().is_none_or(|it| !it.contains("internal error")), "{reason:?}");
+        }
+    }
 }

@@ -46,12 +46,24 @@ fn name_of(file: &Listed) -> String {
     as_text(file.path.file_name().unwrap_or_default())
 }
 
+/// The folder's resolved name, and the file of its shelf.
+fn locate(cache: &Path, folder: &Path) -> Option<(String, PathBuf)> {
+    let folder = as_text(folder.canonicalize().ok()?.as_os_str());
+    let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&folder);
+    Some((folder, cache.join(format!("{digest:016x}.json"))))
+}
+
+/// For a fingerprint that has proved wrong, which casts doubt on those beside it too.
+pub fn forget_folder_of(photo: &Path, cache: &Path) {
+    if let Some((_, file)) = photo.parent().and_then(|folder| locate(cache, folder)) {
+        _ = fs::remove_file(file);
+    }
+}
+
 impl Shelf {
     /// Forgets all but `files`, so that the cache does not outgrow the photos.
     fn load(cache: &Path, folder: &Path, files: &[&Listed]) -> Option<Self> {
-        let folder = as_text(folder.canonicalize().ok()?.as_os_str());
-        let digest = BuildHasherDefault::<DefaultHasher>::new().hash_one(&folder);
-        let file = cache.join(format!("{digest:016x}.json"));
+        let (folder, file) = locate(cache, folder)?;
         let found = fs::read(&file).ok().and_then(|json| serde_json::from_slice(&json).ok());
         let found = found.filter(|it: &Stored| it.version == VERSION && it.folder == folder);
         let mut known = found.map(|stored| stored.by_name).unwrap_or_default();

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
 
+use image::codecs::png::PngDecoder;
+use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 use image::{
     DynamicImage, GrayImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbImage,
@@ -21,6 +23,8 @@ use crate::job::Job;
 
 pub const UNSUPPORTED: &str = "its format is not supported";
 const MAX_PIXELS: u64 = 500_000_000;
+/// The filters grow with the sides, and the budget does not count them.
+const MAX_SIDE: u32 = 200_000;
 /// Room for a decoder's own buffers, and for a copy in another colour type or turned.
 const SPARE_BYTES_PER_PIXEL: u64 = 6;
 
@@ -39,6 +43,8 @@ pub struct Decoded {
     /// Of the upright picture, before any reduction.
     pub size: [u32; 2],
     pub reduction: Reduction,
+    /// The file is an animation or has several pages, and this is the first.
+    pub has_more_frames: bool,
     _share: Share,
 }
 
@@ -52,7 +58,13 @@ pub struct Reduction {
 
 impl Decoded {
     fn as_stored(pixels: DynamicImage, size: [u32; 2], by: usize, _share: Share) -> Self {
-        Self { pixels, size, reduction: Reduction { by, overhang: [0; 2] }, _share }
+        Self {
+            pixels,
+            size,
+            reduction: Reduction { by, overhang: [0; 2] },
+            has_more_frames: false,
+            _share,
+        }
     }
 
     fn set_upright(&mut self, orientation: Orientation) {
@@ -104,7 +116,7 @@ fn decode(path: &Path, need: Need, job: &Job) -> Result<Decoded, Reason> {
     let (format, len, reader) = open().map_err(|error| error.to_string())?;
     let (mut decoded, orientation) = match format {
         Some(ImageFormat::Jpeg) => decode_jpeg(reader, len, need)?,
-        Some(format) => decode_other(ImageReader::with_format(reader, format))?,
+        Some(format) => decode_other(reader, format)?,
         None if len == 0 => return Err("it is empty".to_owned()),
         None => return Err("it is damaged, or of a format that is not supported".to_owned()),
     };
@@ -122,14 +134,18 @@ fn damaged(cause: impl ToString) -> Reason {
 
 fn reserve([width, height]: [u32; 2], bytes: impl FnOnce(u64) -> u64) -> Result<Share, Reason> {
     let pixels = u64::from(width) * u64::from(height);
-    (pixels <= MAX_PIXELS).then(|| Share::take(bytes(pixels))).flatten().ok_or_else(|| {
-        let [width, height] = [width, height].map(format::count);
-        format!("it is too large ({width} x {height} pixels)")
-    })
+    (pixels <= MAX_PIXELS && width.max(height) <= MAX_SIDE)
+        .then(|| Share::take(bytes(pixels)))
+        .flatten()
+        .ok_or_else(|| {
+            let [width, height] = [width, height].map(format::count);
+            format!("it is too large ({width} x {height} pixels)")
+        })
 }
 
 fn decode_other(
-    mut reader: ImageReader<impl BufRead + Seek>,
+    mut file: impl BufRead + Seek,
+    format: ImageFormat,
 ) -> Result<(Decoded, Orientation), Reason> {
     let explain = |error| match error {
         ImageError::Unsupported(_) => UNSUPPORTED.to_owned(),
@@ -138,13 +154,31 @@ fn decode_other(
     };
     let mut limits = Limits::no_limits();
     limits.max_alloc = Some(BUDGET);
+    let mut reader = ImageReader::with_format(&mut file, format);
     reader.limits(limits);
     let mut decoder = reader.into_decoder().map_err(explain)?;
     let (size, bytes) = (decoder.dimensions().into(), decoder.total_bytes());
     let share = reserve(size, |pixels| bytes + bytes.max(SPARE_BYTES_PER_PIXEL * pixels))?;
     let orientation = decoder.orientation().unwrap_or(Orientation::NoTransforms);
     let pixels = DynamicImage::from_decoder(decoder).map_err(explain)?;
-    Ok((Decoded::as_stored(pixels, size, 1, share), orientation))
+    let decoded = Decoded::as_stored(pixels, size, 1, share);
+    // What cannot be told is taken to have more.
+    let has_more_frames = file.rewind().is_err() || has_more_frames(file, format).unwrap_or(true);
+    Ok((Decoded { has_more_frames, ..decoded }, orientation))
+}
+
+fn has_more_frames(file: impl BufRead + Seek, format: ImageFormat) -> Option<bool> {
+    Some(match format {
+        ImageFormat::Png => PngDecoder::new(file).ok()?.is_apng().ok()?,
+        ImageFormat::WebP => WebPDecoder::new(file).ok()?.has_animation(),
+        ImageFormat::Tiff => tiff::decoder::Decoder::new(file).ok()?.more_images(),
+        ImageFormat::Gif => {
+            let mut frames = gif::Decoder::new(file).ok()?;
+            frames.next_frame_info().ok()?;
+            frames.next_frame_info().ok()?.is_some()
+        }
+        _ => false,
+    })
 }
 
 /// `image` would decode every pixel in colour, and fill what is missing of a cut-off file with grey.

@@ -58,6 +58,8 @@ pub struct Fingerprint {
     pub quality: u32,
     /// Its hashes say too little: unrelated pictures of its kind could share them.
     pub is_featureless: bool,
+    /// The hashes are of the first frame or page, and say nothing of the others.
+    pub has_more_frames: bool,
     pdq: [u64; 4],
     phash: [u64; 1],
 }
@@ -68,6 +70,7 @@ impl Fingerprint {
     }
 
     fn of_picture(decoded: Decoded) -> Self {
+        let has_more_frames = decoded.has_more_frames;
         let (size, width) = (decoded.size, decoded.pixels.width() as usize);
         let (reduction, levels) = (decoded.reduction, brightness(decoded.pixels));
         let shrunk = |filter: fn(usize, usize) -> Filter, cells: usize| {
@@ -90,7 +93,14 @@ impl Fingerprint {
         let levels = Vec::from_iter(levels.into_iter().map(|level| level.round() as u8));
         let low = filtered(&levels, PHASH_GRID, [&Filter::cosines(PHASH_GRID, 0..8); 2]);
         let is_featureless = quality < LEAST_QUALITY || is_hollow;
-        Self { size, quality, is_featureless, pdq: bits(&spectrum), phash: bits(&low) }
+        Self {
+            size,
+            quality,
+            is_featureless,
+            has_more_frames,
+            pdq: bits(&spectrum),
+            phash: bits(&low),
+        }
     }
 
     /// The highest bit of the first word is the first of the hash as it is written.

@@ -81,7 +81,9 @@ impl Album {
 
 /// Where fingerprints are kept between runs, if the system has a place for that.
 pub fn cache_folder() -> Option<PathBuf> {
-    Some(dirs::cache_dir()?.join("warpdesk").join("photos"))
+    // On Windows too, so that tests and the benchmark can keep out of the user's cache.
+    let named = std::env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|it| it.is_absolute());
+    Some(named.or_else(dirs::cache_dir)?.join("warpdesk").join("photos"))
 }
 
 /// An album for each of `folders`. No file is in two of them, or twice in one.

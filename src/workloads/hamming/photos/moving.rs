@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 use trash::{TrashItem, os_limited};
 
-use super::{Fingerprint, Photo, Skipped, Stamp};
+use super::{Fingerprint, Photo, Skipped, Stamp, cache};
 use crate::error::{About, Error, Result};
 use crate::job::{Job, Stage};
 
@@ -59,7 +59,7 @@ impl Removal {
     }
 
     fn check(&self, is_intact: impl Fn(&Photo) -> bool) -> Result<(), String> {
-        let keeper = self.keeper.path.display();
+        let keeper = self.keeper.path.file_name().unwrap_or_default().display();
         if !is_intact(&self.photo) {
             Err("it has changed or gone since it was hashed".to_owned())
         } else if !is_intact(&self.keeper) {
@@ -97,6 +97,7 @@ impl Destination {
 pub fn move_away(
     removals: &[Removal],
     destination: &Destination,
+    cache: Option<&Path>,
     journal: &Mutex<Journal>,
     job: &Job,
 ) -> Result<()> {
@@ -107,11 +108,8 @@ pub fn move_away(
     if let Destination::Folder(folder) = destination {
         fs::create_dir_all(folder).about(folder.display())?;
     }
-    let looks_the_same = decode_again(removals, job)?;
-    let is_intact = |photo: &Photo| {
-        looks_the_same[photo.path.as_path()]
-            && Stamp::of(&photo.path).is_ok_and(|stamp| stamp == photo.stamp)
-    };
+    let looks_the_same = decode_again(removals, cache, job)?;
+    let is_intact = |photo: &Photo| looks_the_same[photo.path.as_path()] && has_its_stamp(photo);
     let _phase = job.phase(Stage::Compute, "move photos");
     job.expect(removals.len());
     for removal in removals {
@@ -135,16 +133,29 @@ pub fn move_away(
 
 /// Whether each file still gives its fingerprint. That may be from the cache, and a disk or a
 /// program can change a file without changing its stamp.
-fn decode_again<'a>(removals: &'a [Removal], job: &Job) -> Result<HashMap<&'a Path, bool>> {
+fn decode_again<'a>(
+    removals: &'a [Removal],
+    cache: Option<&Path>,
+    job: &Job,
+) -> Result<HashMap<&'a Path, bool>> {
     let _phase = job.phase(Stage::Load, "check photos");
     let photos = removals.iter().flat_map(|removal| [&removal.photo, &removal.keeper]);
-    let expected: HashMap<_, _> = photos.map(|it| (it.path.as_path(), it.fingerprint)).collect();
-    job.expect(expected.len());
-    let compare = |(path, expected): (&'a Path, Fingerprint)| {
-        let is_same = path.is_file() && Fingerprint::of(path, job) == Ok(expected);
-        job.advance(1).map(|()| (path, is_same))
+    let by_path: HashMap<_, _> = photos.map(|photo| (photo.path.as_path(), photo)).collect();
+    job.expect(by_path.len());
+    let compare = |(path, photo): (&'a Path, &Photo)| {
+        job.check()?;
+        let is_same = has_its_stamp(photo) && Fingerprint::of(path, job) == Ok(photo.fingerprint);
+        job.advance(1)?;
+        if let Some(cache) = cache.filter(|_| !is_same && has_its_stamp(photo)) {
+            cache::forget_folder_of(path, cache);
+        }
+        Ok((path, is_same))
     };
-    expected.into_par_iter().map(compare).collect()
+    by_path.into_par_iter().map(compare).collect()
+}
+
+fn has_its_stamp(photo: &Photo) -> bool {
+    Stamp::of(&photo.path).is_ok_and(|stamp| stamp == photo.stamp)
 }
 
 /// Puts back what the journal has as moved. A photo whose old name is taken stays where it is.
@@ -196,7 +207,24 @@ fn restore(moved: &Moved, trashed: &Trashed) -> Result<(), String> {
     // Earlier files of the same name may be there too.
     let namesakes = trashed.get(&resolved(&moved.from)).into_iter().flatten();
     let latest = namesakes.filter(has_len).max_by_key(|item| item.time_deleted);
-    os_limited::restore_all([latest.ok_or("it is no longer there")?.clone()]).map_err(trash_failure)
+    take_from_trash(latest.ok_or("it is no longer there")?, &moved.from)
+}
+
+/// The library would only rename, which fails if the trash is on another disk or subvolume.
+#[cfg(unix)]
+fn take_from_trash(item: &TrashItem, to: &Path) -> Result<(), String> {
+    // By the freedesktop.org specification, `info/NAME.trashinfo` describes `files/NAME`.
+    let info = Path::new(&item.id);
+    let (trash, name) =
+        info.ancestors().nth(2).zip(info.file_stem()).ok_or("it cannot be found")?;
+    move_file(&trash.join("files").join(name), to).map_err(|error| error.to_string())?;
+    _ = fs::remove_file(info);
+    Ok(())
+}
+
+#[cfg(not(unix))]
+fn take_from_trash(item: &TrashItem, _: &Path) -> Result<(), String> {
+    os_limited::restore_all([item.clone()]).map_err(trash_failure)
 }
 
 fn trash_failure(error: trash::Error) -> String {

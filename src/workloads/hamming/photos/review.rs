@@ -82,7 +82,8 @@ impl Review {
             member.distance = own.distance(kept, self.hash);
             // A group is a chain of likenesses, whose far end may show something else.
             let is_far = member.distance > self.distance;
-            member.is_kept = index == *keeper || wishes[index].unwrap_or(is_far);
+            let may_hold_more = is_far || own.has_more_frames;
+            member.is_kept = index == *keeper || wishes[index].unwrap_or(may_hold_more);
         }
     }
 

@@ -11,6 +11,7 @@ use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Errand};
 use crate::ui::widgets::outbox::Post;
 use crate::ui::widgets::sentence;
+use crate::workloads::hamming::photos::cache_folder;
 use crate::workloads::hamming::photos::moving::{self, Destination, Journal, Removal};
 
 type SharedJournal = Arc<Mutex<Journal>>;
@@ -87,7 +88,13 @@ impl Mover {
             State::Ordered(order, removals) => {
                 let (journal, destination) = (order.journal.clone(), order.destination.clone());
                 self.errand = Errand::start(worker, Lane::Io, move |_, job| match &destination {
-                    Some(destination) => moving::move_away(&removals, destination, &journal, job),
+                    Some(destination) => moving::move_away(
+                        &removals,
+                        destination,
+                        cache_folder().as_deref(),
+                        &journal,
+                        job,
+                    ),
                     None => moving::undo(&journal, job),
                 });
                 State::Running(order)

@@ -29,9 +29,11 @@ pub fn date(photo: &Photo) -> jiff::civil::DateTime {
     jiff::tz::TimeZone::system().to_datetime(photo.stamp.modified())
 }
 
-/// How it stands to the keeper of its group.
+/// How it stands to the keeper of its group, or why that says too little.
 pub fn standing(reviewed: &Reviewed, place: Place) -> String {
+    let photo = reviewed.review.photo(reviewed.member(place)).1;
     match (place.member, reviewed.review.groups[place.group].keeper) {
+        _ if photo.fingerprint.has_more_frames => "more frames".to_owned(),
         (0, 0) => "suggested".to_owned(),
         (member, keeper) if member == keeper => "kept".to_owned(),
         _ => format!("distance {}", reviewed.member(place).distance),
@@ -46,9 +48,12 @@ pub fn switch(ui: &Ui, rect: Rect, reviewed: &Reviewed, place: Place) -> Option<
     response.widget_info(|| WidgetInfo::selected(Role::CheckBox, true, is_kept, label()));
     let (word, fill, color, tip) = match is_kept {
         true => ("Keep", colors.good, colors.on_accent, "This photo stays. Click to move it."),
-        false => {
-            ("Move", colors.raised, colors.text, "This photo is to be moved. Click to keep it.")
-        }
+        false => (
+            "Move",
+            colors.raised.lerp_to_gamma(colors.text, 0.14),
+            colors.text,
+            "This photo is to be moved. Click to keep it.",
+        ),
     };
     let is_lit = response.hovered() || response.has_focus();
     let fill = fill.lerp_to_gamma(colors.text, if is_lit { 0.2 } else { 0.0 });
