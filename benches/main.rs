@@ -3,11 +3,13 @@
 //! It drives the program itself, and fails if two devices or a peer disagree on an answer.
 
 mod cases;
+mod grep_cpu;
 mod inputs;
 mod peers;
 mod photos;
 mod process;
 mod reading;
+mod viewer;
 mod waits;
 mod window;
 
@@ -328,6 +330,12 @@ fn main() {
     }
     if is_wanted("waits") && bench.limits.is_object() {
         waits::print_table(&bench, arguments.small, arguments.log.as_deref());
+    }
+    if is_wanted("viewer") {
+        viewer::print_table(&bench, arguments.small);
+    }
+    if is_wanted("hard for the CPU") {
+        grep_cpu::print_table(&bench, arguments.small);
     }
     if is_wanted("window") {
         window::print_table(&bench, arguments.small);

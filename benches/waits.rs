@@ -3,19 +3,23 @@
 
 use std::path::Path;
 use std::process::Command;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use fastrand::Rng;
-use warpdesk::unstable::search::{self, Matches, Query};
-use warpdesk::unstable::{Device, Engine, EngineOptions, Job, Launch, Text, hamming};
+use warpdesk::unstable::search::{Question, Sieve, Sifted};
+use warpdesk::unstable::{
+    Corpus, Device, Engine, EngineOptions, Feed, Job, Launch, Source, Text, hamming,
+};
 
 use crate::inputs::Input;
 use crate::process::median;
+use crate::viewer::{self, filter, read_first_page};
 use crate::window::driver::{Storage, Window};
+use crate::window::median_and_worst;
 use crate::{Bench, cell, number};
 
 const TYPED: &str = "upstream timeout";
-const FIRST_PAGE: u64 = 50;
 
 /// `real_log` takes the place of the generated one for the random patterns.
 pub fn print_table(bench: &Bench, is_small: bool, real_log: Option<&Path>) {
@@ -43,8 +47,8 @@ pub fn print_table(bench: &Bench, is_small: bool, real_log: Option<&Path>) {
     random_patterns(&engine, &real_log.map_or(text, open));
 }
 
-fn open(path: &Path) -> Text {
-    Text::open(path, &Job::default()).expect("the input can be read")
+fn open(path: &Path) -> Arc<Corpus> {
+    viewer::open(path, &Job::default())
 }
 
 fn engine(device: Device, gpu_memory: Option<usize>) -> Engine {
@@ -56,30 +60,22 @@ fn ms_since(start: Instant) -> f64 {
     start.elapsed().as_secs_f64() * 1e3
 }
 
-fn median_and_worst(times: &[f64]) -> String {
-    let worst = times.iter().copied().fold(0.0, f64::max);
-    format!("{} ms, at worst {} ms", cell(median(times.iter().copied())), cell(worst))
-}
-
 /// From the pattern to its first page. `on_rows` is called with each page, the last one included.
 fn find(
     engine: &Engine,
-    text: &Text,
+    text: &Arc<Corpus>,
     pattern: &str,
     job: &Job,
-    mut on_rows: impl FnMut() + Send,
+    on_rows: impl Fn() + Sync,
 ) -> Option<u64> {
-    let query = Query { patterns: vec![pattern.to_owned()], ..Query::default() };
-    let mut show = |matches: Matches| {
-        std::hint::black_box(matches.selected(0..FIRST_PAGE));
+    let question = Question { filters: vec![filter(pattern, false)], ..Question::default() };
+    let show = |sifted: Sifted| {
+        read_first_page(&sifted);
         on_rows();
-        matches.selected_count()
+        sifted.selected.count()
     };
     let found = engine.install(|| {
-        let searcher = search::compile(&query, job)?;
-        let all =
-            search::run_with_previews(engine, text, &searcher, job, |so_far| _ = show(so_far))?;
-        Ok(show(all))
+        Sieve::default().sift(engine, text, &question, job, &|so_far| _ = show(so_far)).map(show)
     });
     assert!(found.is_ok() || job.check().is_err(), "{pattern}: {found:?}");
     found.ok()
@@ -116,22 +112,20 @@ fn empty_cache(bench: &Bench, log: &Path, pattern: &str) -> String {
 }
 
 /// Of a text that does not fit, up to 1 GiB is left free to work in.
-fn memory_for_half(text: &Text) -> usize {
-    let half = text.range.len() / 2;
+fn memory_for_half(text: &Arc<Corpus>) -> usize {
+    let half = text.byte_len() / 2;
     half + half.min(1 << 30)
 }
 
-fn half_resident(text: &Text, device: Device) -> String {
+fn half_resident(text: &Arc<Corpus>, device: Device) -> String {
     let engine = engine(device, Some(memory_for_half(text)));
     find(&engine, text, "", &Job::default(), || ());
-    let (mut first_rows, mut whole, mut cancelling) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut first_rows, mut whole, mut cancelling) = (Vec::<f64>::new(), Vec::new(), Vec::new());
     for pattern in keystrokes() {
-        let (started, mut first) = (Instant::now(), None);
-        find(&engine, text, pattern, &Job::default(), || {
-            _ = first.get_or_insert(ms_since(started))
-        });
+        let (started, first) = (Instant::now(), OnceLock::new());
+        find(&engine, text, pattern, &Job::default(), || _ = first.set(ms_since(started)));
         whole.push(ms_since(started));
-        first_rows.extend(first);
+        first_rows.extend(first.get());
 
         let job = Job::default();
         std::thread::scope(|scope| {
@@ -149,7 +143,7 @@ fn half_resident(text: &Text, device: Device) -> String {
 }
 
 /// From a keystroke to the frame that shows a count marked as unfinished.
-fn half_resident_in_window(log: &Path, text: &Text) -> String {
+fn half_resident_in_window(log: &Path, text: &Arc<Corpus>) -> String {
     let (files, gpu_memory) = (vec![log.to_owned()], Some(memory_for_half(text)));
     let storage = Storage::with_settings(r#"{ "window": { "device": "Gpu" } }"#);
     let mut window = Window::launch(&storage, Launch { files, gpu_memory, ..Launch::default() });
@@ -166,10 +160,11 @@ fn half_resident_in_window(log: &Path, text: &Text) -> String {
     format!("first rows {}; {marked} of {} were unfinished", median_and_worst(&times), marks.len())
 }
 
-fn beside_hamming(engine: &Engine, text: &Text, codes: &Path) -> String {
+fn beside_hamming(engine: &Engine, text: &Arc<Corpus>, codes: &Path) -> String {
     let job = Job::default();
-    let codes =
-        hamming::read(&open(codes), &Default::default(), &job).expect("the codes can be read");
+    let codes = Text::open(codes, &job)
+        .and_then(|text| hamming::read(&text, &Default::default(), &job))
+        .expect("the codes can be read");
     find(engine, text, "", &Job::default(), || ());
     let query = hamming::Query { distance: 32, ..hamming::Query::default() };
     std::thread::scope(|scope| {
@@ -188,12 +183,12 @@ fn beside_hamming(engine: &Engine, text: &Text, codes: &Path) -> String {
 }
 
 /// Also checks each count over the text's start against the CPU's.
-fn random_patterns(engine: &Engine, text: &Text) {
+fn random_patterns(engine: &Engine, text: &Arc<Corpus>) {
     const PATTERNS: u64 = 300;
     const CHECKED_LEN: usize = 4 << 20;
-    let mut start = text.clone();
-    start.range.end = start.range.end.min(CHECKED_LEN);
-    let lines: Vec<String> = start
+    let head = Source::from_bytes("start", text.volumes[0].head(CHECKED_LEN).into_owned());
+    let start = Feed::of_source(&head, None, &Job::default()).expect("the start is text").latest();
+    let lines: Vec<String> = head
         .bytes()
         .split(|&byte| byte == b'\n')
         .map(|line| String::from_utf8_lossy(line).into_owned())

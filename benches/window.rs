@@ -51,13 +51,13 @@ pub fn print_table(bench: &Bench, is_small: bool) {
     row("Memory after 250, 1,000 and 4,000 random actions", long_use(bench));
 }
 
-fn milliseconds(work: impl FnOnce()) -> f64 {
+pub fn milliseconds(work: impl FnOnce()) -> f64 {
     let started = Instant::now();
     work();
     started.elapsed().as_secs_f64() * 1e3
 }
 
-fn median_and_worst(times: &[f64]) -> String {
+pub fn median_and_worst(times: &[f64]) -> String {
     format!(
         "{} ms, at worst {} ms",
         cell(median(times.iter().copied())),
@@ -180,7 +180,7 @@ fn typing(window: &mut Window) -> String {
     median_and_worst(&Vec::from_iter("upstream timeout".chars().map(keystroke)))
 }
 
-fn window_on(device: &str) -> Window {
+pub fn window_on(device: &str) -> Window {
     let settings = json!({ "window": { "device": device }, "Hamming": { "distance": 80 } });
     Window::open(&Storage::with_settings(settings), &[])
 }
@@ -217,6 +217,17 @@ fn cancelling(device: &str, codes: &Path) -> String {
     format!("{} ms", cell(ms))
 }
 
+/// What this process holds besides mapped files, in bytes; 0 where the system does not tell.
+pub fn anonymous_memory() -> usize {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let field = |name: &str| {
+        status.lines().find_map(|line| {
+            line.strip_prefix(name)?.trim_end_matches("kB").trim().parse::<usize>().ok()
+        })
+    };
+    field("RssAnon:").unwrap_or(0) * 1024
+}
+
 fn long_use(bench: &Bench) -> String {
     let mut window = Window::open(&Storage::default(), &[]);
     let files = [
@@ -232,13 +243,9 @@ fn long_use(bench: &Bench) -> String {
         let gpu = window.come_to_rest([0, 3, 0, 1, 2].map(|file| &files[file]));
         // An idle window hands freed memory back.
         std::thread::sleep(Duration::from_secs(1));
-        let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let host = status.lines().find_map(|line| {
-            line.strip_prefix("RssAnon:")?.trim_end_matches("kB").trim().parse::<usize>().ok()
-        });
         format!(
             "{} MB{}",
-            host.unwrap_or(0) / 1000,
+            anonymous_memory() / 1_000_000,
             gpu.map_or(String::new(), |gpu| format!(" + {gpu}"))
         )
     };

@@ -45,11 +45,20 @@ struct Scan {
     // One of each for each chunk.
     Block* counts;
     ChunkStates* states;
+    Verdicts verdicts;
 };
 
+// A bit for each byte, from the lowest: whether it is a line feed.
+INLINE u32 line_feed_bits(uint4 vector) {
+    const auto of_word = [](u32 word) { return (line_feeds(word) >> 7) * 0x01020408 >> 24; };
+    return of_word(vector.x) | of_word(vector.y) << 4 | of_word(vector.z) << 8 |
+           of_word(vector.w) << 12;
+}
+
 // A table of `u8` states lies wholly in shared memory, one of `u16` only in its first rows.
-// With `DECODES` the automaton reads characters, otherwise bytes.
-template <typename State, bool DECODES>
+// With `DECODES` the automaton reads characters, otherwise bytes. With `JUDGES` it notes which
+// lines match, and not only how many.
+template <typename State, bool DECODES, bool JUDGES>
 struct Walker {
     // A small table over bytes has a column for each, which saves looking up its class.
     static constexpr bool HAS_CLASSES = DECODES || sizeof(State) > 1;
@@ -62,43 +71,59 @@ struct Walker {
     u32 line_ends = 0;
     // Bytes ahead that belong to a character which has been read.
     u32 skipped = 0;
+    // A bit for each byte of the current vector: whether a matching line ends there.
+    u32 match_ends = 0;
+    Verdicts verdicts = {};
 
-    INLINE void step(u32 symbol_class) {
+    INLINE void step(u32 symbol_class, u32 place) {
         const u32 index = state * scan.row_len + symbol_class;
         if (sizeof(State) == 1 || state < scan.shared_rows) {
             state = shared_table[index];
         } else {
             state = __ldg(reinterpret_cast<const State*>(scan.table) + index);
         }
-        matching += state == AFTER_MATCH;
+        if (!JUDGES) matching += state == AFTER_MATCH;
+        if (JUDGES && state == AFTER_MATCH) match_ends |= 1 << place;
     }
 
     INLINE u32 class_of(u32 symbol) const { return HAS_CLASSES ? shared_classes[symbol] : symbol; }
 
-    INLINE void read(Decoded decoded) {
+    INLINE void read(Decoded decoded, u32 place) {
         const u32 symbol = decoded.symbol;
-        step(symbol < SHARED_SYMBOLS ? class_of(symbol) : __ldg(scan.classes + symbol));
+        step(symbol < SHARED_SYMBOLS ? class_of(symbol) : __ldg(scan.classes + symbol), place);
         skipped = decoded.len;
     }
 
-    INLINE void read_word(u32 word, u32 next_word) {
+    INLINE void read_word(u32 word, u32 next_word, u32 place) {
 #pragma unroll
         for (u32 byte = 0; byte < 4; ++byte) {
             if (DECODES) {
-                if (skipped == 0) read(decode(__funnelshift_r(word, next_word, 8 * byte)));
+                if (skipped == 0)
+                    read(decode(__funnelshift_r(word, next_word, 8 * byte)), place + byte);
                 --skipped;
             } else {
-                step(class_of(byte_of(word, byte)));
+                step(class_of(byte_of(word, byte)), place + byte);
             }
         }
     }
 
     INLINE void read_vector(uint4 vector, u32 next_word) {
+        match_ends = 0;
+        read_word(vector.x, vector.y, 0);
+        read_word(vector.y, vector.z, 4);
+        read_word(vector.z, vector.w, 8);
+        read_word(vector.w, next_word, 12);
+        matching += __popc(match_ends);
+        if (match_ends && verdicts.words) note_matches(line_feed_bits(vector));
         line_ends += count_line_feeds(vector);
-        read_word(vector.x, vector.y);
-        read_word(vector.y, vector.z);
-        read_word(vector.z, vector.w);
-        read_word(vector.w, next_word);
+    }
+
+    INLINE void note_matches(u32 line_feeds) const {
+#pragma unroll 1
+        for (u32 left = match_ends; left; left &= left - 1) {
+            const u32 bytes_before = ~left & (left - 1);
+            verdicts.set(line_ends + __popc(line_feeds & bytes_before));
+        }
     }
 
     // Loads all at once, then reads `UNROLLED` at a time and moves the rest down. The driver's
@@ -127,9 +152,12 @@ struct Walker {
     INLINE void read_ragged(const u8* at, const u8* end) {
 #pragma unroll 1
         for (; at < end; ++at) {
-            line_ends += *at == '\n';
-            if (skipped == 0) read(DECODES ? decode_at(at) : Decoded{*at, 1});
+            match_ends = 0;
+            if (skipped == 0) read(DECODES ? decode_at(at) : Decoded{*at, 1}, 0);
             --skipped;
+            matching += match_ends;
+            if (match_ends && verdicts.words) verdicts.set(line_ends);
+            line_ends += *at == '\n';
         }
     }
 
@@ -197,7 +225,7 @@ INLINE const u8* last_line_end(const u8* begin) {
     return nullptr;
 }
 
-template <typename State, bool DECODES>
+template <typename State, bool DECODES, bool JUDGES>
 INLINE void scan_chunks(const Scan& scan) {
     constexpr u32 SYMBOLS = DECODES ? SHARED_SYMBOLS : 256;
     __shared__ u8 classes[SYMBOLS];
@@ -227,12 +255,16 @@ INLINE void scan_chunks(const Scan& scan) {
         // REJECTED ignores the rest of the line before.
         seed = REJECTED, lead_from = line_end, is_guess = false;
     }
-    Walker<State, DECODES> walker{scan, classes, reinterpret_cast<const State*>(table)};
+    Walker<State, DECODES, JUDGES> walker{scan, classes, reinterpret_cast<const State*>(table)};
     walker.lead_in(seed & ~SEED_IS_EXACT, lead_from, at);
     const u16 guessed_entry = is_guess ? walker.state : NOT_GUESSED;
+    if (JUDGES) {
+        walker.verdicts = scan.verdicts.of_chunk(chunk);
+        walker.verdicts.clear();
+    }
 
     // The other walks are bound by their lookups, and need the shared memory for their tables.
-    if constexpr (!Walker<State, DECODES>::HAS_CLASSES) {
+    if constexpr (!Walker<State, DECODES, JUDGES>::HAS_CLASSES) {
         if (all_are_whole) {
             walker.read_together(at);
         } else {
@@ -248,16 +280,28 @@ INLINE void scan_chunks(const Scan& scan) {
 }
 
 KERNEL void __launch_bounds__(1024, 1) scan_bytes_small(const Scan scan) {
-    scan_chunks<u8, false>(scan);
+    scan_chunks<u8, false, false>(scan);
 }
 KERNEL void __launch_bounds__(1024, 1) scan_bytes_large(const Scan scan) {
-    scan_chunks<u16, false>(scan);
+    scan_chunks<u16, false, false>(scan);
 }
 KERNEL void __launch_bounds__(1024, 1) scan_characters_small(const Scan scan) {
-    scan_chunks<u8, true>(scan);
+    scan_chunks<u8, true, false>(scan);
 }
 KERNEL void __launch_bounds__(1024, 1) scan_characters_large(const Scan scan) {
-    scan_chunks<u16, true>(scan);
+    scan_chunks<u16, true, false>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) judge_bytes_small(const Scan scan) {
+    scan_chunks<u8, false, true>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) judge_bytes_large(const Scan scan) {
+    scan_chunks<u16, false, true>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) judge_characters_small(const Scan scan) {
+    scan_chunks<u8, true, true>(scan);
+}
+KERNEL void __launch_bounds__(1024, 1) judge_characters_large(const Scan scan) {
+    scan_chunks<u16, true, true>(scan);
 }
 
 struct Summary {
@@ -266,6 +310,9 @@ struct Summary {
     u32 exit;
     u32 unsure_blocks;
     u32 candidates;
+    // Chunks whose verdicts differ and have no room, and the most lines in one of them.
+    u32 crowded_chunks;
+    u32 most_lines;
 };
 
 struct SumChunks {
@@ -276,11 +323,12 @@ struct SumChunks {
     Summary* summary;
     // Null, or a list to fill with the unsure chunks in which a line ends.
     u32* candidates;
+    Verdicts verdicts;
 };
 
 // Adds up the chunks of each result block, and raises a flag if any chunk guessed wrong.
 KERNEL void sum_chunks(const SumChunks args) {
-    const auto& [counts, states, chunks, blocks, summary, candidates] = args;
+    const auto& [counts, states, chunks, blocks, summary, candidates, verdicts] = args;
     const u64 first = thread_index() * CHUNKS_PER_BLOCK;
     if (first >= chunks) return;
     Block sum{0, 0};
@@ -297,6 +345,12 @@ KERNEL void sum_chunks(const SumChunks args) {
                 counts[chunk].matching = 0;
             }
         }
+        if (verdicts.words && count.lines > verdicts.capacity() && count.matching > 0 &&
+            count.matching != count.lines) {
+            is_unsure = true;
+            atomicAdd(&summary->crowded_chunks, 1);
+            atomicMax(&summary->most_lines, count.lines);
+        }
         const ChunkStates own = states[chunk];
         if (own.guessed_entry != NOT_GUESSED && own.guessed_entry != states[chunk - 1].exit) {
             summary->guessed_wrong = 1;
@@ -308,4 +362,52 @@ KERNEL void sum_chunks(const SumChunks args) {
         atomicAdd(&summary->unsure_blocks, 1);
     }
     blocks[thread_index()] = sum;
+}
+
+constexpr u32 PACK_THREADS = 256;
+
+struct PackVerdicts {
+    const Block* counts;
+    u64 chunks;
+    const Block* blocks;
+    Verdicts verdicts;
+    // For each PACK_THREADS result blocks, the bit of their first line.
+    const u64* first_bits;
+    // All clear at first.
+    u32* packed;
+};
+
+// The sum of `value` over the threads before this one. The whole block must call it.
+INLINE u32 sum_before(u32 value) {
+    __shared__ u32 warp_sums[PACK_THREADS / WARP];
+    u32 through = value;
+    for (u32 distance = 1; distance < WARP; distance *= 2) {
+        const u32 earlier = __shfl_up_sync(ALL_LANES, through, distance);
+        if (lane() >= distance) through += earlier;
+    }
+    if (lane() == WARP - 1) warp_sums[threadIdx.x / WARP] = through;
+    __syncthreads();
+    for (u32 warp = 0; warp < threadIdx.x / WARP; ++warp) through += warp_sums[warp];
+    return through - value;
+}
+
+// Puts the chunks' verdicts end to end, but for those of unsure blocks. A thread takes one block.
+KERNEL void __launch_bounds__(PACK_THREADS) pack_verdicts(const PackVerdicts args) {
+    const u64 first = thread_index() * CHUNKS_PER_BLOCK;
+    const Block block = first < args.chunks ? args.blocks[thread_index()] : Block{0, 0};
+    u64 bit = args.first_bits[blockIdx.x] + sum_before(block.lines);
+    if (block.matching == 0 || block.matching == COUNT_IS_UNSURE) return;
+    for (u64 chunk = first; chunk < min(first + CHUNKS_PER_BLOCK, args.chunks); ++chunk) {
+        const Block count = args.counts[chunk];
+        const u32* words = args.verdicts.of_chunk(chunk).words;
+        for (u32 line = 0; count.matching > 0 && line < count.lines; line += 32) {
+            const u32 all = NONE >> (32 - min(count.lines - line, 32u));
+            const u32 word = count.matching == count.lines ? all : words[line / 32];
+            const u64 shifted = u64(word) << bit % 32;
+            u32* to = args.packed + (bit + line) / 32;
+            if (u32(shifted)) atomicOr(to, u32(shifted));
+            if (shifted >> 32) atomicOr(to + 1, u32(shifted >> 32));
+        }
+        bit += count.lines;
+    }
 }

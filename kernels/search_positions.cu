@@ -31,6 +31,7 @@ static_assert(FIRST_START_SET == FIRST_STEP_SET + NEIGHBOURS * NEIGHBOURS);
 static_assert(FIRST_READER_SET == FIRST_START_SET + NEIGHBOURS * NEIGHBOURS);
 
 constexpr u32 MAX_JUMPS = 128;
+constexpr u8 ESCAPE = 27;
 
 struct Confirm {
     Items items;
@@ -39,6 +40,7 @@ struct Confirm {
     // The lowest byte of the text that is on the card.
     const u8* lowest;
     Block* counts;
+    Verdicts verdicts;
     // By byte, or with `reads_characters` by code point.
     const u8* classes;
     // By class.
@@ -52,6 +54,8 @@ struct Confirm {
     u32 jump_count;
     bool lowest_starts_line;
     bool reads_characters;
+    // Whether a line with a terminal's control sequence is left to the CPU.
+    bool doubts_escapes;
 };
 
 template <u32 WORDS>
@@ -74,13 +78,15 @@ struct Walker {
     const u16* byte_entries;
     const u16* jump_contexts;
     const Set* sets;
-    u32 lines_left;
+    const Verdicts verdicts;
+    const u32 lines;
     // Bytes ahead that are before the first line, or belong to a character which has been read.
     u32 skipped;
     const Set loops = sets[LOOPS_SET], jumpers = sets[JUMPERS_SET];
     // The positions that have just read a symbol.
     Set state = {};
     u32 before = LINE_EDGE;
+    u32 lines_left = lines;
     u32 matching = 0;
     // The entries of all symbols so far, for their flags.
     u32 seen = 0;
@@ -122,7 +128,9 @@ struct Walker {
     // Position 0 stands for a match.
     INLINE void end_line() {
         if (lines_left > 0) {
-            matching += (state.words[0] & 1) && !state.meets(sets[REJECTED_SET]);
+            const bool matches = (state.words[0] & 1) && !state.meets(sets[REJECTED_SET]);
+            matching += matches;
+            if (matches && verdicts.words) verdicts.set(lines - lines_left);
             --lines_left;
         }
         state = {};
@@ -182,6 +190,7 @@ INLINE void confirm_chunks(const Confirm& args) {
     for (u32 byte = threadIdx.x; byte < 256; byte += THREADS) {
         const bool looks_ahead = byte == '\r' || (args.reads_characters && byte >= 0x80);
         byte_entries[byte] = args.entries[args.classes[byte]] | (looks_ahead ? LOOKS_AHEAD : 0);
+        if (args.doubts_escapes && byte == ESCAPE) byte_entries[byte] |= CLASS_IS_UNSURE;
     }
     static_assert(MAX_JUMPS <= THREADS);
     if (threadIdx.x < args.jump_count) jump_contexts[threadIdx.x] = args.jump_contexts[threadIdx.x];
@@ -200,8 +209,10 @@ INLINE void confirm_chunks(const Confirm& args) {
                          byte_entries,
                          jump_contexts,
                          reinterpret_cast<const Positions<WORDS>*>(sets),
+                         args.verdicts.of_chunk(chunk),
                          args.counts[chunk].lines,
                          skipped};
+    walker.verdicts.clear();
     walker.read_lines(start - skipped);
     if (!(walker.seen & CLASS_IS_UNSURE)) args.counts[chunk].matching = walker.matching;
 }

@@ -31,7 +31,7 @@ pub mod unstable {
     pub use crate::error::{Error, Result};
     pub use crate::gpu::{DISPLAY_RESERVE, Profile, Support};
     pub use crate::hint::{Hint, Setting, Warning};
-    pub use crate::input::{Change, Source, Text};
+    pub use crate::input::{Change, Corpus, Feed, Source, Text};
     pub use crate::job::Job;
     pub use crate::output::save;
     pub use crate::ui::{App, Launch};
@@ -46,7 +46,7 @@ pub fn main() -> ! {
         use windows_sys::Win32::System::Console::{ATTACH_PARENT_PROCESS, AttachConsole};
         AttachConsole(ATTACH_PARENT_PROCESS);
     }
-    let arguments = <cli::Arguments as clap::Parser>::parse();
+    let arguments = cli::Arguments::of_process();
     let status = match arguments.command {
         Some(command) => cli::run(command),
         None => {

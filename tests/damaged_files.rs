@@ -184,6 +184,6 @@ fn patterns() {
             ..crate::search::query(&String::from_utf8_lossy(typed.bytes()))
         };
         search::run(engine, typed, &search::compile(&query, job)?, None, job)
-            .map(|matches| _ = matches.selected(0..10))
+            .map(|matches| _ = matches.first_selected(10))
     });
 }

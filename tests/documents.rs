@@ -29,7 +29,7 @@ fn each_document_keeps_its_own_query() {
     window.click("Ignore case");
     window.expect("2 matching lines");
     window.press(CTRL_SHIFT, Key::Tab);
-    window.expect("of 4 lines");
+    window.expect("of 4");
     window.fill("Pattern", "C");
     window.expect("0 matching lines");
 }

@@ -27,8 +27,7 @@ on_both_devices! {
         File::create(&path).unwrap();
         // Reading the mapping, as the window does for every frame, must not raise SIGBUS.
         assert_eq!(text.bytes()[1 << 20], 0);
-        let page = matches.selected(0..10);
-        assert!(matches.stored(&page[0]).iter().all(|&byte| byte == 0));
+        assert!(matches!(matches.lines().bytes_of(5..6), Err(Error::Changed(_))));
         let cipher = crate::shift::cipher(shift::Alphabet::Bytes, 1);
         let outcomes = [
             rig.try_run(|engine, job| search::run(engine, &text, &matches.searcher, None, job).map(drop)),
@@ -154,25 +153,6 @@ fn an_empty_file_is_answered_and_one_of_the_wrong_kind_is_named() {
         folder.run(&[workload, "picture"]).assert_fails_with("this is not text");
         folder.run(&[workload, "sheet"]).assert_fails_with("the zip data is damaged");
     }
-}
-
-#[test]
-fn joining_files_fails_if_one_is_rewritten_meanwhile() {
-    let folder = Folder::new();
-    let paths = [folder.write("a", "a\n".repeat(40_000_000)), folder.write("b", "b\n")];
-    let (job, file) = (Job::default(), File::options().write(true).open(&paths[0]).unwrap());
-    let joined = std::thread::scope(|scope| {
-        let joining = scope.spawn(|| Text::join("both", &paths, None, &job));
-        for second in 1.. {
-            file.set_modified(std::time::UNIX_EPOCH + std::time::Duration::from_secs(second))
-                .unwrap();
-            if joining.is_finished() {
-                break;
-            }
-        }
-        joining.join().unwrap()
-    });
-    assert!(matches!(joined, Err(Error::Changed(_))));
 }
 
 #[test]

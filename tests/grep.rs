@@ -46,7 +46,9 @@ on_both_devices! {
         let flag_sets = [
             "", "-i", "-w", "-x", "-v", "-n", "-c", "-l", "-q", "-o", "-on", "-H", "-h", "-m3", "-m0", "-cv", "-lv", "-ov", "-cm2", "-iwn", "-A2", "-B2 -n",
             "-C1 -n", "-C0", "-C3 -A1 -v", "-m2 -A9 -n", "-o -C1", "--color=always -n", "--color=always -o", "--color=always -v -C1", "--color=always -c",
-            "--color=always -l", "-e fine", "-f patterns", "-B40000 -m9000 -n",
+            "--color=always -l", "-e fine", "-f patterns", "-B40000 -m9000 -n", "-L", "-Lv", "-L -l", "-l -L", "-Lc", "-Lq", "-b", "-bo", "-bn -C1",
+            "--color=always -bn", "-s", "-Z", "-Zl", "-ZL", "-Zc", "-Z -C1 --color=always", "-2", "-n12", "-1v -A0", "--label=piped -H", "--label=piped -l",
+            "--line-buffered", "-C1 --no-group-separator", "--exclude=b.*", "--exclude=*.log --include=a.*", "--include=* --exclude=deep/b.log",
         ];
         let targets = ["a.log", "a.log logs/deep/b.log logs/deep/c.txt", "big.log", "-", "-r --include=*.log logs", "a.log missing"];
         let piped = sample(150_000);
@@ -64,6 +66,99 @@ on_both_devices! {
             assert!((found.status, &found.stdout) == (expected.status, &expected.stdout), "{words}: {}", found.stderr);
         }
     }
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs GNU grep"]
+fn folders_are_walked_as_gnu_grep_walks_them() {
+    let folder = Folder::new();
+    for name in [
+        "top/a.log",
+        "top/a.txt",
+        "top/.git/b.log",
+        "top/sub/c.log",
+        "top/sub/old/d.log",
+        "outside/e.log",
+    ] {
+        folder.write(name, format!("miss\nhit in {name}\n"));
+    }
+    folder.write("top/binary", b"hit\n\0\n");
+    for (link, target) in
+        [("top/out", "../outside"), ("top/link.log", "a.log"), ("top/sub/loop", "..")]
+    {
+        std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
+    }
+    let flag_sets = [
+        "-r",
+        "-R",
+        "-rI",
+        "-rIc",
+        "-rIL",
+        "-rIa -c",
+        "-r --exclude-dir=.git",
+        "-r --exclude-dir=s*/ --exclude-dir=.git",
+        "-R --exclude-dir=out",
+        "-r --exclude-dir=top",
+        "-r --exclude=*.log",
+        "-r --exclude=a.* --include=*.txt",
+        "-r --include=*.log --exclude=c*",
+        "-rs missing",
+    ];
+    for (flags, target) in flag_sets
+        .iter()
+        .flat_map(|flags| ["top", "top/sub top/a.log", ""].map(|target| (flags, target)))
+    {
+        let words = format!("-e hit {flags} {target}");
+        let run = |command: &mut std::process::Command| {
+            let output =
+                Output::of(command.args(words.split_whitespace()).current_dir(folder.path()), b"");
+            // GNU grep takes a folder's files in no particular order.
+            let mut lines = Vec::from_iter(output.stdout.lines().map(Result::unwrap));
+            lines.sort();
+            (output.status, lines, output.stderr.contains("missing"))
+        };
+        assert_eq!(
+            run(program().arg("grep")),
+            run(std::process::Command::new("grep").arg("-a")),
+            "{words}"
+        );
+    }
+}
+
+#[test]
+fn further_patterns_narrow_the_lines_of_files_and_pipes() {
+    let (folder, input) = (Folder::new(), sample(100_000));
+    folder.write("log", &input);
+    let is_wanted = |line: &str| {
+        line.contains('r')
+            && line.contains("ok")
+            && line.contains(' ')
+            && !line.contains('E')
+            && !line.contains('s')
+    };
+    let expected = (1..)
+        .zip(input.lines())
+        .filter(|line| is_wanted(line.1))
+        .map(|(number, line)| format!("{number}:{line}\n"));
+    let (expected, words) = (
+        Vec::from_iter(expected),
+        ["grep", "r", "--and", "ok", "--not", "E", "--and", " ", "--not", "s"],
+    );
+    for target in ["log", "-"] {
+        let run = |flag| {
+            Output::of(
+                program().current_dir(folder.path()).args(words).args([flag, target]),
+                input.as_bytes(),
+            )
+        };
+        assert_eq!(run("-n").text(), expected.concat());
+        assert_eq!(run("-nm3").text(), expected[..3].concat());
+        assert_eq!(run("-c").text(), format!("{}\n", expected.len()));
+        assert_eq!(run("--json").json()["result"]["matching_lines"], expected.len());
+    }
+    assert_eq!(run_with_input(&["grep", "-vi", "a", "--and", "B"], "ab\nb\nc\n").text(), "b\n");
+    assert_eq!(run_with_input(&["grep", "-e", "-1", "--and", "-2"], "-1\n-1-2\n").text(), "-1-2\n");
 }
 
 #[test]

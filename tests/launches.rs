@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use warpdesk::unstable::hamming::{self, Codes, Method, Tuning};
 use warpdesk::unstable::histogram::{self, Unit};
+use warpdesk::unstable::search::Sieve;
 use warpdesk::unstable::{Device, Engine, Error, Job, Profile, Result, search, shift, triangles};
 
+use crate::filters::{corpus_of, question};
 use crate::hamming::within;
 use crate::search::{query, scan};
 use crate::support::window::{Storage, Window};
@@ -53,7 +55,7 @@ fn on_a_gpu_texts_take_several_launches() {
         assert_sliced(kernel, |engine, job| {
             let matches =
                 search::run(engine, input, &search::compile(&query(pattern), job)?, None, job)?;
-            Ok(matches.selected(0..u64::MAX))
+            Ok(matches.first_selected(usize::MAX))
         });
     }
     for (kernel, unit) in [("count_bytes", Unit::Byte), ("count_characters", Unit::Char)] {
@@ -107,22 +109,25 @@ fn on_a_gpu_light_heavy_and_huge_vertices_take_several_launches() {
 #[test]
 #[ignore = "needs a GPU"]
 fn on_a_gpu_a_text_that_does_not_fit_shows_its_resident_part_first() {
-    let (rig, input) = (Rig::new(Device::Gpu, Some(8 << 20)), text(numbered_lines(2_000_000)));
-    let searcher = search::compile(&query("7$"), &Job::default()).unwrap();
-    let mut previews = Vec::new();
+    let (rig, input) = (Rig::new(Device::Gpu, Some(8 << 20)), corpus_of(numbered_lines(2_000_000)));
+    let (question, previews) = (question(&[query("7$")]), parking_lot::Mutex::new(Vec::new()));
     let all = rig.run(|engine, job| {
-        search::run_with_previews(engine, &input, &searcher, job, |so_far| previews.push(so_far))
+        Sieve::default()
+            .sift(engine, &input, &question, job, &|so_far| previews.lock().push(so_far))
     });
-    assert_eq!((all.is_finished(), all.selected_count()), (true, 200_000));
-    assert!(!previews.is_empty() && previews.is_sorted_by_key(search::Matches::line_count));
+    assert_eq!((all.is_finished, all.selected.count()), (true, 200_000));
+    let previews = previews.into_inner();
+    assert!(!previews.is_empty() && previews.is_sorted_by_key(|so_far| so_far.visible.count()));
     for so_far in previews {
-        assert!(!so_far.is_finished() && so_far.selected_count() == (so_far.line_count() + 3) / 10);
-        assert_eq!(so_far.selected(0..50), all.selected(0..50));
+        assert!(
+            !so_far.is_finished && so_far.selected.count() == (so_far.visible.count() + 3) / 10
+        );
+        assert!((0..50).all(|rank| so_far.selected.select(rank) == all.selected.select(rank)));
     }
 
     let (outcome, report) = rig.run(|engine, job| {
         Ok((
-            search::run_with_previews(engine, &input, &searcher, job, |_| job.cancel()).err(),
+            Sieve::default().sift(engine, &input, &question, job, &|_| job.cancel()).err(),
             job.report(),
         ))
     });

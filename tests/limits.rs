@@ -3,8 +3,6 @@
 use std::io::Write;
 use std::process::Command;
 
-use warpdesk::unstable::{Job, Text};
-
 use crate::code_files::npy;
 use crate::support::{Folder, Output, program};
 
@@ -46,15 +44,6 @@ fn zstd_frames_with_long_windows_are_read() {
     folder.write("long", frame.repeat(2));
     assert_eq!(folder.run(&["grep", "-c", "a", "long"]).text(), "2\n");
     run_capped(&folder, "grep -c a long").assert_fails_with("out of memory");
-}
-
-#[test]
-fn files_too_large_to_join_are_refused_before_they_are_read() {
-    let folder = Folder::new();
-    let paths = ["a", "b"].map(|name| folder.write(name, ""));
-    std::fs::File::create(&paths[1]).unwrap().set_len(65 << 30).unwrap();
-    let refusal = Text::join("2 files", &paths, None, &Job::default()).err().unwrap();
-    assert!(refusal.to_string().contains("more than 64.0 GiB"), "{refusal}");
 }
 
 #[test]

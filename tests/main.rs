@@ -15,6 +15,8 @@ mod documents;
 #[cfg(target_os = "linux")]
 mod drivers;
 mod faults;
+mod filters;
+mod following;
 #[cfg(target_os = "linux")]
 mod gallery;
 mod gpu_faults;
@@ -36,6 +38,7 @@ mod search_warnings;
 mod shift;
 mod stored_settings;
 mod triangles;
+mod viewer;
 mod window;
 mod window_faults;
 mod window_layers;

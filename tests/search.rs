@@ -4,6 +4,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use warpdesk::unstable::search::{self, Case, Matches, Query, Syntax};
 use warpdesk::unstable::{Job, Text};
 
+use crate::filters::{corpus_of, sift};
 use crate::support::{Rig, gzip, lines, random_text, reference, seeds, text, utf16, zstd};
 
 pub fn query(pattern: &str) -> Query {
@@ -14,14 +15,21 @@ pub fn scan(rig: &Rig, text: &Text, query: &Query) -> Matches {
     rig.run(|engine, job| search::run(engine, text, &search::compile(query, job)?, None, job))
 }
 
-fn numbers(matches: &Matches) -> Vec<u64> {
-    let numbers: Vec<u64> = matches.selected(0..u64::MAX).iter().map(|line| line.number).collect();
-    assert_eq!(numbers.len() as u64, matches.selected_count());
+/// The selected lines, as a scan that only counts finds them. One that keeps verdicts must agree.
+fn numbers(rig: &Rig, counted: &Matches) -> Vec<u64> {
+    let numbers = Vec::from_iter(counted.first_selected(usize::MAX).iter().map(|line| line.number));
+    assert_eq!(numbers.len() as u64, counted.selected_count());
+    let judged = rig.try_run(|engine, job| {
+        search::run_with_verdicts(engine, &counted.text, &counted.searcher, None, job)
+    });
+    let set = judged.unwrap().into_set();
+    assert_eq!(set.line_count(), counted.line_count());
+    assert!(set.members(0..u64::MAX).map(|line| line + 1).eq(numbers.iter().copied()));
     numbers
 }
 
 fn selected(rig: &Rig, input: impl AsRef<[u8]>, query: &Query) -> Vec<u64> {
-    numbers(&scan(rig, &text(input), query))
+    numbers(rig, &scan(rig, &text(input), query))
 }
 
 #[track_caller]
@@ -135,7 +143,7 @@ on_both_devices! {
                 let (wanted, query) = (Regex::new(pattern).unwrap(), Query { exclude: exclude.map(Regex::to_string), ..query(pattern) });
                 let expected = reference::line_numbers(input.as_bytes(), |line| wanted.is_match(line) && !exclude.is_some_and(|regex| regex.is_match(line)));
                 let (matches, report) = rig.run(|engine, job| Ok((search::run(engine, &loaded, &search::compile(&query, job)?, None, job)?, job.report())));
-                assert!(numbers(&matches) == expected, "{query:?}");
+                assert!(numbers(rig, &matches) == expected, "{query:?}");
                 assert_eq!(report.kernels.iter().any(|kernel| kernel.name.starts_with("confirm")), rig.is_gpu(), "{query:?}");
                 assert!(report.phases.iter().all(|phase| phase.name != "confirm"), "the CPU helped with {query:?}");
             }
@@ -150,7 +158,7 @@ on_both_devices! {
             let input: Vec<u8> = (0..random.u8(1..8)).flat_map(|_| random_text::text(random, 30_000)).collect();
             let regex = RegexBuilder::new(&for_reference).size_limit(1 << 30).build().unwrap();
             let matches = rig.try_run(|engine, job| search::run(engine, &text(&input), &search::compile(&query(&typed), job)?, None, job));
-            assert!(numbers(&matches.unwrap()) == reference::line_numbers(&input, |line| regex.is_match(line)), "seed {seed}: {typed}");
+            assert!(numbers(rig, &matches.unwrap()) == reference::line_numbers(&input, |line| regex.is_match(line)), "seed {seed}: {typed}");
         }
     }
 
@@ -168,6 +176,23 @@ on_both_devices! {
             assert_eq!(selected(rig, &input, &fixed), reference::line_numbers(input.as_bytes(), |line| anywhere.is_match(line)));
             let expected = reference::line_numbers(input.as_bytes(), |line| line.split(|&byte| byte == b' ').any(|word| words.contains(word)));
             assert_eq!(selected(rig, input.to_uppercase(), &Query { whole_word: true, case: Case::Insensitive, ..fixed }), expected);
+        }
+    }
+
+    fn long_lists_of_patterns_keep_their_lines_and_their_leftmost_first_matches(rig) {
+        for seed in seeds(30) {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let mut word = |parts: &[&str], most| (0..random.u8(3..most)).map(|_| *random.choice(parts).unwrap()).collect::<String>();
+            let patterns = Vec::from_iter((0..60).map(|_| word(&["a", "b", "k", "é", "s", ".", "[ab]", "b+", r"\b"], 7)));
+            let lines = Vec::from_iter((0..300).map(|_| word(&["a", "B", "K", "É", "é", " ", "s", "ſ", "x"], 12)));
+            let query = Query { patterns: patterns.clone(), case: if seed % 2 == 0 { Case::Insensitive } else { Case::Sensitive }, ..Query::default() };
+            let regex = RegexBuilder::new(&patterns.join("|")).case_insensitive(seed % 2 == 0).build().unwrap();
+            let matches = scan(rig, &text(lines.join("\n")), &query);
+            assert_eq!(numbers(rig, &matches), reference::line_numbers(lines.join("\n").as_bytes(), |line| regex.is_match(line)));
+            for line in lines.iter().map(String::as_bytes) {
+                let expected = regex.find_iter(line).map(|found| found.range()).filter(|range| !range.is_empty());
+                assert!(matches.searcher.spans(line, 0..line.len()).eq(expected), "seed {seed}");
+            }
         }
     }
 
@@ -191,24 +216,57 @@ on_both_devices! {
             let has_raw_bytes = query.patterns.iter().chain(&query.exclude).any(|pattern| pattern.contains(r"(?-u:\xE9)") || pattern.contains("(?-u:[^a])"));
             let is_excused = has_raw_bytes && report.notes.iter().any(|note| note.contains("mixes raw bytes"));
             assert_eq!(report.gpu.is_some(), rig.is_gpu() && !is_excused, "seed {seed}: {query:?} {report:?}");
-            assert!(numbers(&matches) == reference::line_numbers(&input, is_selected), "seed {seed}: {query:?}");
+            assert!(numbers(rig, &matches) == reference::line_numbers(&input, is_selected), "seed {seed}: {query:?}");
             assert_eq!(matches.line_count(), reference::lines(&input).count() as u64, "seed {seed}");
         }
     }
 
     fn any_match_and_any_line_can_be_reached(rig) {
         let input: String = (1..=400_000).map(|number| format!("{number}\n")).collect();
-        let matches = scan(rig, &text(&input), &query("7$"));
-        assert_eq!((matches.selected_count(), matches.line_count()), (40_000, 400_000));
+        let sifted = sift(rig, &corpus_of(&input), &[query("7$")]);
+        assert_eq!((sifted.selected.count(), sifted.visible.count()), (40_000, 400_000));
         for rank in [0, 1, 12_345, 39_998, 39_999] {
-            let line = &matches.selected(rank..rank + 1)[0];
-            assert_eq!((line.number, matches.stored(line)), (10 * rank + 7, format!("{}\n", 10 * rank + 7).as_bytes()));
-            assert_eq!((matches.rank_of_line(line.number), matches.line_at(line.range.start)), (rank, line.number));
-            assert_eq!(matches.lines(line.number - 1..line.number + 1)[1], *line);
+            let line = sifted.selected.select(rank).unwrap();
+            assert_eq!((line + 1, sifted.selected.rank(line)), (10 * rank + 7, rank));
+            assert_eq!(sifted.line_start(line, 100).unwrap(), (line + 1).to_string().as_bytes());
         }
-        for bins in [3, 500] {
-            assert_eq!(matches.density(bins).iter().map(|(_, count)| count).sum::<u64>(), 40_000);
+        assert!(sifted.density(500).iter().all(|(lines, count)| (lines.end - lines.start, *count) == (800, 80)));
+    }
+
+    fn verdicts_are_kept_however_many_lines_a_chunk_has(rig) {
+        let long = "a long line, of which a chunk has few, and which ends in a 7 or not: ";
+        let numbered = |start: &str, count| (0..count).map(|number| format!("{start}{}\n", number % 11)).collect::<String>();
+        // Few crowded chunks are left to the CPU, and many make the card walk again.
+        for short_lines in [2000, 2_000_000] {
+            let input = [numbered(long, 200_000), numbered("", short_lines), numbered(long, 1000)].concat();
+            ["7$", r"\d", r"^7|e.{20}\w.{20}7$"].iter().for_each(|pattern| assert_agrees(rig, input.as_bytes(), pattern));
         }
+    }
+
+    fn colour_codes_are_hidden_from_a_pattern_only_if_it_asks(rig) {
+        let codes = Regex::new(r"(?-u)\x1B(\[[ -?]*[@-~]?)?").unwrap();
+        for seed in seeds(120) {
+            let random = &mut fastrand::Rng::with_seed(seed);
+            let (pattern, len) = (random_text::pattern(random), random.choice([300, 40_000, 300_000]).unwrap());
+            // From where on, and how densely, the text is coloured decides which table reads it.
+            let (plain_len, one_in) = (random.choice([0, len / 2]).unwrap(), random.choice([10, 100_000]).unwrap());
+            let mut input = Vec::new();
+            for (at, byte) in random_text::text(random, len).into_iter().enumerate() {
+                if at >= plain_len && random.u32(..one_in) == 0 {
+                    input.extend(random.choice(["\x1B[0m", "\x1B[1;31m", "\x1B[K", "\x1B[1", "\x1B"]).unwrap().bytes());
+                }
+                input.push(byte);
+            }
+            input.extend(b"\n\x1B[0m".iter().take(random.usize(..6)));
+            let explosion = if seed % 4 == 0 { "|a[^1]{14}k" } else { "" };
+            let regex = RegexBuilder::new(&(pattern.for_reference + explosion)).size_limit(1 << 30).build().unwrap();
+            let is_match = |stored: &[u8]| regex.is_match(search::without_line_end(&codes.replace_all(stored, b"")));
+            let expected = (0..).zip(input.split_inclusive(|&byte| byte == b'\n')).filter(|line| is_match(line.1));
+            let query = Query { hides_escapes: true, ..query(&(pattern.typed + explosion)) };
+            let found = rig.try_run(|engine, job| search::run_with_verdicts(engine, &text(&input), &search::compile(&query, job)?, None, job));
+            assert!(found.unwrap().into_set().members(0..u64::MAX).eq(expected.map(|line| line.0)), "seed {seed}: {query:?}");
+        }
+        assert_eq!(selected(rig, "dis\x1B[1mconnect", &query("disconnect")), [0; 0]);
     }
 
     fn text_larger_than_gpu_memory_gives_the_same_lines(rig) {

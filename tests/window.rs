@@ -76,7 +76,7 @@ on_both_devices! {
     fn a_file_dropped_on_each_tab_is_answered_and_exported(rig) {
         let (folder, mut window) = (Folder::new(), Window::on(rig));
         let cases = [
-            ("error one\nfine\nerror two\n", "2 matching lines", "error one\nerror two\n"),
+            ("error one\nfine\nerror two\n", "2 matching lines", "1:error one\n3:error two\n"),
             ("aab", "3 bytes", "98,b,1,"),
             ("abc xyz", "6 letters shifted", "def abc"),
             ("000\n001\n011\n", "2 pairs", "a,b,distance\n1,2,1\n2,3,1\n"),
@@ -185,7 +185,7 @@ fn a_folder_is_searched_as_one_text_with_each_files_own_line_numbers() {
     let mut window = Window::with("Histogram", &[folder.path().to_owned()]);
     window.fill("Pattern", "hit");
     window.expect("2 matching lines");
-    window.expect("b.log.gz 2: hit again");
+    window.expect("old/b.log.gz 2: hit again");
 }
 
 #[test]
@@ -219,7 +219,9 @@ fn rows_are_tidy_and_huge_lines_are_clipped_around_the_match() {
     window.fill("Pattern", "END");
     window.expect("1: END    bell·");
     window.draw_until(|window| {
-        window.texts().iter().any(|text| text.starts_with("2: … xxx") && text.ends_with("xEND"))
+        window.texts().iter().any(|text| {
+            text.starts_with("2: xxx") && text.contains("x … x") && text.ends_with("xEND")
+        })
     });
 }
 
@@ -250,8 +252,9 @@ fn next_match_and_context_show_the_lines_around() {
     let folder = Folder::new();
     let contents: String = (1..=5000).map(|number| format!("line {number}\n")).collect();
     let mut window = Window::with("Search", &[folder.write("log", contents)]);
+    window.fill("Pattern", "line 1");
+    window.click("Hide");
     window.fill("Pattern", "000$");
-    window.fill("Exclude", "line 1");
     window.press(Modifiers::NONE, Key::F3);
     window.expect("2,001: line 2001");
     window.press(Modifiers::SHIFT, Key::F3);

@@ -76,7 +76,7 @@ fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
     let mut window = Window::with("Search", std::slice::from_ref(&path));
     append("new\n");
     let controls =
-        |window: &Window| ["Pattern", "Follow", "File lines"].map(|it| window.control(it).rect());
+        |window: &Window| ["Pattern", "Follow", "Lines"].map(|it| window.control(it).rect());
     let before = controls(&window);
     window.draw_until(|window| window.shows("The file has grown"));
     window.settle();
@@ -89,7 +89,6 @@ fn a_changed_file_is_announced_and_follow_survives_truncation_and_rotation() {
     folder.write("log", "cut\n");
     window.draw_until(|window| window.shows("1: cut"));
     std::fs::rename(&path, folder.path().join("log.1")).unwrap();
-    window.draw_until(|window| window.shows("deleted or moved"));
     folder.write("log", "rotated\n");
     window.draw_until(|window| window.shows("1: rotated"));
 }
@@ -234,6 +233,7 @@ fn a_pipe_that_no_one_writes_to_can_be_cancelled() {
     let (folder, mut window) = (Folder::new(), Window::open(&Storage::default(), &[]));
     let path = folder.path().join("pipe");
     assert!(std::process::Command::new("mkfifo").arg(&path).status().unwrap().success());
+    window.click("Shift");
     window.drop_files(&[path]);
     window.draw_until(|window| window.shows("Working: open"));
     window.press(Modifiers::NONE, Key::Escape);

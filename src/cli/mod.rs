@@ -67,6 +67,19 @@ pub enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+impl Arguments {
+    /// Exits with a message if they are wrong.
+    pub fn of_process() -> Self {
+        let mut words = Vec::from_iter(std::env::args_os());
+        if words.get(1).is_some_and(|command| command == "grep") {
+            let grep = <grep::Arguments as clap::Args>::augment_args(clap::Command::new("grep"));
+            let spelled = grep::spelled_out(words.drain(2..), &grep);
+            words.extend(spelled);
+        }
+        Self::parse_from(words)
+    }
+}
+
 pub fn run(command: Command) -> Status {
     let outcome = match command {
         Command::Grep(arguments) => grep::run(&arguments),

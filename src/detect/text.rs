@@ -6,13 +6,9 @@ use crate::input::Text;
 
 const LOOKED_AT: usize = 4096;
 
-fn head(text: &Text) -> &[u8] {
-    &text.bytes()[..text.range.len().min(LOOKED_AT)]
-}
-
 /// A doubt that holds whatever was found. `text` is a file, or the first batch of one.
 pub fn text_doubt(text: &Text) -> Option<Warning> {
-    let (name, head) = (text.name(), head(text));
+    let (name, head) = (text.name(), &text.head(LOOKED_AT));
     let cause = if let Some(binary) = Mark::binary(head).filter(|binary| binary.is_packed) {
         format!("{name} is {}, which is searched as stored; unpack it first", binary.name)
     } else if has_only_cr_line_ends(text) {
@@ -27,13 +23,13 @@ pub fn text_doubt(text: &Text) -> Option<Warning> {
 
 /// A likely reason that nothing in `text` matched.
 pub fn unmatched_text_doubt(text: &Text) -> Option<Warning> {
-    let encoding = utf16_encoding(head(text))?;
+    let encoding = utf16_encoding(&text.head(LOOKED_AT))?;
     let cause = format!("{} looks like UTF-16 without a byte order mark", text.name());
     Some(Warning::new(cause, Setting::Encoding.one_of([encoding])))
 }
 
 fn has_only_cr_line_ends(text: &Text) -> bool {
-    let start = &text.bytes()[..text.range.len().min(1 << 20)];
+    let start = &text.head(1 << 20);
     let inside = start.trim_ascii_end();
     memchr::memchr2(b'\n', 0, inside).is_none()
         && memchr::memchr(b'\r', inside).is_some()
@@ -42,6 +38,8 @@ fn has_only_cr_line_ends(text: &Text) -> bool {
 
 /// The byte order in which `head` is text with ASCII spaces, digits or line ends, if there is one.
 pub(super) fn utf16_encoding(head: &[u8]) -> Option<&'static str> {
+    // Most files are told at once.
+    memchr::memchr(0, head)?;
     let is_text = |decode: fn([u8; 2]) -> u16| {
         let units = head.as_chunks().0.iter().map(|&pair| decode(pair));
         let is_control = |unit: u16| unit < 0x20 && !b"\t\n\r\x0C\x1B".contains(&(unit as u8));

@@ -2,14 +2,17 @@
 //!
 //! A [`Source`] is a fixed run of bytes with random access: a file as it was when opened, or a
 //! pipe or archive spooled to a temporary file. A [`Text`] is the UTF-8 part of a source, after
-//! unpacking and decoding. A [`Stream`] is read once, batch by batch, as it arrives.
+//! unpacking and decoding. A [`Stream`] is read once, batch by batch, as it arrives. A
+//! [`Corpus`] is the texts of many files, and grows with them.
 
 mod arrivals;
 mod chunks;
 mod compression;
+mod corpus;
 mod decode;
 mod expansion;
 mod file;
+mod joined;
 mod mapping;
 mod origin;
 mod source;
@@ -20,8 +23,10 @@ mod text;
 mod unpack;
 
 pub use chunks::{Chunks, lines, words};
+pub use corpus::{Corpus, Feed, Segment};
 pub use decode::{Encoding, encoding_by_name, has_utf16_mark};
 pub use file::{files_in, is_packed, is_read_once, name_of};
+use joined::Part;
 pub use origin::{Change, Identity, Key, Origin};
 pub use source::Source;
 pub use stream::{Piece, Stream};

@@ -21,7 +21,11 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
+    pub(super) fn modified(&self) -> Option<SystemTime> {
+        self.modified
+    }
+
+    pub(super) fn of(metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let (file_id, touched, attributes) = {
             use std::os::unix::fs::MetadataExt;

@@ -10,12 +10,14 @@ use std::sync::Arc;
 
 use super::arrivals::Arrivals;
 use super::file::{is_read_once, name_of, open_reader, read_exact_at};
+use super::joined::{Joined, Part};
 use super::mapping::Mapping;
 use super::spool::Spool;
 use super::{Change, Identity, Key, Origin};
 use crate::error::{About, Error, Result};
 use crate::format;
 use crate::job::{Job, Stage};
+use crate::parallel::pieces;
 
 /// Files up to this size are read whole, which costs less than mapping them.
 const READ_WHOLE: usize = 256 << 10;
@@ -26,6 +28,7 @@ enum Backing {
     Memory(Cow<'static, [u8]>),
     Spool(Mapping),
     UserFile(File, Mapping),
+    Joined(Joined),
 }
 
 pub struct Source {
@@ -69,6 +72,37 @@ impl Source {
         Arc::new(Self { name: name.to_owned(), identity: Key::unique(), origin: None, backing })
     }
 
+    /// `identity` must be one that only these very bytes have.
+    pub(super) fn joined(name: &str, parts: Vec<Part>, identity: Identity) -> Arc<Self> {
+        let backing = Backing::Joined(Joined::new(parts));
+        Arc::new(Self { name: name.to_owned(), identity, origin: None, backing })
+    }
+
+    /// Empty unless it is joined.
+    pub(super) fn parts(&self) -> &[Part] {
+        if let Backing::Joined(joined) = &self.backing { &joined.parts } else { &[] }
+    }
+
+    /// What `range` of a joined source is made of.
+    pub(super) fn parts_in(&self, range: Range<usize>) -> Vec<Part> {
+        let Backing::Joined(joined) = &self.backing else { return Vec::new() };
+        joined.pieces(range).map(|(source, range)| Part { source: source.clone(), range }).collect()
+    }
+
+    /// The same bytes in the temporary folder.
+    pub(super) fn copied_to_disk(&self) -> Result<Arc<Self>> {
+        let mut spool = Spool::new(&self.name);
+        spool.stored.roll().about(Spool::SUBJECT)?;
+        for piece in pieces(0..self.len(), MAX_COPY) {
+            self.with_range(piece, |bytes| spool.push(bytes))??;
+        }
+        Self::from_spool(spool, None)
+    }
+
+    pub(super) fn is_in_memory(&self) -> bool {
+        matches!(self.backing, Backing::Memory(_))
+    }
+
     fn read_to_end(path: PathBuf, name: &str, job: &Job) -> Result<Arc<Self>> {
         job.expect(0);
         let mut arrivals = Arrivals::of(name, move || open_reader(&path));
@@ -103,7 +137,7 @@ impl Source {
     }
 
     pub fn len(&self) -> usize {
-        self.bytes().len()
+        if let Backing::Joined(joined) = &self.backing { joined.len() } else { self.bytes().len() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -111,17 +145,30 @@ impl Source {
     }
 
     /// For scattered access. Bulk passes use [`Self::with_range`], which takes no page faults.
+    /// A source of several parts has to copy them all for this, which [`Self::slice`] does not.
     pub fn bytes(&self) -> &[u8] {
         match &self.backing {
             Backing::Memory(bytes) => bytes,
             Backing::Spool(mapping) | Backing::UserFile(_, mapping) => mapping.bytes(),
+            Backing::Joined(joined) => joined.bytes(),
+        }
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> Cow<'_, [u8]> {
+        match &self.backing {
+            Backing::Joined(joined) => joined.slice(range),
+            _ => self.bytes()[range].into(),
         }
     }
 
     pub fn read_at(&self, offset: usize, buffer: &mut [u8]) -> Result<()> {
-        let Backing::UserFile(file, _) = &self.backing else {
-            buffer.copy_from_slice(&self.bytes()[offset..][..buffer.len()]);
-            return Ok(());
+        let file = match &self.backing {
+            Backing::UserFile(file, _) => file,
+            Backing::Joined(joined) => return joined.read_at(offset, buffer),
+            _ => {
+                buffer.copy_from_slice(&self.bytes()[offset..][..buffer.len()]);
+                return Ok(());
+            }
         };
         match read_exact_at(file, buffer, offset) {
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Err(self.changed()),
@@ -132,8 +179,14 @@ impl Source {
     /// Calls `visit` with the bytes of `range`.
     pub fn with_range<T>(&self, range: Range<usize>, visit: impl FnOnce(&[u8]) -> T) -> Result<T> {
         thread_local!(static BUFFER: Cell<Vec<u8>> = const { Cell::new(Vec::new()) });
-        if !matches!(self.backing, Backing::UserFile(..)) || range.len() > MAX_COPY {
-            return Ok(visit(&self.bytes()[range]));
+        if let Backing::Joined(joined) = &self.backing
+            && let Some((source, own)) = joined.only_piece(range.clone())
+        {
+            return source.with_range(own, visit);
+        }
+        let is_read = matches!(self.backing, Backing::UserFile(..) | Backing::Joined(_));
+        if !is_read || range.len() > MAX_COPY {
+            return Ok(visit(&self.slice(range)));
         }
         let mut buffer = BUFFER.take();
         buffer.resize(buffer.len().max(range.len()), 0);
@@ -151,6 +204,7 @@ impl Source {
                 let cause = format!("the copy of {} could not be read back", self.name);
                 return Err(io::Error::other(cause)).about(Spool::SUBJECT);
             }
+            (Backing::Joined(joined), _) => return joined.check().and(outcome),
             _ => return outcome,
         };
         match origin.change_in(file) {
@@ -164,6 +218,16 @@ impl Source {
             Some(_) => return Err(self.changed()),
         }
         outcome
+    }
+
+    /// Fails if bytes in `range` may have changed. Of a joined source it looks only at those parts.
+    pub fn check_range(&self, range: Range<usize>) -> Result<()> {
+        match &self.backing {
+            Backing::Joined(joined) => {
+                joined.pieces(range).try_for_each(|(source, own)| source.check_range(own))
+            }
+            _ => self.if_intact(Ok(()), &Job::default()),
+        }
     }
 
     fn changed(&self) -> Error {

@@ -6,7 +6,7 @@ use crate::error::{About, Error, Result};
 use crate::format;
 
 const IN_MEMORY: usize = 32 << 20;
-/// The most that a pipe, an archive or joined files may put in the temporary folder.
+/// The most that a pipe or an archive may put in the temporary folder.
 const MAX_LEN: usize = 64 << 30;
 
 pub(super) struct Spool {
@@ -22,7 +22,7 @@ impl Spool {
         Self { name: name.to_owned(), stored: tempfile::spooled_tempfile(IN_MEMORY), len: 0 }
     }
 
-    pub fn check_room_for(&self, len: usize) -> Result<()> {
+    fn check_room_for(&self, len: usize) -> Result<()> {
         if len > MAX_LEN - self.len {
             let (name, limit) = (&self.name, format::bytes(MAX_LEN));
             let cause = format!("{name} would take more than {limit} in {}", Self::SUBJECT);

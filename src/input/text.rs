@@ -1,7 +1,8 @@
 //! The UTF-8 text of an input.
 
+use std::borrow::Cow;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use super::decode::{self, UTF8_MARK};
@@ -44,7 +45,7 @@ pub struct Text {
     pub source: Arc<Source>,
     /// Where the text lies in the source: after a byte order mark, or inside an archive.
     pub range: Range<usize>,
-    /// Of an archive or of joined files; else empty.
+    /// Of an archive; else empty.
     pub members: Arc<[Member]>,
     name: Arc<str>,
     /// What messages call a line.
@@ -64,7 +65,7 @@ impl Text {
         }
         let _phase = job.phase(Stage::Load, "decode");
         let mut joint = Joint::new(source.name());
-        joint.add(source, None, encoding, usize::MAX, job)?;
+        joint.add(source, encoding, usize::MAX, job)?;
         joint.into_text(source.origin().cloned())
     }
 
@@ -93,27 +94,8 @@ impl Text {
             return Self::decode(&source, None, &job).ok();
         }
         let mut joint = Joint::new(source.name());
-        joint.add(&source, None, None, LEN, &job).ok()?;
+        joint.add(&source, None, LEN, &job).ok()?;
         joint.into_text(None).ok()
-    }
-
-    /// One text that holds the lines of all files. Its members have the files' names.
-    pub fn join(
-        name: &str,
-        paths: &[PathBuf],
-        encoding: Option<Encoding>,
-        job: &Job,
-    ) -> Result<Self> {
-        let _phase = job.phase(Stage::Load, "join");
-        let mut joint = Joint::new(name);
-        let stored_len = |path: &PathBuf| path.metadata().map_or(0, |found| found.len() as usize);
-        let total = paths.iter().map(stored_len).fold(0, usize::saturating_add);
-        joint.spool.check_room_for(total)?;
-        for path in paths {
-            let name = path.file_name().unwrap_or(path.as_os_str()).to_string_lossy();
-            joint.add(&Source::open(path, job)?, Some(&name), encoding, usize::MAX, job)?;
-        }
-        joint.into_text(None)
     }
 
     pub fn name(&self) -> &str {
@@ -122,6 +104,26 @@ impl Text {
 
     pub fn bytes(&self) -> &[u8] {
         &self.source.bytes()[self.range.clone()]
+    }
+
+    /// The first `len` bytes, or all if there are fewer.
+    pub fn head(&self, len: usize) -> Cow<'_, [u8]> {
+        self.source.slice(self.range.start..self.range.end.min(self.range.start + len))
+    }
+
+    /// Whether it has a last line without a line feed.
+    pub fn is_unended(&self) -> bool {
+        let last = self.range.end.saturating_sub(1)..self.range.end;
+        !self.range.is_empty() && self.source.with_range(last, |it| it != b"\n").unwrap_or(true)
+    }
+
+    /// Another range of the same source.
+    pub fn within(&self, range: Range<usize>) -> Self {
+        Self { range, ..self.clone() }
+    }
+
+    pub fn named(self, name: &Arc<str>) -> Self {
+        Self { name: name.clone(), ..self }
     }
 
     /// One of [`Self::members`] as a text of its own.
@@ -174,20 +176,18 @@ impl Joint {
         Self { spool: Spool::new(name), members: Vec::new(), ends_mid_line: false }
     }
 
-    /// Adds `source`, as a member if it has a `name`, and stops at a line end past `enough` bytes.
+    /// Adds `source`, and stops at a line end past `enough` bytes.
     fn add(
         &mut self,
         source: &Arc<Source>,
-        name: Option<&str>,
         encoding: Option<Encoding>,
         enough: usize,
         job: &Job,
     ) -> Result<()> {
-        let (mut batch, mut unannounced) = (Vec::new(), name);
+        let mut batch = Vec::new();
         Stream::of(source).decoded(encoding).read(job, |arrivals| {
             batch.clear();
             if arrivals.append_available(&mut batch, job)? {
-                unannounced.take().map_or(Ok(()), |name| self.start_member(name.to_owned()))?;
                 let room = enough - self.spool.len;
                 let has_room = batch.len() < room;
                 if !has_room {
@@ -197,8 +197,7 @@ impl Joint {
                 return self.push(&batch).map(|()| has_room);
             }
             let Some(entry) = arrivals.next_entry() else { return Ok(false) };
-            unannounced = None;
-            self.start_member(name.iter().fold(entry.path, |path, name| format!("{name}/{path}")))?;
+            self.start_member(entry.path)?;
             Ok(true)
         })
     }

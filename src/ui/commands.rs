@@ -21,6 +21,15 @@ pub enum Command {
     NextMatch,
     PreviousMatch,
     GoToLine,
+    KeepMatches,
+    HideMatches,
+    HighlightMatches,
+    Back,
+    Forward,
+    ToggleMark,
+    NextMark,
+    PreviousMark,
+    Wrap,
     NextDocument,
     PreviousDocument,
     MoveLeft,
@@ -37,13 +46,28 @@ pub const OPENING: &[Command] = &[New, Open, OpenFolder, EnterPath, OpenSample];
 pub const ON_DOCUMENT: &[Command] = &[Reload, Export, Duplicate, CopyPath];
 pub const CLOSING: &[Command] = &[Close, CloseOthers, Reopen];
 /// A tab lists those of them that it understands.
-pub const IN_DOCUMENT: &[Command] = &[Find, NextMatch, PreviousMatch, GoToLine];
+pub const IN_DOCUMENT: &[Command] = &[
+    Find,
+    NextMatch,
+    PreviousMatch,
+    GoToLine,
+    KeepMatches,
+    HideMatches,
+    HighlightMatches,
+    Back,
+    Forward,
+    ToggleMark,
+    NextMark,
+    PreviousMark,
+    Wrap,
+];
 pub const AMONG_DOCUMENTS: &[Command] = &[NextDocument, PreviousDocument, MoveLeft, MoveRight];
 pub const ON_DEVICE: &[Command] = &[Compare, Cancel];
 
 impl Command {
     fn entry(self) -> (&'static str, Option<(Modifiers, Key)>) {
         let plain = |key| Some((Modifiers::NONE, key));
+        let alt = |key| Some((Modifiers::ALT, key));
         let ctrl = |key| Some((Modifiers::COMMAND, key));
         let ctrl_shift = |key| Some((Modifiers::COMMAND | Modifiers::SHIFT, key));
         match self {
@@ -64,6 +88,15 @@ impl Command {
             NextMatch => ("Next match", plain(Key::F3)),
             PreviousMatch => ("Previous match", Some((Modifiers::SHIFT, Key::F3))),
             GoToLine => ("Go to line", ctrl(Key::G)),
+            KeepMatches => ("Keep the matching lines", ctrl(Key::Enter)),
+            HideMatches => ("Hide the matching lines", ctrl_shift(Key::Enter)),
+            HighlightMatches => ("Highlight the matches", ctrl_shift(Key::H)),
+            Back => ("Back to earlier filters", alt(Key::ArrowLeft)),
+            Forward => ("Forward to later filters", alt(Key::ArrowRight)),
+            ToggleMark => ("Mark the line", ctrl(Key::M)),
+            NextMark => ("Next mark", plain(Key::F2)),
+            PreviousMark => ("Previous mark", Some((Modifiers::SHIFT, Key::F2))),
+            Wrap => ("Wrap lines", alt(Key::Z)),
             NextDocument => ("Next document", ctrl(Key::Tab)),
             PreviousDocument => ("Previous document", ctrl_shift(Key::Tab)),
             MoveLeft => ("Move to the left", ctrl_shift(Key::PageUp)),

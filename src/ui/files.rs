@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
+
 use super::lanes::pause;
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::{Change, Origin, Source, files_in};
+use crate::input::{Change, Feed, Origin, Source, files_in, is_read_once, name_of};
 use crate::job::Job;
 use crate::workloads::shift;
 
@@ -29,6 +31,11 @@ pub enum Request {
     Typed(String),
     /// Pasted text, or what another document has open.
     Source(Arc<Source>),
+    /// What another document is reading, or has read.
+    Pipe {
+        name: String,
+        feed: Arc<Feed>,
+    },
     RandomValues {
         max: u32,
     },
@@ -54,11 +61,12 @@ impl Request {
 
     pub fn title(&self) -> String {
         match self {
-            Self::Paths(paths) if paths.len() == 1 => file_name(&paths[0]),
+            Self::Paths(paths) if paths.len() == 1 => file_name(name_of(&paths[0]).as_ref()),
             Self::Paths(paths) => format!("{} + {}", file_name(&paths[0]), paths.len() - 1),
             Self::Sample(sample) => sample.name.to_owned(),
             Self::Typed(_) => "Typed text".to_owned(),
             Self::Source(source) => file_name(source.name().as_ref()),
+            Self::Pipe { name, .. } => name.clone(),
             Self::RandomValues { .. } => "Random values".to_owned(),
         }
     }
@@ -66,27 +74,45 @@ impl Request {
 
 pub struct Opened {
     pub name: String,
-    /// The first file.
+    /// The first file. A corpus can do without it, and then it is empty.
     pub source: Arc<Source>,
     /// Every file, with folders expanded; empty for what is not on disk.
     pub paths: Vec<PathBuf>,
     /// Then `paths` are as they were asked for, `source` is empty, and nothing is watched.
     pub has_folders: bool,
+    /// The files and folders that were asked for.
+    pub roots: Vec<PathBuf>,
+    /// For a corpus that is read from one.
+    pub pipe: Option<Arc<Feed>>,
     origins: Vec<Origin>,
 }
 
 impl Opened {
-    pub fn open(request: &Request, job: &Job) -> Result<Self> {
-        let mut paths = Vec::new();
-        for path in request.paths() {
-            if path.is_dir() {
-                files_in(&path)
-                    .try_for_each(|file| job.check().and(file).map(|file| paths.push(file)))?;
-            } else {
-                paths.push(path);
+    pub fn open(request: &Request, as_corpus: bool, job: &Job) -> Result<Self> {
+        let (roots, mut paths) = (request.paths(), Vec::new());
+        for root in &roots {
+            if !root.is_dir() {
+                paths.push(root.clone());
+                continue;
+            }
+            for file in files_in(root).filter(|file| file.is_ok() || !as_corpus) {
+                paths.push(job.check().and(file)?);
             }
         }
+        let pipe = match (request, &roots[..]) {
+            (Request::Pipe { feed, .. }, _) if as_corpus => Some(feed.clone()),
+            (Request::Paths(_), [only]) if as_corpus && is_read_once(only) => {
+                Some(Arc::new(Feed::of_pipe(only)))
+            }
+            _ => None,
+        };
+        let nothing = || Source::from_bytes(&request.title(), &[]);
         let source = match request {
+            _ if pipe.is_some() => nothing(),
+            Request::Paths(_) if as_corpus && (roots.len() > 1 || roots[0].is_dir()) => {
+                let first = paths.first().filter(|first| !is_read_once(first));
+                first.and_then(|first| Source::open(first, job).ok()).unwrap_or_else(nothing)
+            }
             Request::Paths(_) => {
                 let no_files = || Error::invalid("the folder holds no files");
                 Source::open(paths.first().ok_or_else(no_files)?, job)?
@@ -94,19 +120,30 @@ impl Opened {
             Request::Sample(sample) => Source::from_bytes(sample.name, sample.bytes),
             Request::Typed(text) => Source::from_bytes(&request.title(), text.clone().into_bytes()),
             Request::Source(source) => source.clone(),
+            Request::Pipe { name, feed } => feed.latest().as_source(name),
             Request::RandomValues { max } => shift::random_values(RANDOM_VALUES, *max, job)?,
         };
-        let mut origins = Vec::from_iter(source.origin().cloned());
-        for path in paths.iter().skip(1) {
-            job.check()?;
-            origins.extend(Origin::of(path));
-        }
+        let others = paths
+            .par_iter()
+            .skip(1)
+            .filter(|_| job.check().is_ok())
+            .filter_map(|path| Origin::of(path));
+        let origins =
+            source.origin().cloned().into_iter().chain(others.collect::<Vec<_>>()).collect();
         let name = match &paths[..] {
             [] => source.name().to_owned(),
-            [path] => file_name(path),
+            [path] => file_name(name_of(path).as_ref()),
             several => format::counted(several.len(), "file"),
         };
-        Ok(Self { name, source, paths, has_folders: false, origins })
+        job.check().map(|()| Self { name, source, paths, has_folders: false, roots, pipe, origins })
+    }
+
+    /// What opens the first file, or the pipe, again without reading it again.
+    pub fn as_request(&self) -> Request {
+        match &self.pipe {
+            Some(feed) => Request::Pipe { name: self.name.clone(), feed: feed.clone() },
+            None => Request::Source(self.source.clone()),
+        }
     }
 
     /// For a tab that reads folders itself. `None` if there is none among the paths.
@@ -114,7 +151,8 @@ impl Opened {
         let (name, paths) = (request.title(), request.paths());
         let (source, has_folders) =
             (Source::from_bytes(&name, &[]), paths.iter().any(|it| it.is_dir()));
-        has_folders.then_some(Self { name, source, paths, has_folders, origins: Vec::new() })
+        let (roots, origins) = (paths.clone(), Vec::new());
+        has_folders.then_some(Self { name, source, paths, has_folders, roots, pipe: None, origins })
     }
 
     pub fn can_change(&self) -> bool {

@@ -35,6 +35,14 @@ pub struct Kind {
     pub create: fn(settings: &Value, query: &Value) -> Box<dyn Tab>,
 }
 
+impl Kind {
+    /// Whether it takes its files as a corpus, which does without those that cannot be read, and
+    /// does not wait for the end of a pipe.
+    pub fn takes_corpus(&self) -> bool {
+        self.capacity == usize::MAX
+    }
+}
+
 pub type TabId = &'static Kind;
 
 impl PartialEq for Kind {
@@ -90,6 +98,8 @@ pub struct Env<'a> {
     pub remarks: &'a Remarks,
     /// Earlier queries in all documents of this kind, newest first.
     pub history: &'a mut Vec<String>,
+    /// Anything else that those documents share and that is to come back at the next start.
+    pub kept: &'a mut Value,
     pub actions: &'a mut Vec<Action>,
 }
 
@@ -171,7 +181,7 @@ pub trait Tab: Send {
         len
     }
 
-    /// Whether the file is to be read again whenever it changes.
+    /// Whether the tab itself keeps up with its files, so that their changes need no notice.
     fn follows_file(&self) -> bool {
         false
     }

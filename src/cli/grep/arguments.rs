@@ -5,13 +5,27 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use clap::{ArgAction, ColorChoice};
-use globset::Glob;
 
+use super::names::Names;
 use crate::cli::common::Common;
 use crate::error::{Error, Result};
 use crate::input::{Encoding, Text, encoding_by_name};
 use crate::job::Job;
+use crate::workloads::search::print::Style;
 use crate::workloads::search::{Case, Query, Syntax};
+
+/// What is printed for a file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Lines,
+    Count,
+    Names {
+        with_match: bool,
+    },
+    Quiet,
+    /// Nothing, since one object tells of all files.
+    Summary,
+}
 
 #[derive(clap::Args)]
 #[command(
@@ -57,24 +71,36 @@ pub struct Arguments {
     /// Select the lines that do not match
     #[arg(short = 'v', long)]
     invert_match: bool,
-    /// Never select a line that matches PATTERN
+    /// Select only lines that also match PATTERN; may be given several times
     #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
-    not: Option<String>,
+    and: Vec<String>,
+    /// Never select a line that matches PATTERN; may be given several times
+    #[arg(long, value_name = "PATTERN", allow_hyphen_values = true)]
+    not: Vec<String>,
     /// Print line numbers
     #[arg(short = 'n', long)]
-    pub line_number: bool,
+    line_number: bool,
+    /// Print the offset in bytes of each line, or with -o of each match
+    #[arg(short, long)]
+    byte_offset: bool,
     /// Print the number of selected lines in each file
     #[arg(short, long)]
-    pub count: bool,
+    count: bool,
     /// Print the names of the files with a selected line
     #[arg(short = 'l', long)]
-    pub files_with_matches: bool,
+    files_with_matches: bool,
+    /// Print the names of the files without a selected line
+    #[arg(short = 'L', long, overrides_with = "files_with_matches")]
+    files_without_match: bool,
+    /// Say nothing about files that cannot be read
+    #[arg(short = 's', long)]
+    pub no_messages: bool,
     /// Print nothing, and stop at the first selected line
     #[arg(short, long)]
     pub quiet: bool,
     /// Print only the matches, one a line
     #[arg(short, long)]
-    pub only_matching: bool,
+    only_matching: bool,
     /// Stop after N selected lines in each file
     #[arg(short, long, value_name = "N")]
     pub max_count: Option<u64>,
@@ -84,21 +110,43 @@ pub struct Arguments {
     /// Print N lines before each selected line
     #[arg(short = 'B', long, value_name = "N")]
     before_context: Option<u64>,
-    /// Print N lines before and after
+    /// Print N lines before and after; also as -N
     #[arg(short = 'C', long, value_name = "N")]
     context: Option<u64>,
+    /// Print no -- between groups of lines
+    #[arg(long)]
+    no_group_separator: bool,
     /// Print the file name with each line
     #[arg(short = 'H', long, overrides_with = "no_filename")]
     with_filename: bool,
     /// Never print file names
     #[arg(short = 'h', long)]
     pub no_filename: bool,
+    /// End each file name with a NUL
+    #[arg(short = 'Z', long)]
+    null: bool,
+    /// The name to print for standard input
+    #[arg(
+        long,
+        value_name = "NAME",
+        default_value = "(standard input)",
+        hide_default_value = true
+    )]
+    pub label: OsString,
+    /// Write each answer as soon as it is known
+    #[arg(long)]
+    pub line_buffered: bool,
     /// Search folders, and archives as folders, with all that is in them
     #[arg(short, long)]
-    pub recursive: bool,
-    /// Search only files whose names match GLOB
-    #[arg(long, value_name = "GLOB")]
-    pub include: Vec<Glob>,
+    recursive: bool,
+    /// The same, following all links
+    #[arg(short = 'R', long)]
+    pub dereference_recursive: bool,
+    #[command(flatten)]
+    pub names: Names,
+    /// Take binary files to have no match
+    #[arg(short = 'I', overrides_with = "text")]
+    pub skips_binary: bool,
     /// When to colour the output
     #[arg(long, alias = "colour", value_name = "WHEN", num_args = 0..=1, require_equals = true, default_value = "never", default_missing_value = "auto")]
     color: ColorChoice,
@@ -108,7 +156,7 @@ pub struct Arguments {
     /// Accepted, and changes nothing
     #[arg(short = 'E', long)]
     extended_regexp: bool,
-    /// Accepted, and changes nothing
+    /// Search binary files as text, which is the default
     #[arg(short = 'a', long)]
     text: bool,
     /// Print help
@@ -145,7 +193,7 @@ impl Arguments {
         }
         Ok(Query {
             patterns,
-            exclude: self.not.clone(),
+            exclude: (!self.not.is_empty()).then(|| self.not.join("\n")),
             syntax: match (self.fixed_strings, self.wildcard) {
                 (true, _) => Syntax::Fixed,
                 (_, true) => Syntax::Wildcard,
@@ -159,31 +207,56 @@ impl Arguments {
             whole_word: self.word_regexp,
             whole_line: self.line_regexp,
             invert: self.invert_match,
+            hides_escapes: false,
         })
     }
 
-    /// Lines before and after; `None` if no context was asked for, not even 0.
-    pub fn context(&self) -> Option<(u64, u64)> {
-        let (before, after) =
-            (self.before_context.or(self.context), self.after_context.or(self.context));
-        before.or(after).map(|_| (before.unwrap_or(0), after.unwrap_or(0)))
+    /// One for each `--and`. Like `--not`, they share only the syntax and the case rule of `query`.
+    pub fn further_queries(&self, query: &Query) -> impl Iterator<Item = Query> {
+        let Query { syntax, case, .. } = *query;
+        self.and.iter().map(move |it| Query {
+            patterns: vec![it.clone()],
+            syntax,
+            case,
+            ..Query::default()
+        })
     }
 
-    pub fn shows_names(&self) -> bool {
+    pub fn is_recursive(&self) -> bool {
+        self.recursive || self.dereference_recursive
+    }
+
+    pub fn mode(&self) -> Mode {
+        match self {
+            _ if self.common.json => Mode::Summary,
+            Self { quiet: true, .. } => Mode::Quiet,
+            Self { files_with_matches: true, .. } => Mode::Names { with_match: true },
+            Self { files_without_match: true, .. } => Mode::Names { with_match: false },
+            Self { count: true, .. } => Mode::Count,
+            _ => Mode::Lines,
+        }
+    }
+
+    pub fn style(&self) -> Style {
         let has_several_files = match &self.paths()[..] {
-            [] => self.recursive,
+            [] => self.is_recursive(),
             [path] => path.is_dir(),
             _ => true,
         };
-        self.with_filename || (has_several_files && !self.no_filename)
-    }
-
-    pub fn uses_color(&self) -> bool {
-        self.color == ColorChoice::Always
-            || (self.color == ColorChoice::Auto && std::io::stdout().is_terminal())
-    }
-
-    pub fn lists_lines(&self) -> bool {
-        !(self.count || self.files_with_matches || self.quiet || self.common.json)
+        let (before, after) =
+            (self.before_context.or(self.context), self.after_context.or(self.context));
+        Style {
+            shows_names: self.with_filename || (has_several_files && !self.no_filename),
+            shows_numbers: self.line_number,
+            shows_offsets: self.byte_offset,
+            only_matches: self.only_matching,
+            uses_color: self.color == ColorChoice::Always
+                || (self.color == ColorChoice::Auto && std::io::stdout().is_terminal()),
+            ends_names_with_nul: self.null,
+            before: before.unwrap_or(0),
+            after: after.unwrap_or(0),
+            // Even a context of 0 lines asks for the separator.
+            separates_groups: before.or(after).is_some() && !self.no_group_separator,
+        }
     }
 }

@@ -1,82 +1,129 @@
 //! Which files a command line asks to have searched.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
-use globset::{Glob, GlobMatcher};
 use rayon::prelude::*;
-use same_file::Handle;
+use same_file::{Handle, is_same_file};
 
 use super::Arguments;
-use crate::cli::{Status, fail};
-use crate::input::{files_in, is_packed, is_read_once};
+use crate::error::{About, Error, Result};
+use crate::input::{is_packed, is_read_once};
 
 pub struct File {
     pub path: PathBuf,
     /// Its own name passes `--include`. If not, it may be an archive of files whose names do.
     pub is_included: bool,
+    /// It can be opened without waiting, and read without using it up.
+    pub is_regular: bool,
 }
 
-pub struct Files {
-    pub listed: Vec<File>,
-    /// Those that standard output is written to.
-    pub outputs: Vec<PathBuf>,
-    /// Some folder could not be listed.
-    pub has_failed: bool,
-    globs: Vec<GlobMatcher>,
+pub enum Listed {
+    File(File),
+    /// A link to a folder that it is in.
+    Loop(PathBuf),
+    Failure(Error),
 }
 
-impl Files {
+/// In the order given, and within a folder by name.
+pub fn list(arguments: &Arguments) -> Vec<Listed> {
+    let paths = arguments.paths();
+    let of_typed = |path: &PathBuf| match path != "-" && arguments.is_recursive() && path.is_dir() {
+        true if arguments.names.skips_folder(path, true) => Vec::new(),
+        true => in_folder(arguments, path, &[]),
+        false => {
+            Vec::from_iter(as_file(arguments, path.clone(), path != "-" && path.is_file(), true))
+        }
+    };
+    match (paths.is_empty(), arguments.is_recursive()) {
+        // Its files are named without `./`.
+        (true, true) => in_folder(arguments, Path::new(""), &[]),
+        (true, false) => of_typed(&"-".into()),
+        (false, _) => paths.par_iter().with_min_len(16).flat_map_iter(of_typed).collect(),
+    }
+}
+
+fn as_file(
+    arguments: &Arguments,
+    path: PathBuf,
+    is_regular: bool,
+    is_typed: bool,
+) -> Option<Listed> {
+    let names = &arguments.names;
+    let is_included = (is_typed && path == *"-") || names.includes(&path, is_typed);
+    let may_hold_others =
+        || arguments.is_recursive() && names.verdict(&path, is_typed).is_none() && is_packed(&path);
+    (is_included || may_hold_others()).then_some(Listed::File(File {
+        path,
+        is_included,
+        is_regular,
+    }))
+}
+
+fn in_folder(arguments: &Arguments, folder: &Path, ancestors: &[&Path]) -> Vec<Listed> {
+    let own = if folder == "" { Path::new(".") } else { folder };
+    if arguments.dereference_recursive
+        && ancestors.iter().any(|it| is_same_file(it, own).unwrap_or(false))
+    {
+        return vec![Listed::Loop(own.to_owned())];
+    }
+    let read = || {
+        fs::read_dir(own)?
+            .map(|entry| entry.and_then(|it| Ok((it.file_name(), it.file_type()?))))
+            .collect()
+    };
+    let mut entries: Vec<_> = match Result::<_, std::io::Error>::about(read(), own.display()) {
+        Ok(entries) => entries,
+        Err(error) => return vec![Listed::Failure(error)],
+    };
+    entries.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+    let ancestors = [ancestors, &[own]].concat();
+    let of_entry = |(name, kind): (std::ffi::OsString, fs::FileType)| {
+        let path = folder.join(name);
+        let kind = match kind.is_symlink() && arguments.dereference_recursive {
+            true => fs::metadata(&path).map(|found| found.file_type()).about(path.display()),
+            false => Ok(kind),
+        };
+        match kind {
+            Ok(kind) if kind.is_file() => Vec::from_iter(as_file(arguments, path, true, false)),
+            Ok(kind) if kind.is_dir() && !arguments.names.skips_folder(&path, false) => {
+                in_folder(arguments, &path, &ancestors)
+            }
+            Ok(_) => Vec::new(),
+            Err(error) => vec![Listed::Failure(error)],
+        }
+    };
+    entries.into_par_iter().flat_map_iter(of_entry).collect()
+}
+
+/// The file that standard output is written to, which must not be searched.
+pub struct Output(Option<Handle>);
+
+impl Output {
     pub fn of(arguments: &Arguments) -> Self {
-        let globs = arguments.include.iter().map(Glob::compile_matcher).collect();
-        let mut files = Self { listed: Vec::new(), outputs: Vec::new(), has_failed: false, globs };
-        let paths = files.walk(arguments);
-        let output = Handle::stdout().ok().filter(|output| {
-            !arguments.quiet && output.as_file().metadata().is_ok_and(|found| found.is_file())
-        });
-        let is_output = |path: &Path| {
-            let open = || if path == "-" { Handle::stdin() } else { Handle::from_path(path) };
-            let can_open = || path == "-" || !is_read_once(path);
-            output.as_ref().is_some_and(|output| can_open() && open().is_ok_and(|it| it == *output))
-        };
-        let as_file = |path: PathBuf| {
-            let is_included = path.as_os_str() == "-" || files.includes(&path);
-            let is_wanted = is_included || arguments.recursive && is_packed(&path);
-            is_wanted.then(|| (is_output(&path), File { path, is_included }))
-        };
-        let listed: Vec<_> = match paths.len() {
-            // Starting threads takes longer than looking at a few files.
-            ..64 => paths.into_iter().filter_map(as_file).collect(),
-            _ => paths.into_par_iter().filter_map(as_file).collect(),
-        };
-        for (is_output, file) in listed {
-            if is_output { files.outputs.push(file.path) } else { files.listed.push(file) }
-        }
-        files
+        let is_file =
+            |output: &Handle| output.as_file().metadata().is_ok_and(|found| found.is_file());
+        Self(Handle::stdout().ok().filter(|output| !arguments.quiet && is_file(output)))
     }
 
-    pub fn includes(&self, path: &Path) -> bool {
-        let name = path.file_name().unwrap_or_default();
-        self.globs.is_empty() || self.globs.iter().any(|glob| glob.is_match(name))
+    pub fn is_at(&self, path: &Path) -> bool {
+        let open = || if path == "-" { Handle::stdin() } else { Handle::from_path(path) };
+        let can_open = || path == "-" || !is_read_once(path);
+        self.0.as_ref().is_some_and(|output| can_open() && open().is_ok_and(|it| it == *output))
     }
 
-    fn walk(&mut self, arguments: &Arguments) -> Vec<PathBuf> {
-        let (paths, mut files) = (arguments.paths(), Vec::new());
-        let default = [PathBuf::from(if arguments.recursive { "." } else { "-" })];
-        for path in if paths.is_empty() { &default[..] } else { &paths } {
-            if !arguments.recursive || !path.is_dir() {
-                files.push(path.clone());
-                continue;
-            }
-            for file in files_in(path) {
-                match file {
-                    Ok(file) if paths.is_empty() => {
-                        files.push(file.strip_prefix(".").unwrap_or(&file).to_owned())
-                    }
-                    Ok(file) => files.push(file),
-                    Err(error) => self.has_failed = fail(&error) == Status::Failed,
-                }
-            }
-        }
-        files
+    /// Tells most other files without a call to the system.
+    pub fn may_have(&self, metadata: &fs::Metadata) -> bool {
+        #[cfg(unix)]
+        let is_like =
+            |output: &Handle| output.ino() == std::os::unix::fs::MetadataExt::ino(metadata);
+        #[cfg(windows)]
+        let is_like = |output: &Handle| {
+            output
+                .as_file()
+                .metadata()
+                .is_ok_and(|own| own.created().ok() == metadata.created().ok())
+        };
+        self.0.as_ref().is_some_and(is_like)
     }
 }

@@ -1,61 +1,65 @@
 //! `warpdesk grep`
 
+mod answer;
 mod arguments;
-mod checked;
+mod digits;
 mod files;
-mod printer;
+mod names;
 
+use std::io::Read;
 use std::path::Path;
-use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde_json::json;
 
 pub use arguments::Arguments;
+pub use digits::spelled_out;
 
 use super::common::{Outcome, Run};
 use super::terminal::write_to;
 use super::{Status, fail};
-use crate::detect::{text_doubt, unmatched_text_doubt};
 use crate::engine::Device;
 use crate::error::{Error, Result};
-use crate::hint::Warning;
 use crate::input::{Entry, Piece, Source, Stream, Text, is_read_once, name_of};
 use crate::job::{Job, Stage};
-use crate::workloads::search::{self, Matches, Searcher};
-use files::{File, Files};
-use printer::Printer;
+use crate::workloads::search;
+use answer::{Answer, Plan, Totals};
+use arguments::Mode;
+use files::{File, Listed, Output};
 
-/// What the window shows at once, and so what a timed run locates.
-const FIRST_PAGE: u64 = 100;
-/// Files below this size are searched side by side, this many at a time.
+/// Files below this size are answered side by side, so many for each thread at a time.
 const SMALL_FILE: u64 = 1 << 20;
-const SMALL_FILES_AT_ONCE: usize = 128;
+const SMALL_FILES_PER_THREAD: usize = 64;
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    let query = arguments.query()?;
-    let files = Files::of(arguments);
-    let (mut has_failed, mut selected) = (files.has_failed, 0);
-    let mut kept: Vec<Option<Text>> = vec![None; files.listed.len()];
+    let (query, output) = (arguments.query()?, Output::of(arguments));
+    let (mut has_failed, mut selected, mut files) = (false, 0, None);
     arguments.common.execute("grep", |run| {
-        let searcher = &search::compile(&query, run.job)?;
-        for path in &files.outputs {
-            run.job.warn(
-                format!("{} was not searched, since it is also the output", name_of(path)),
-                None,
-            );
-        }
+        let compile = |query| search::compile(&query, run.job);
+        let plan = Plan {
+            arguments,
+            mode: arguments.mode(),
+            style: arguments.style(),
+            engine: run.engine,
+            searcher: compile(query.clone())?,
+            further: arguments.further_queries(&query).map(compile).collect::<Result<_>>()?,
+        };
+        let (listed, kept) = files.get_or_insert_with(|| {
+            let listed = files::list(arguments);
+            let kept = vec![None; if run.is_repeated { listed.len() } else { 0 }];
+            (listed, kept)
+        });
         write_to(None, |out| {
             let mut nowhere = std::io::sink();
-            let is_silent = !run.is_last || arguments.common.json;
-            let printer = Printer::new(arguments, if is_silent { &mut nowhere } else { out });
-            let (files, totals) = (&files, Totals::default());
+            let answer = Answer::new(&plan, if run.is_last { out } else { &mut nowhere });
             let mut search =
-                Search { arguments, files, run, searcher, printer, totals, open: None };
-            has_failed |= !search.all_files(&mut kept)?;
-            let Totals { selected: matching_lines, lines, bytes, has_match } = search.totals;
-            search::pattern_doubts(&query, has_match || lines == 0)
-                .for_each(|it| run.job.add_warning(it));
+                Search { plan: &plan, run, output: &output, answer, has_failed: false };
+            search.all_files(listed, kept)?;
+            has_failed |= search.has_failed;
+            let Totals { selected: matching_lines, lines, bytes, has_match, warnings } =
+                search.answer.totals;
+            let doubts = search::pattern_doubts(&query, has_match || lines == 0);
+            warnings.into_iter().chain(doubts).for_each(|warning| run.job.add_warning(warning));
             selected = matching_lines;
             Ok(Outcome {
                 result: json!({ "matching_lines": matching_lines, "lines": lines, "bytes": bytes }),
@@ -71,191 +75,178 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     })
 }
 
-#[derive(Default)]
-struct Totals {
-    selected: u64,
-    lines: u64,
-    bytes: usize,
-    /// The pattern matched some line, whether that selected it or not.
-    has_match: bool,
-}
-
-/// The file, or the file in an archive, whose answer is being printed.
-struct Open {
-    /// Its first bytes have not been looked at.
-    is_new: bool,
-    /// What to say if nothing in it matches.
-    if_unmatched: Option<Warning>,
+/// A small file's answer, which waits for its turn.
+struct Rendered {
+    printed: Vec<u8>,
+    totals: Totals,
 }
 
 struct Search<'a> {
-    arguments: &'a Arguments,
-    files: &'a Files,
+    plan: &'a Plan<'a>,
     run: &'a Run<'a>,
-    searcher: &'a Arc<Searcher>,
-    printer: Printer<'a>,
-    totals: Totals,
-    open: Option<Open>,
+    output: &'a Output,
+    answer: Answer<'a>,
+    /// Some file or folder could not be read.
+    has_failed: bool,
+}
+
+fn printed_name(arguments: &Arguments, path: &Path, entry: Option<&Entry>) -> Vec<u8> {
+    let own = if path == "-" { &arguments.label } else { path.as_os_str() }.as_encoded_bytes();
+    entry.iter().fold(own.to_vec(), |own, it| [&own, it.path.as_bytes()].join(&b'/'))
 }
 
 impl Search<'_> {
-    /// Returns whether every file could be read.
-    fn all_files(&mut self, kept: &mut [Option<Text>]) -> Result<bool> {
-        let mut all_read = true;
-        let groups = self.files.listed.chunks(SMALL_FILES_AT_ONCE);
-        for (files, kept) in groups.zip(kept.chunks_mut(SMALL_FILES_AT_ONCE)) {
-            for ((file, kept), scanned) in files.iter().zip(kept).zip(self.scan_small_files(files))
-            {
-                self.open = None;
-                if file.is_included {
-                    self.begin(&file.path, None);
-                }
-                let outcome = match scanned {
-                    Some(matches) => self.take(&matches),
-                    None => self.file(file, kept),
-                };
-                match outcome.and_then(|()| self.end()) {
-                    Err(error) if error.is_about_input() => {
-                        // A file that was only looked into for others is nobody's loss.
-                        let was_wanted = file.is_included || self.open.is_some();
-                        all_read &= !was_wanted || fail(&error) != Status::Failed
+    /// `kept` has a place for each file's text if the run is repeated.
+    fn all_files(&mut self, listed: &[Listed], kept: &mut [Option<Text>]) -> Result<()> {
+        let mut kept = kept.iter_mut();
+        for group in listed.chunks(SMALL_FILES_PER_THREAD * rayon::current_num_threads()) {
+            for (listed, rendered) in group.iter().zip(self.render_small_files(group)) {
+                match (listed, rendered, kept.next()) {
+                    (_, Some(Rendered { printed, totals }), _) => {
+                        let has_lines = self.plan.mode == Mode::Lines && totals.selected > 0;
+                        self.answer.printer.print_rendered(&printed, has_lines)?;
+                        self.answer.totals.add(totals);
                     }
-                    outcome => outcome?,
+                    (Listed::File(file), None, kept) => self.answer_file(file, kept)?,
+                    (Listed::Failure(error), ..) => self.report(error),
+                    (Listed::Loop(path), ..) => {
+                        self.skip(path, "it leads back to a folder that it is in")
+                    }
                 }
-                if self.is_done() {
-                    return Ok(all_read);
+                if self.plan.arguments.line_buffered {
+                    self.answer.printer.flush()?;
+                }
+                if self.answer.is_done() {
+                    return Ok(());
                 }
             }
         }
-        Ok(all_read)
+        Ok(())
     }
 
-    fn is_done(&self) -> bool {
-        self.arguments.quiet && self.totals.selected > 0 && !self.arguments.common.json
+    fn report(&mut self, error: &Error) {
+        self.has_failed = true;
+        if !self.plan.arguments.no_messages && self.run.is_last {
+            fail(error);
+        }
     }
 
-    fn begin(&mut self, path: &Path, entry: Option<&Entry>) {
-        let own =
-            if path == "-" { b"(standard input)" } else { path.as_os_str().as_encoded_bytes() };
-        let name =
-            entry.iter().fold(own.to_vec(), |own, it| [&own, it.path.as_bytes()].join(&b'/'));
-        self.printer.begin_file(name, entry.is_some());
-        self.open = Some(Open { is_new: true, if_unmatched: None });
-    }
-
-    fn end(&mut self) -> Result<()> {
-        let Some(open) = self.open.take() else { return Ok(()) };
-        open.if_unmatched.into_iter().for_each(|warning| self.run.job.add_warning(warning));
-        self.printer.end_file()
+    fn skip(&self, path: &Path, reason: &str) {
+        if !self.plan.arguments.no_messages {
+            self.run.job.warn(format!("{} was not searched, since {reason}", name_of(path)), None);
+        }
     }
 
     /// `None` for each file that is left to the ordinary route, which also reports its errors.
-    fn scan_small_files(&self, files: &[File]) -> Vec<Option<Matches>> {
-        let (engine, searcher, encoding) =
-            (self.run.engine, self.searcher, self.arguments.encoding);
+    fn render_small_files(&self, group: &[Listed]) -> Vec<Option<Rendered>> {
+        let (plan, output, engine) = (self.plan, self.output, self.run.engine);
         let is_for_cpu = engine.device() == Device::Cpu
             || (engine.device() == Device::Auto && engine.started_gpu().is_none());
-        if files.len() == 1 || self.run.is_repeated || !is_for_cpu {
-            return files.iter().map(|_| None).collect();
+        if group.len() == 1 || self.run.is_repeated || !is_for_cpu {
+            return group.iter().map(|_| None).collect();
         }
         let _phase = self.run.job.phase(Stage::Compute, "scan");
-        let scan = |File { path, .. }: &File| {
-            path.metadata()
-                .ok()
-                .filter(|found| found.is_file() && found.len() < SMALL_FILE && path != "-")?;
-            let job = Job::default();
-            let source = Source::open(path, &job)
-                .ok()
-                .filter(|source| Text::is_stored_plainly(source, encoding))?;
-            search::run(engine, &Text::decode(&source, None, &job).ok()?, searcher, None, &job).ok()
+        let render = |job: &mut Job, listed: &Listed| {
+            let Listed::File(File { path, is_included: true, is_regular: true }) = listed else {
+                return None;
+            };
+            let source = Source::from_bytes(&path.to_string_lossy(), read_small(path, output)?);
+            if !Text::is_stored_plainly(&source, plan.arguments.encoding) {
+                return None;
+            }
+            let mut printed = Vec::new();
+            let mut answer = Answer::new(plan, &mut printed);
+            answer.begin(printed_name(plan.arguments, path, None), false);
+            answer.take(&Text::decode(&source, None, job).ok()?, false, job).ok()?;
+            answer.end().ok()?;
+            Some(Rendered { totals: answer.totals, printed })
         };
-        files.par_iter().map(scan).collect()
+        group.par_iter().map_init(Job::default, render).collect()
     }
 
-    fn file(&mut self, file: &File, kept: &mut Option<Text>) -> Result<()> {
-        let (path, job, encoding) = (&file.path, self.run.job, self.arguments.encoding);
+    fn answer_file(&mut self, file: &File, kept: Option<&mut Option<Text>>) -> Result<()> {
+        if self.output.is_at(&file.path) {
+            self.skip(&file.path, "it is also the output");
+            return Ok(());
+        }
+        if file.is_included {
+            self.answer.begin(printed_name(self.plan.arguments, &file.path, None), false);
+        }
+        match self.read(file, kept).and_then(|()| self.answer.end()) {
+            Err(error) if error.is_about_input() => {
+                // A file that was only looked into for others is nobody's loss.
+                if self.answer.abandon() || file.is_included {
+                    self.report(&error);
+                }
+                Ok(())
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn read(&mut self, file: &File, kept: Option<&mut Option<Text>>) -> Result<()> {
+        let (path, job, arguments) = (&file.path, self.run.job, self.plan.arguments);
         if path != "-" && path.is_dir() {
             return Err(Error::invalid(format!(
                 "{} is a folder; search it with -r",
                 path.display()
             )));
         }
-        if let Some(text) = kept {
-            return self.scan(text);
+        if let Some(Some(text)) = kept {
+            return self.answer.take(text, false, job);
         }
         if is_read_once(path) && !self.run.is_repeated {
             return self.stream(file, Stream::of_pipe(path));
         }
         let source = Source::open(path, job)?;
-        let is_plain = Text::is_stored_plainly(&source, encoding);
+        let is_plain = Text::is_stored_plainly(&source, arguments.encoding);
         // The files of an archive get their own answers only as they are unpacked.
-        if !is_plain && (!self.run.is_repeated || self.arguments.recursive && !is_read_once(path)) {
+        if !is_plain && (!self.run.is_repeated || arguments.is_recursive() && !is_read_once(path)) {
             return self.stream(file, Stream::of(&source));
         }
-        let text = Text::decode(&source, encoding, job)?;
-        *kept = self.run.is_repeated.then(|| text.clone());
-        self.scan(&text)
+        let text = Text::decode(&source, arguments.encoding, job)?;
+        kept.into_iter().for_each(|kept| *kept = Some(text.clone()));
+        self.answer.take(&text, false, job)
     }
 
     fn stream(&mut self, file: &File, stream: Stream) -> Result<()> {
-        let (arguments, mut is_folder) = (self.arguments, false);
+        let (arguments, answer, mut is_folder) = (self.plan.arguments, &mut self.answer, false);
         let whole_lines = |bytes: &[u8]| memchr::memrchr(b'\n', bytes).map_or(0, |end| end + 1);
         stream.decoded(arguments.encoding).for_each_piece(self.run.job, whole_lines, |piece| {
-            let is_wanted = |search: &Self| {
-                search.open.is_some() && (search.printer.wants_more() || arguments.common.json)
-            };
             match piece {
                 Piece::Entry(entry)
-                    if arguments.recursive && !(entry.is_alone && file.is_included) =>
+                    if arguments.is_recursive() && !(entry.is_alone && file.is_included) =>
                 {
                     // The archive itself, like a folder, has no answer.
-                    self.open.take_if(|_| !is_folder);
-                    is_folder = true;
-                    self.end()?;
-                    if file.is_included || self.files.includes(entry.path.as_ref()) {
-                        self.begin(&file.path, Some(&entry));
+                    if !std::mem::replace(&mut is_folder, true) {
+                        answer.abandon();
+                    }
+                    answer.end()?;
+                    let (names, path) = (&arguments.names, Path::new(&entry.path));
+                    let is_skipped =
+                        path.ancestors().skip(1).any(|folder| names.skips_folder(folder, false));
+                    if !is_skipped && names.verdict(path, false).unwrap_or(file.is_included) {
+                        answer.begin(printed_name(arguments, &file.path, Some(&entry)), true);
                     }
                 }
-                Piece::Entry(_) => self.open.iter_mut().for_each(|open| open.is_new = true),
-                Piece::Batch(batch) if is_wanted(self) => {
-                    self.scan(&Text::verbatim(batch))?;
-                    self.printer.flush()?;
+                Piece::Entry(_) => answer.expect_new_start(),
+                Piece::Batch(batch) if answer.wants_more() => {
+                    answer.take(&Text::verbatim(batch), true, self.run.job)?;
+                    answer.printer.flush()?;
                 }
                 Piece::Batch(_) => {}
             }
-            Ok(is_wanted(self) || is_folder && !self.is_done())
+            Ok(answer.wants_more() || is_folder && !answer.is_done())
         })
     }
+}
 
-    fn scan(&mut self, text: &Text) -> Result<()> {
-        let enough = self.printer.still_wanted().filter(|_| !self.arguments.common.json);
-        self.take(&search::run(self.run.engine, text, self.searcher, enough, self.run.job)?)
-    }
-
-    fn take(&mut self, matches: &Matches) -> Result<()> {
-        let job = self.run.job;
-        let _phase = job.phase(Stage::Compute, "list");
-        if self.arguments.common.json {
-            std::hint::black_box(
-                matches.selected(0..FIRST_PAGE.saturating_sub(self.totals.selected)),
-            );
-        }
-        self.look_for_doubts(matches);
-        self.totals.selected +=
-            matches.text.source.if_intact(self.printer.print(matches, job), job)?;
-        self.totals.lines += matches.line_count();
-        self.totals.bytes += matches.text.source.len();
-        Ok(())
-    }
-
-    fn look_for_doubts(&mut self, matches: &Matches) {
-        let (text, has_match) = (&matches.text, search::has_match(matches));
-        self.totals.has_match |= has_match;
-        let Some(open) = &mut self.open else { return };
-        if std::mem::take(&mut open.is_new) {
-            text_doubt(text).into_iter().for_each(|warning| self.run.job.add_warning(warning));
-            open.if_unmatched = open.if_unmatched.take().or_else(|| unmatched_text_doubt(text));
-        }
-        open.if_unmatched.take_if(|_| has_match);
-    }
+/// With many small files the calls to the system are the cost, so this makes as few as it can.
+fn read_small(path: &Path, output: &Output) -> Option<Vec<u8>> {
+    let file = std::fs::File::open(path).ok()?;
+    let len = file.metadata().ok().filter(|found| !output.may_have(found))?.len();
+    // Files of the kernel's making claim to be empty.
+    let mut bytes =
+        Vec::with_capacity(Some(len).filter(|len| (1..SMALL_FILE).contains(len))? as usize);
+    file.take(len).read_to_end(&mut bytes).ok().map(|_| bytes)
 }

@@ -7,6 +7,9 @@ use std::{io, mem};
 
 use libc::{c_int, c_void, siginfo_t};
 
+/// Half of what Linux gives a process.
+const MAX_MAPPINGS: usize = 32 << 10;
+
 struct Slot {
     start: AtomicUsize,
     end: AtomicUsize,
@@ -14,9 +17,9 @@ struct Slot {
 }
 
 /// A fixed table of atomics, since a signal handler can neither lock nor allocate.
-static SLOTS: [Slot; 1024] = [const {
+static SLOTS: [Slot; MAX_MAPPINGS] = [const {
     Slot { start: AtomicUsize::new(0), end: AtomicUsize::new(0), hit: AtomicBool::new(false) }
-}; 1024];
+}; MAX_MAPPINGS];
 static PAGE_LEN: OnceLock<usize> = OnceLock::new();
 static EARLIER_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
 
@@ -27,7 +30,8 @@ impl Guard {
         PAGE_LEN.get_or_init(install_handler);
         let start = bytes.as_ptr().addr();
         let claim = |slot: &&Slot| slot.start.compare_exchange(0, start, SeqCst, SeqCst).is_ok();
-        let slot = SLOTS.iter().find(claim).ok_or(io::Error::other("too many open files"))?;
+        let mut free = SLOTS.iter().filter(|slot| slot.start.load(SeqCst) == 0);
+        let slot = free.find(claim).ok_or(io::Error::other("too many open files"))?;
         slot.hit.store(false, SeqCst);
         slot.end.store(start + bytes.len(), SeqCst);
         Ok(Self(slot))

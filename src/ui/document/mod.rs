@@ -113,13 +113,12 @@ impl Document {
     /// it is read and uploaded once.
     pub fn request_for(&self, kind: TabId) -> Request {
         let takes_first_alone = |input: &&Shared<Opened>| {
-            input.paths.len() < 2 || (kind != self.kind && input.paths.len() > kind.capacity)
+            let is_one_file = input.paths.len() < 2 && input.roots == input.paths;
+            is_one_file || (kind != self.kind && input.paths.len() > kind.capacity)
         };
         let is_tabs_own = matches!(*self.request, Request::Typed(_) | Request::Sample(_));
         match self.input.current().filter(|input| !input.has_folders).filter(takes_first_alone) {
-            Some(input) if kind != self.kind || !is_tabs_own => {
-                Request::Source(input.source.clone())
-            }
+            Some(input) if kind != self.kind || !is_tabs_own => input.as_request(),
             _ => self.fresh_request(),
         }
     }
@@ -147,7 +146,7 @@ impl Document {
     pub fn reload(&mut self) {
         // A pipe has nothing more to give, so what was read from it is kept.
         let kept = self.input.value().filter(|input| !input.can_change() && input.paths.len() == 1);
-        let request = kept.map(|input| Request::Source(input.source.clone()));
+        let request = kept.map(|input| input.as_request());
         self.request = Shared::new(request.unwrap_or_else(|| self.fresh_request()));
         self.restart();
     }
@@ -196,10 +195,11 @@ impl Document {
         if self.is_visible {
             self.follow_disk();
         }
+        let as_corpus = self.kind.takes_corpus();
         let takes_folders = self.tab.reads_folders_itself();
         let open = move |request: Shared<Request>, _: &_, job: &_| {
             let folders = takes_folders.then(|| Opened::of_folders(&request)).flatten();
-            folders.map_or_else(|| Opened::open(&request, job), Ok)
+            folders.map_or_else(|| Opened::open(&request, as_corpus, job), Ok)
         };
         if let Some(input) = self.input.want(&self.worker, Lane::Io, self.request.clone(), open) {
             self.tab.update(&input, &self.worker);
@@ -252,21 +252,13 @@ impl Document {
         if self.watch.poll() {
             self.change = self.watch.current().and_then(|change| **change);
         }
-        if let Some(input) = self.input.current().filter(|input| input.can_change()) {
+        if let Some(input) =
+            self.input.current().filter(|input| input.can_change() && !self.tab.follows_file())
+        {
             let key = (input.clone(), self.change);
             self.watch.want(&self.worker, Lane::Waiting, key, |(input, known), _, job| {
                 input.next_change(known, job)
             });
-        }
-        // A log that is being rotated is gone for a moment, so a deletion is waited out.
-        let has_news = self.change.is_some_and(|change| change != Change::Deleted);
-        let is_cut_off =
-            |task: &&mut dyn Activity| matches!(task.failure(), Some(Error::Changed(_)));
-        if self.tab.follows_file()
-            && !self.is_busy
-            && (has_news || self.tasks().main.iter().any(is_cut_off))
-        {
-            self.reload();
         }
     }
 
@@ -320,8 +312,7 @@ impl Document {
     }
 
     pub fn notice(&mut self) -> Option<Notice> {
-        let follows = self.tab.follows_file();
-        let change = self.change.filter(|&change| !follows || change == Change::Deleted);
+        let change = self.change.filter(|_| !self.tab.follows_file());
         let notice = match self.failed_detail() {
             Some(Error::Cancelled) => Some(Notice::DetailCancelled),
             Some(error) => Some(Notice::DetailFailed { cause: error.to_string() }),

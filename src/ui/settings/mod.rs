@@ -62,6 +62,9 @@ pub struct Preferences {
     pub settings: serde_json::Map<String, Value>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub history: Vec<String>,
+    /// In a form that the tab chooses, with a version of its own.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub kept: Value,
 }
 
 pub fn preferences(stored: &Value, kinds: &[TabId]) -> BTreeMap<&'static str, Preferences> {

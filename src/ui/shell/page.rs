@@ -10,6 +10,7 @@ use crate::engine::Device;
 use crate::ui::commands::Command;
 use crate::ui::document::{PATIENCE, Remedy, State};
 use crate::ui::lanes::Progress;
+use crate::ui::settings::Preferences;
 use crate::ui::tab::{Env, Tab};
 use crate::ui::theme::{STALE_OPACITY, palette};
 use crate::ui::widgets::{Remarks, bar, card, centred_row, message, primary_button, sentence};
@@ -19,9 +20,11 @@ const PROGRESS_INTERVAL: Duration = Duration::from_millis(33);
 /// Lets the visible document's tab draw.
 fn with_tab(session: &mut Session, remarks: &Remarks, draw: impl FnOnce(&mut dyn Tab, &mut Env)) {
     let Some(document) = session.workspace.visible_mut() else { return };
-    let history = &mut session.preferences.entry(document.kind.name).or_default().history;
+    let Preferences { history, kept, .. } =
+        session.preferences.entry(document.kind.name).or_default();
     let mut actions = Vec::new();
-    let mut env = Env { input: document.input.value(), remarks, history, actions: &mut actions };
+    let mut env =
+        Env { input: document.input.value(), remarks, history, kept, actions: &mut actions };
     draw(&mut *document.tab, &mut env);
     session.intents.extend(actions.into_iter().map(Intent::Act));
 }

@@ -23,7 +23,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let document = session.workspace.visible();
     let input = document.and_then(|document| document.input.value());
     let len = input
-        .filter(|input| input.paths.len() < 2 && !input.has_folders)
+        .filter(|input| input.paths.len() < 2 && !input.has_folders && input.pipe.is_none())
         .map(|input| input.source.len());
     let file = |ui: &mut Ui, _: &mut ()| {
         let Some((document, input)) = document.zip(input) else { return };
@@ -63,7 +63,9 @@ fn last_run(ui: &mut Ui, report: &Report, covered_len: Option<usize>, engine: &E
     }
     phase_bar(ui, report, &[], total_ms, vec2(120.0, 6.0))
         .on_hover_ui(|ui| timing_details(ui, report));
-    let speed = covered_len.map(|len| format!(", {}", format::throughput(len, total_ms)));
+    let speed = covered_len
+        .filter(|&len| len > 0)
+        .map(|len| format!(", {}", format::throughput(len, total_ms)));
     let (device, time) = (device_name(report, engine.threads()), format::milliseconds(total_ms));
     let text = format!("Ran on {device} in {time}{}", speed.unwrap_or_default());
     right_click_menu(&ui.label(&text), |ui| outbox::copy_entry(ui, "Copy", &text));

@@ -61,6 +61,14 @@ pub fn headline(ui: &mut Ui, answer: &str, detail: &str, remarks: &Remarks) {
     });
 }
 
+/// The answer at the height of a control, for a page that needs the room. Laid out from the right.
+pub fn short_headline(ui: &mut Ui, answer: &str, detail: &str) {
+    ui.add(Label::new(detail).extend());
+    let large = RichText::new(answer).font(theme::strong(15.0)).color(palette(ui).text);
+    let large = ui.add(Label::new(large).extend().selectable(false).sense(Sense::CLICK));
+    offer_copy(&large, &leading_number(answer), &format!("{answer} {detail}"));
+}
+
 pub struct Figure {
     pub name: &'static str,
     /// Rounded, with its unit.

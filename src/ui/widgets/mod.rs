@@ -13,19 +13,19 @@ mod table;
 mod tabular;
 mod text;
 
-pub use answer::{Figure, Remarks, figures, headline};
+pub use answer::{Figure, Remarks, figures, headline, short_headline};
 pub use arrangement::Arrangement;
 pub use charts::{
     PICTURE_MENU_WIDTH, chart, legend_entry, log_label, log_marks, marks_at, picture_menu, plot,
     short_number,
 };
 pub use controls::{
-    Icon, dropdown, menu, primary_button, quiet_button, right_click_menu, segmented, submenu,
-    toggle,
+    Icon, dropdown, menu, menu_look, primary_button, quiet_button, right_click_menu, segmented,
+    submenu, toggle,
 };
 pub use field::{Field, MAX_TYPED, field, refuse_long_text, was_submitted};
 pub use layout::{bar, card, centred_row, columns, modal, titled_card};
-pub use rows::{Copied, Rows};
+pub use rows::{Copied, Rows, SCROLLBAR_WIDTH, View};
 pub use side_pane::{Side, SidePane};
 pub use table::Table;
 pub use tabular::{Cell, Column, Sort, Tabular};

@@ -25,8 +25,13 @@ pub struct Rows {
     /// Wheel movement that has not yet added up to a row.
     wheel: f32,
     must_reveal: bool,
+    /// How many rows were wholly in sight.
+    page: u64,
     /// The row that was last right-clicked, and how far across.
     pub menu_spot: (u64, f32),
+    /// Whether the last row was in sight, and whether it stays so when rows are added.
+    pub is_at_end: bool,
+    pub stays_at_end: bool,
 }
 
 /// What one frame of a list shows, and what the user did to it.
@@ -37,6 +42,8 @@ pub struct View {
     pub response: Response,
     /// The user moved the cursor.
     pub moved: bool,
+    /// Of each visible row, and then the bottom of the last.
+    tops: Vec<f32>,
     selection: Range<u64>,
     len: u64,
 }
@@ -62,8 +69,8 @@ impl Copied {
 
 impl View {
     pub fn rect(&self, row: u64) -> Rect {
-        let top = self.area.top() + (row - self.visible.start) as f32 * ROW_HEIGHT;
-        Rect::from_x_y_ranges(self.area.x_range(), top..=top + ROW_HEIGHT)
+        let index = (row - self.visible.start) as usize;
+        Rect::from_x_y_ranges(self.area.x_range(), self.tops[index]..=self.tops[index + 1])
     }
 
     /// Shows the right-click menu, which begins with `entries`. Returns what is to be copied,
@@ -107,40 +114,106 @@ impl View {
     }
 }
 
+struct Heights<'a> {
+    height_of: &'a mut dyn FnMut(u64) -> f32,
+    len: u64,
+    room: f32,
+}
+
+impl Heights<'_> {
+    /// How many of `rows` wholly fit into a `share` of the room, but at least one.
+    fn fitting(&mut self, rows: impl Iterator<Item = u64>, share: f32) -> u64 {
+        let mut left = self.room * share;
+        let fits = |&row: &u64| {
+            left -= (self.height_of)(row);
+            left >= 0.0
+        };
+        rows.take_while(fits).count().max(1) as u64
+    }
+
+    fn page_from(&mut self, top: u64) -> u64 {
+        self.fitting(top..self.len, 1.0)
+    }
+
+    /// The top row with which `row` ends within a `share` of the room.
+    fn top_above(&mut self, row: u64, share: f32) -> u64 {
+        row + 1 - self.fitting((0..self.len.min(row + 1)).rev(), share)
+    }
+
+    /// Where the rows from `top` on start that are in sight, and where the last of them ends.
+    fn tops_from(&mut self, top: u64, y: f32) -> Vec<f32> {
+        let mut tops = vec![y];
+        for row in top..self.len {
+            if tops[tops.len() - 1] >= y + self.room {
+                break;
+            }
+            tops.push(tops[tops.len() - 1] + (self.height_of)(row));
+        }
+        tops
+    }
+}
+
 impl Rows {
     /// Puts the cursor on `row`, and scrolls if it is out of sight.
     pub fn go_to(&mut self, row: u64) {
         (self.cursor, self.anchor, self.must_reveal) = (Some(row), row, true);
     }
 
-    fn selection(&self) -> Range<u64> {
+    /// For a list whose rows have got other numbers. The cursor keeps its place on screen.
+    pub fn renumber(&mut self, new_number: impl Fn(u64) -> u64) {
+        let below_top = self
+            .cursor
+            .and_then(|cursor| cursor.checked_sub(self.top))
+            .filter(|&it| it < self.page);
+        (self.cursor, self.anchor) = (self.cursor.map(&new_number), new_number(self.anchor));
+        let around_cursor =
+            self.cursor.zip(below_top).map(|(cursor, rows)| cursor.saturating_sub(rows));
+        self.top = around_cursor.unwrap_or_else(|| new_number(self.top));
+    }
+
+    pub fn selection(&self) -> Range<u64> {
         self.cursor.map_or(0..0, |cursor| cursor.min(self.anchor)..cursor.max(self.anchor) + 1)
     }
 
     /// Fills the space that is left, handles input, and paints all but the rows' contents.
     pub fn show(&mut self, ui: &mut Ui, name: &str, len: u64) -> View {
+        self.show_sized(ui, name, len, &mut |_| ROW_HEIGHT)
+    }
+
+    /// The same with a height for each row, which is asked only of a few pages.
+    pub fn show_sized(
+        &mut self,
+        ui: &mut Ui,
+        name: &str,
+        len: u64,
+        height_of: &mut dyn FnMut(u64) -> f32,
+    ) -> View {
         let whole = ui.available_rect_before_wrap();
         let (area, bar) = whole.split_left_right_at_x(whole.right() - SCROLLBAR_WIDTH);
         ui.advance_cursor_after_rect(whole);
         let response = ui.interact(area, ui.make_persistent_id(name), Sense::click_and_drag());
         response.widget_info(|| WidgetInfo::labeled(Role::List, true, name));
-        let page = ((area.height() / ROW_HEIGHT) as u64).max(1);
-        let (last, last_top) = (len.saturating_sub(1), len.saturating_sub(page));
+        let mut heights = Heights { height_of, len, room: area.height() };
+        let last = len.saturating_sub(1);
+        let last_top = heights.top_above(last, 1.0);
+        self.top =
+            if self.stays_at_end && self.is_at_end { last_top } else { self.top.min(last_top) };
+        let (page, tops) = (heights.page_from(self.top), heights.tops_from(self.top, area.top()));
 
         let before = self.cursor;
         let target = self
-            .pointer_target(ui, &response)
+            .pointer_target(ui, &response, &tops)
             .or_else(|| self.key_target(ui, &response, page, last));
         if let Some((row, extends)) = target.filter(|_| len > 0) {
             let row = row.min(last);
             self.anchor = if extends && self.cursor.is_some() { self.anchor } else { row };
             self.cursor = Some(row);
-            self.top = self.top.clamp(row.saturating_sub(page - 1), row);
+            self.top = self.top.clamp(heights.top_above(row, 1.0), row);
         }
         if let Some(pointer) =
             response.interact_pointer_pos().filter(|_| response.secondary_clicked())
         {
-            self.menu_spot = (self.row_at(pointer, &response).min(last), pointer.x);
+            self.menu_spot = (self.row_at(pointer, &tops).min(last), pointer.x);
         }
         let moved = self.cursor != before || response.clicked();
         (self.cursor, self.anchor) =
@@ -148,7 +221,7 @@ impl Rows {
         if let Some(row) = self.cursor.filter(|row| {
             std::mem::take(&mut self.must_reveal) && !(self.top..self.top + page).contains(row)
         }) {
-            self.top = row.saturating_sub(page / 2);
+            self.top = heights.top_above(row, 0.55);
         }
         if ui.rect_contains_pointer(whole) {
             self.wheel -= ui.input(|input| input.smooth_scroll_delta.y) / ROW_HEIGHT;
@@ -157,6 +230,8 @@ impl Rows {
         }
         self.top = self.top.min(last_top);
         self.scrollbar(ui, bar, response.id.with("scrollbar"), page, last_top);
+        (self.is_at_end, self.page) = (self.top == last_top, page);
+        let tops = heights.tops_from(self.top, area.top());
 
         let selects_all = || ui.input_mut(|input| input.consume_key(Modifiers::COMMAND, Key::A));
         if len > 0 && response.has_focus() && selects_all() {
@@ -164,7 +239,8 @@ impl Rows {
         }
         let selection = self.selection();
         let view = View {
-            visible: self.top..len.min(self.top + page + 1),
+            visible: self.top..self.top + tops.len() as u64 - 1,
+            tops,
             area,
             painter: ui.painter_at(area),
             response,
@@ -189,12 +265,15 @@ impl Rows {
         view
     }
 
-    fn row_at(&self, pointer: egui::Pos2, list: &Response) -> u64 {
-        self.top.saturating_add_signed(((pointer.y - list.rect.top()) / ROW_HEIGHT).floor() as i64)
+    fn row_at(&self, pointer: egui::Pos2, tops: &[f32]) -> u64 {
+        // Dragging beyond an edge goes on by a row for each row's height.
+        let beyond = (pointer.y - pointer.y.clamp(tops[0], tops[tops.len() - 1])) / ROW_HEIGHT;
+        let within = tops[1..].partition_point(|&bottom| bottom <= pointer.y) as u64;
+        (self.top + within).saturating_add_signed(beyond.floor() as i64)
     }
 
     /// The row that the pointer chooses, and whether that extends the selection.
-    fn pointer_target(&self, ui: &Ui, response: &Response) -> Option<(u64, bool)> {
+    fn pointer_target(&self, ui: &Ui, response: &Response, tops: &[f32]) -> Option<(u64, bool)> {
         let (is_pressed, has_shift) =
             ui.input(|input| (input.pointer.primary_pressed(), input.modifiers.shift));
         let is_dragged = response.dragged_by(egui::PointerButton::Primary);
@@ -203,7 +282,7 @@ impl Rows {
             .interact_pointer_pos()
             .filter(|_| is_pressed || is_dragged || response.clicked() || is_for_menu)?;
         response.request_focus();
-        let row = self.row_at(pointer, response);
+        let row = self.row_at(pointer, tops);
         // A right click within the selection is about the selection.
         (!is_for_menu || !self.selection().contains(&row))
             .then_some((row, has_shift || (is_dragged && !is_pressed)))

@@ -1,5 +1,6 @@
 //! Counting blocks on the CPU: all of them, or those that the GPU was unsure of.
 
+use std::borrow::Cow;
 use std::hint::black_box;
 use std::ops::Range;
 use std::time::Instant;
@@ -7,8 +8,9 @@ use std::time::Instant;
 use memchr::{memchr, memchr_iter, memrchr};
 use rayon::prelude::*;
 
-use super::matches::Block;
+use super::matches::{Block, Tally};
 use super::scan::Scan;
+use super::sets::Bits;
 use super::walker::{WALKS, Walker};
 use super::{Searcher, without_line_end};
 use crate::engine::Estimate;
@@ -39,11 +41,13 @@ impl Route {
         const READ_SECONDS: f64 = 2e-10;
         /// For a byte. No walk is faster than this.
         const WALK_SECONDS: f64 = 3e-10;
-        let bytes = text.bytes();
-        if bytes.len() < 16 * SAMPLE_LEN {
+        let len = text.range.len();
+        if len < 16 * SAMPLE_LEN {
             return Self::default();
         }
-        let sample = &bytes[bytes.len() / 2..][..SAMPLE_LEN];
+        let sample = &text
+            .source
+            .slice(text.range.start + len / 2..text.range.start + len / 2 + SAMPLE_LEN)[..];
         let by_regex = seconds_of(|| _ = black_box(searcher.matching_lines(sample).count()))
             / SAMPLE_LEN as f64;
         let runs = std::array::from_fn(|run| &sample[run * Block::LEN..][..Block::LEN]);
@@ -63,8 +67,8 @@ impl Route {
             )
         });
         let (seconds, walker) = timed.filter(|timed| timed.0 < to_beat).unzip();
-        let core_seconds = bytes.len() as f64 * (READ_SECONDS + seconds.unwrap_or(by_regex));
-        Self { walker, estimate: Estimate { core_seconds, upload_bytes: bytes.len() } }
+        let core_seconds = len as f64 * (READ_SECONDS + seconds.unwrap_or(by_regex));
+        Self { walker, estimate: Estimate { core_seconds, upload_bytes: len } }
     }
 }
 
@@ -78,137 +82,194 @@ fn seconds_of(work: impl Fn()) -> f64 {
     time().min(time())
 }
 
-/// Counts the blocks that come after `blocks`, in steps if the scan may stop or is being watched.
-pub fn scan_rest(
-    scan: &Scan,
-    walker: Option<&Walker>,
-    mut blocks: Vec<Block>,
-) -> Result<Vec<Block>> {
+/// Counts the blocks that come after the tally's, in steps if the scan may stop or is being watched.
+pub fn scan_rest(scan: &Scan, walker: Option<&Walker>, mut tally: Tally) -> Result<Tally> {
     let Scan { text, searcher, job, enough, .. } = *scan;
     let (all, mut selected) = (Block::count_in(text), 0);
-    scan.report_progress(&blocks)?;
-    while blocks.len() < all && enough.is_none_or(|enough| selected < enough) {
-        let done = blocks.len();
+    scan.report_progress(&tally.blocks)?;
+    while tally.blocks.len() < all && enough.is_none_or(|enough| selected < enough) {
+        let done = tally.blocks.len();
         let step = match enough {
             Some(_) => done + BLOCKS_PER_CHUNK,
             None if scan.is_watched() => WATCHED_BLOCKS_PER_THREAD * rayon::current_num_threads(),
             None => all,
         };
-        blocks.resize(all.min(done + step), Block::UNCOUNTED);
-        count_unsure(text, searcher, walker, &mut blocks, done, job)?;
-        let invert = searcher.is_inverted();
-        selected += blocks[done..].iter().map(|block| block.selected(invert)).sum::<u64>();
-        scan.preview_if_due(&blocks);
+        tally.blocks.resize(all.min(done + step), Block::UNCOUNTED);
+        count_unsure(text, searcher, walker, &mut tally, done, job)?;
+        let (lines, matching) = Block::sum(&tally.blocks[done..]);
+        selected += if searcher.is_inverted() { lines - matching } else { matching };
+        scan.preview_if_due(&tally);
     }
-    Ok(blocks)
+    Ok(tally)
 }
 
-/// Counts the unsure ones among `blocks`, none of which comes before block `from`.
+/// What counting a run of blocks leaves to do, once all blocks' lines are known.
+struct Leftover {
+    first_block: usize,
+    /// Of the run's lines.
+    verdicts: Option<Bits>,
+    /// The last byte of the run's first line, if that starts too far back to have been judged.
+    long_line_end: Option<usize>,
+}
+
+/// Counts the tally's unsure blocks, none of which comes before block `from`.
 pub fn count_unsure(
     text: &Text,
     searcher: &Searcher,
     walker: Option<&Walker>,
-    blocks: &mut [Block],
+    Tally { blocks, verdicts }: &mut Tally,
     from: usize,
     job: &Job,
 ) -> Result<()> {
+    let counter = Counter { text, searcher, walker, wants_verdicts: verdicts.is_some() };
     let count_chunk = |(chunk, blocks): (usize, &mut [Block])| {
-        let mut first = from + chunk * BLOCKS_PER_CHUNK;
-        let mut long_line_ends = Vec::new();
+        let (mut first, mut leftovers) = (from + chunk * BLOCKS_PER_CHUNK, Vec::new());
         for run in blocks.chunk_by_mut(|a, b| a.is_unsure() == b.is_unsure()) {
             if run[0].is_unsure() {
-                long_line_ends.extend(count_run(text, searcher, walker, first, run)?);
+                leftovers.extend(counter.count_run(first, run)?);
                 job.advance(run.len() * Block::LEN)?;
             }
             first += run.len();
         }
-        Ok(long_line_ends)
+        Ok(leftovers)
     };
     let chunks = blocks[from..].par_chunks_mut(BLOCKS_PER_CHUNK).enumerate().with_max_len(16);
-    let ends =
-        chunks.map(count_chunk).try_reduce(Vec::new, |a, b| Ok([a, b].concat()) as Result<_>)?;
+    let leftovers: Vec<Vec<Leftover>> = chunks.map(count_chunk).collect::<Result<_>>()?;
 
-    let counted: &[Block] = blocks;
-    let judge = |&last: &usize| {
-        let start = Block::first_line_start(text, counted, last / Block::LEN);
-        let line = without_line_end(&text.source.bytes()[start..=last]);
-        let walk = |walker: &Walker| {
-            walker.matches_long_line(&text.source, start..start + line.len(), job)
-        };
-        walker.map_or(Ok(None), walk)?.map_or_else(|| searcher.matches_line(line, job), Ok)
-    };
-    let verdicts: Vec<bool> = ends.par_iter().map(judge).collect::<Result<_>>()?;
-    for (last, matches) in ends.into_iter().zip(verdicts) {
-        blocks[last / Block::LEN].matching += u16::from(matches);
+    let long_line_ends =
+        Vec::from_iter(leftovers.iter().flatten().filter_map(|it| it.long_line_end));
+    let judge = |&last: &usize| counter.matches_long_line(blocks, last, job);
+    let long_verdicts: Vec<bool> = long_line_ends.par_iter().map(judge).collect::<Result<_>>()?;
+    let mut long_verdicts = long_verdicts.into_iter();
+
+    verdicts.iter_mut().for_each(|verdicts| verdicts.grow_to(Block::sum(blocks).0));
+    let (mut passed, mut lines_before) = (0, 0);
+    for leftover in leftovers.iter().flatten() {
+        let long_match = leftover.long_line_end.filter(|_| long_verdicts.next() == Some(true));
+        long_match.inspect(|last| blocks[last / Block::LEN].matching += 1);
+        let Some(verdicts) = verdicts else { continue };
+        lines_before += Block::sum(&blocks[passed..leftover.first_block]).0;
+        passed = leftover.first_block;
+        leftover.verdicts.iter().for_each(|own| verdicts.add_at(lines_before, own));
+        long_match.inspect(|_| verdicts.set(lines_before));
     }
     Ok(())
 }
 
-/// Counts the lines that end in `run`. If the first starts too far back, it is left unjudged
-/// and the offset of its last byte is returned.
-fn count_run(
-    text: &Text,
-    searcher: &Searcher,
-    walker: Option<&Walker>,
-    first: usize,
-    run: &mut [Block],
-) -> Result<Option<usize>> {
-    if run.iter().all(|block| block.lines == 0) {
-        run.fill(Block { lines: 0, matching: 0 });
-        return Ok(None);
+struct Counter<'a> {
+    text: &'a Text,
+    searcher: &'a Searcher,
+    walker: Option<&'a Walker>,
+    wants_verdicts: bool,
+}
+
+impl Counter<'_> {
+    /// For the first line of its block, whose last byte is at `last`.
+    fn matches_long_line(&self, blocks: &[Block], last: usize, job: &Job) -> Result<bool> {
+        let start = Block::first_line_start(self.text, blocks, last / Block::LEN);
+        let stored = self.text.source.slice(start..last + 1);
+        let shown = self.searcher.as_searched(&stored);
+        let line = without_line_end(&shown);
+        let walk = |walker: &Walker| {
+            walker.matches_long_line(&self.text.source, start..start + line.len(), job)
+        };
+        let walked =
+            self.walker.filter(|_| matches!(shown, Cow::Borrowed(_))).map_or(Ok(None), walk)?;
+        walked.map_or_else(|| self.searcher.matches_line(line, job), Ok)
     }
-    let own = Block::bytes_of(text, first..first + run.len());
-    let start = own.start.saturating_sub(LOOK_BACK).max(text.range.start);
-    text.source.with_range(start..own.end, |bytes| {
-        let part = |range: Range<usize>| &bytes[range.start - start..range.end - start];
-        for (index, block) in (first..).zip(run.iter_mut()) {
-            let lines = memchr_iter(b'\n', part(Block::bytes_of(text, index..index + 1))).count();
-            *block = Block { lines: lines as u16, matching: 0 };
+
+    /// Counts the lines that end in `run`, whose first block is `first`.
+    fn count_run(&self, first: usize, run: &mut [Block]) -> Result<Option<Leftover>> {
+        if run.iter().all(|block| block.lines == 0) {
+            run.fill(Block { lines: 0, matching: 0 });
+            return Ok(None);
         }
-        let end = if own.end == text.range.end {
-            run[run.len() - 1].lines += u16::from(!bytes.ends_with(b"\n"));
-            own.end
-        } else {
-            own.start + memrchr(b'\n', part(own.clone()))? + 1
-        };
-        let (from, long_line_end) = match memrchr(b'\n', part(start..own.start)) {
-            Some(line_end) => (start + line_end + 1, None),
-            None if start == text.range.start => (start, None),
-            None => {
-                let last = memchr(b'\n', part(own.start..end)).map_or(end - 1, |at| own.start + at);
-                (last + 1, Some(last))
+        let (text, own) = (self.text, Block::bytes_of(self.text, first..first + run.len()));
+        let start = own.start.saturating_sub(LOOK_BACK).max(text.range.start);
+        text.source.with_range(start..own.end, |bytes| {
+            let part = |range: Range<usize>| &bytes[range.start - start..range.end - start];
+            for (index, block) in (first..).zip(run.iter_mut()) {
+                let lines =
+                    memchr_iter(b'\n', part(Block::bytes_of(text, index..index + 1))).count();
+                *block = Block { lines: lines as u16, matching: 0 };
+            }
+            let end = if own.end == text.range.end {
+                run[run.len() - 1].lines += u16::from(!bytes.ends_with(b"\n"));
+                own.end
+            } else {
+                own.start + memrchr(b'\n', part(own.clone()))? + 1
+            };
+            let (from, long_line_end) = match memrchr(b'\n', part(start..own.start)) {
+                Some(line_end) => (start + line_end + 1, None),
+                None if start == text.range.start => (start, None),
+                None => {
+                    let last =
+                        memchr(b'\n', part(own.start..end)).map_or(end - 1, |at| own.start + at);
+                    (last + 1, Some(last))
+                }
+            };
+            let verdicts = match self.wants_verdicts {
+                true => self.judge(part(from..end), long_line_end.is_some().into(), run),
+                false => {
+                    self.count(part(from..end), from as isize - (first * Block::LEN) as isize, run);
+                    None
+                }
+            };
+            let is_needed = verdicts.is_some() || long_line_end.is_some();
+            is_needed.then_some(Leftover { first_block: first, verdicts, long_line_end })
+        })
+    }
+
+    /// The verdicts on the run's lines, unless none matches. `lines` are all but the first `skipped`.
+    fn judge(&self, lines: &[u8], skipped: u64, run: &mut [Block]) -> Option<Bits> {
+        let mut verdicts = Bits::zeros(Block::sum(run).0);
+        match self.walker {
+            Some(walker) => walker.judge(
+                self.searcher,
+                &self.searcher.as_searched(lines),
+                skipped,
+                &mut verdicts,
+            ),
+            None => self.searcher.judge(lines, skipped, &mut verdicts),
+        }
+        let mut first = 0;
+        for block in run.iter_mut() {
+            let own = first..first + u64::from(block.lines);
+            (first, block.matching) = (own.end, verdicts.count_in(own) as u16);
+        }
+        run.iter().any(|block| block.matching > 0).then_some(verdicts)
+    }
+
+    /// Counts the matches among `lines`, which start `start` bytes after the run does.
+    fn count(&self, lines: &[u8], start: isize, run: &mut [Block]) {
+        let block_of = |at: usize| at.wrapping_add_signed(start) / Block::LEN;
+        let by_regex = |range: Range<usize>, run: &mut [Block]| {
+            for last in self.searcher.matching_lines(&lines[range.clone()]) {
+                run[block_of(range.start + last)].matching += 1;
             }
         };
-        let by_regex = |lines: Range<usize>, run: &mut [Block]| {
-            for last in searcher.matching_lines(part(lines.clone())) {
-                run[(lines.start + last) / Block::LEN - first].matching += 1;
-            }
-        };
-        let Some(walker) = walker else {
-            by_regex(from..end, run);
-            return long_line_end;
-        };
-        let mut lines_start = from;
+        let Some(walker) = self.walker else { return by_regex(0..lines.len(), run) };
+        let mut passed = 0;
         for group in (0..run.len()).step_by(WALKS) {
             // The whole lines that end in each block of the group.
-            let lines: [Range<usize>; WALKS] = std::array::from_fn(|walk| {
-                let block_end = (first + group + walk + 1) * Block::LEN;
-                let before_end = || memrchr(b'\n', part(lines_start..block_end.max(lines_start)));
-                let lines_end = if block_end >= end {
-                    end
-                } else {
-                    before_end().map_or(lines_start, |at| lines_start + at + 1)
+            let ranges: [Range<usize>; WALKS] = std::array::from_fn(|walk| {
+                let block_end = ((group + walk + 1) * Block::LEN).saturating_add_signed(-start);
+                let end = match lines
+                    .get(passed..block_end.max(passed))
+                    .filter(|_| block_end < lines.len())
+                {
+                    Some(own) => memrchr(b'\n', own).map_or(passed, |at| passed + at + 1),
+                    None => lines.len(),
                 };
-                std::mem::replace(&mut lines_start, lines_end)..lines_end
+                std::mem::replace(&mut passed, end)..end
             });
-            let counts = walker.count(lines.clone().map(part));
-            for ((block, lines), count) in (group..run.len()).zip(lines).zip(counts) {
+            let counts = walker.count(ranges.clone().map(|range| &lines[range]));
+            for ((block, range), count) in (group..run.len()).zip(ranges).zip(counts) {
                 match count {
                     Some(count) => run[block].matching = count,
-                    None => by_regex(lines, run),
+                    None => by_regex(range, run),
                 }
             }
         }
-        long_line_end
-    })
+    }
 }

@@ -2,7 +2,7 @@
 
 use regex_syntax::ast::{self, Ast};
 
-use super::{Matches, Query, Syntax};
+use super::{Query, Syntax};
 use crate::hint::Warning;
 
 /// A longer list of patterns comes from a program, not from a slip of the hand.
@@ -11,12 +11,6 @@ const CLASS_NAMES: [&str; 13] = [
     "alnum", "alpha", "blank", "cntrl", "digit", "graph", "lower", "print", "punct", "space",
     "upper", "word", "xdigit",
 ];
-
-/// Whether the pattern matched some line, whether that selected it or not.
-pub fn has_match(matches: &Matches) -> bool {
-    let unmatched = if matches.searcher.is_inverted() { matches.line_count() } else { 0 };
-    matches.selected_count() != unmatched
-}
 
 /// Each with the spelling that does what was meant. Most are doubts only if nothing has matched.
 pub fn pattern_doubts(query: &Query, has_match: bool) -> impl Iterator<Item = Warning> {

@@ -4,18 +4,20 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use regex_automata::Input;
 use regex_automata::meta::{Cache, Regex};
+use regex_automata::{Anchored, Input, Match};
 use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, HirKind, Look};
 
 use super::pattern::{Pattern, ascii_twin, rewrite};
-use super::without_line_end;
+use super::sets::Bits;
+use super::trie::with_shared_starts;
+use super::{as_shown, without_line_end};
 use crate::error::Result;
 use crate::job::Job;
-use crate::parallel::par_pieces;
+use crate::parallel::{par_pieces, pieces};
 
 /// Lines longer than this are searched by all threads at once, where the pattern allows it.
 const LONG_LINE_PIECE: usize = 1 << 20;
@@ -32,7 +34,7 @@ impl Compiled {
     fn new(tree: &Hir) -> Arc<Self> {
         // The size was checked on the tree, so that it is refused on either device alike.
         let config = Regex::config().utf8_empty(false).nfa_size_limit(None).onepass(false);
-        let config = config.dfa(false).hybrid_cache_capacity(8 << 20);
+        let config = config.dfa(false).hybrid_cache_capacity(cache_capacity(tree));
         let regex = Regex::builder().configure(config).build_from_hir(tree);
         Arc::new(Self {
             regex: regex.expect("a tree of checked size compiles"),
@@ -49,21 +51,38 @@ impl Compiled {
     }
 }
 
+/// Room for the states of a long list of words, which are many but do not explode.
+fn cache_capacity(tree: &Hir) -> usize {
+    fn steps_in(tree: &Hir) -> usize {
+        match tree.kind() {
+            HirKind::Literal(text) => text.0.len(),
+            other => 1 + other.subs().iter().map(steps_in).sum::<usize>(),
+        }
+    }
+    ((8 << 20) + (2 << 10) * steps_in(tree)).min(128 << 20)
+}
+
 struct Scratch<'a> {
     compiled: &'a Compiled,
     cache: Option<Cache>,
 }
 
 impl Scratch<'_> {
+    fn cache(&mut self) -> &mut Cache {
+        self.cache.get_or_insert_with(|| {
+            let spare = self.compiled.spare_caches().lock().pop();
+            spare.unwrap_or_else(|| self.compiled.regex.create_cache())
+        })
+    }
+
     /// Where the first match within `span` can end.
     fn find_end(&mut self, haystack: &[u8], span: Range<usize>) -> Option<usize> {
-        let regex = &self.compiled.regex;
-        let cache = self.cache.get_or_insert_with(|| {
-            let spare = self.compiled.spare_caches().lock().pop();
-            spare.unwrap_or_else(|| regex.create_cache())
-        });
         let input = Input::new(haystack).span(span).earliest(true);
-        regex.search_half_with(cache, &input).map(|found| found.offset())
+        self.compiled.regex.search_half_with(self.cache(), &input).map(|found| found.offset())
+    }
+
+    fn find(&mut self, input: &Input) -> Option<Match> {
+        self.compiled.regex.search_with(self.cache(), input)
     }
 
     fn is_match(&mut self, line: &[u8]) -> bool {
@@ -88,13 +107,19 @@ struct Regexes {
     /// For one line without its line end.
     include: Arc<Compiled>,
     exclude: Option<Arc<Compiled>>,
+    /// If `include` has its branches in another order: the tree as it was, which tells where a match
+    /// lies, and its compiled form once that is needed.
+    in_order: Option<(Hir, OnceLock<Arc<Compiled>>)>,
 }
 
 impl Regexes {
     fn new(pattern: &Pattern, for_ascii: bool) -> Self {
         let narrowed =
             |tree| if for_ascii { Cow::Owned(for_ascii_text(tree)) } else { Cow::Borrowed(tree) };
-        let include = narrowed(&pattern.include);
+        let in_order = narrowed(&pattern.include);
+        let include = with_shared_starts(&in_order);
+        let in_order =
+            matches!(include, Cow::Owned(_)).then(|| (Hir::clone(&in_order), OnceLock::new()));
         let looks = include.properties().look_set();
         // A Unicode boundary sends the regex crate to its slowest engine, so the finder omits it.
         let loosen = |node: &Hir| match node.kind() {
@@ -108,7 +133,11 @@ impl Regexes {
         Self {
             finder: finder.unwrap_or_else(|| include.clone()),
             finder_is_exact: !looks.contains_word_unicode(),
-            exclude: pattern.exclude.as_ref().map(|exclude| Compiled::new(&narrowed(exclude))),
+            exclude: pattern
+                .exclude
+                .as_ref()
+                .map(|exclude| Compiled::new(&with_shared_starts(&narrowed(exclude)))),
+            in_order,
             include,
         }
     }
@@ -195,6 +224,42 @@ impl Searcher {
         })
     }
 
+    /// Whole lines as the pattern sees them. None is lost, even if nothing of it is left.
+    pub(super) fn as_searched<'a>(&self, lines: &'a [u8]) -> Cow<'a, [u8]> {
+        let mut shown = if self.pattern.hides_escapes { as_shown(lines) } else { lines.into() };
+        let is_ended = |lines: &[u8]| lines.last().is_none_or(|&last| last == b'\n');
+        if is_ended(&shown) && !is_ended(lines) {
+            shown.to_mut().push(b'\n');
+        }
+        shown
+    }
+
+    /// Sets the bits of those of `lines` that match, before inversion. The first line's bit is `first`.
+    pub(super) fn judge(&self, lines: &[u8], first: u64, verdicts: &mut Bits) {
+        let (lines, mut passed, mut line) = (self.as_searched(lines), 0, first);
+        for last in self.matching_lines(&lines) {
+            line += memchr_iter(b'\n', &lines[passed..last]).count() as u64;
+            // A mapped file that is being rewritten may have gained lines.
+            if line < verdicts.len() {
+                verdicts.set(line);
+            }
+            passed = last;
+        }
+    }
+
+    /// Where the first match in a line of any length lies. The search can be cancelled, at the price
+    /// that a match of over a mebibyte may be missed.
+    pub fn first_span(&self, line: &[u8], job: &Job) -> Result<Option<Range<usize>>> {
+        for piece in pieces(0..line.len(), LONG_LINE_PIECE) {
+            job.check()?;
+            let reach = piece.start..line.len().min(piece.end + LONG_LINE_PIECE);
+            if let Some(span) = self.spans(line, reach).next() {
+                return Ok(Some(span));
+            }
+        }
+        Ok(None)
+    }
+
     /// Whether one line of any length, without its line end, matches before inversion.
     pub(super) fn matches_line(&self, line: &[u8], job: &Job) -> Result<bool> {
         let matches = |compiled: &Compiled, tree: &Hir| {
@@ -219,7 +284,18 @@ impl Searcher {
         line: &'a [u8],
         span: Range<usize>,
     ) -> impl Iterator<Item = Range<usize>> + 'a {
-        let found = self.regexes(line).include.regex.find_iter(Input::new(line).span(span));
+        let Regexes { include, in_order, .. } = self.regexes(line);
+        let (mut quick, mut exact) = (include.scratch(), None);
+        let mut matches = regex_automata::util::iter::Searcher::new(Input::new(line).span(span));
+        let mut next = move |input: &Input| {
+            let found = quick.find(input)?;
+            let Some((tree, compiled)) = in_order else { return Some(found) };
+            // Both orders agree on where a match starts, and from there few branches are alive.
+            let exact =
+                exact.get_or_insert_with(|| compiled.get_or_init(|| Compiled::new(tree)).scratch());
+            exact.find(&input.clone().range(found.start()..input.end()).anchored(Anchored::Yes))
+        };
+        let found = std::iter::from_fn(move || matches.advance(|input| Ok(next(input))));
         found.map(|found| found.range()).filter(|range| !range.is_empty())
     }
 

@@ -1,29 +1,34 @@
 //! Search: which lines of a text a pattern selects.
 //!
 //! A [`Query`] is what the user asked, and a [`Searcher`] is its compiled form. A scan on either
-//! device only counts, block by block; [`Matches`] holds the counts and finds the lines of a block
-//! again when they are asked for, so 200 million matches take no more memory than none.
+//! device counts the lines and the matches of each block, and if asked keeps a bit for each line.
+//! The counts tell where [`Lines`] lie. The bits are combined as [`sets`], and go to [`print`].
 
 mod automaton;
 mod cpu;
 mod doubts;
-mod file_lines;
+mod escapes;
 mod gpu;
+mod lines;
 mod matcher;
 mod matches;
 mod pattern;
+pub mod print;
 mod scan;
+mod sets;
+mod trie;
 mod walker;
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-pub use doubts::{has_match, pattern_doubts};
-pub use file_lines::FileLines;
+pub use doubts::pattern_doubts;
+pub use escapes::as_shown;
+pub use lines::{Lines, without_line_end};
 pub use matcher::Searcher;
-pub use matches::{Line, Matches, without_line_end};
+pub use matches::{Line, Matches};
+pub use sets::{Filter, LineSet, Place, Question, Selection, Sieve, Sifted};
 
 use crate::engine::Engine;
 use crate::error::Result;
@@ -59,6 +64,8 @@ pub struct Query {
     pub whole_word: bool,
     pub whole_line: bool,
     pub invert: bool,
+    /// Match each line [`as_shown`], without its colour codes.
+    pub hides_escapes: bool,
 }
 
 pub fn compile(query: &Query, job: &Job) -> Result<Arc<Searcher>> {
@@ -66,7 +73,7 @@ pub fn compile(query: &Query, job: &Job) -> Result<Arc<Searcher>> {
     Ok(Arc::new(Searcher::new(pattern::Pattern::parse(query)?)))
 }
 
-/// Scans `text`. With `enough`, the scan may stop once that many lines are selected.
+/// Counts the lines of `text`. With `enough`, the scan may stop once that many lines are selected.
 pub fn run(
     engine: &Engine,
     text: &Text,
@@ -77,15 +84,13 @@ pub fn run(
     Scan::new(text, searcher, job).stopping_after(enough).run(engine)
 }
 
-/// Scans all of `text`. If that takes a while, `preview` is called now and then with the matches
-/// of the part that is done.
-pub fn run_with_previews(
+/// The same, with a verdict on each line, for [`Matches::into_set`].
+pub fn run_with_verdicts(
     engine: &Engine,
     text: &Text,
     searcher: &Arc<Searcher>,
+    enough: Option<u64>,
     job: &Job,
-    preview: impl FnMut(Matches),
 ) -> Result<Matches> {
-    let preview = RefCell::new(preview);
-    Scan::new(text, searcher, job).with_previews(&|so_far| preview.borrow_mut()(so_far)).run(engine)
+    Scan::new(text, searcher, job).with_verdicts().stopping_after(enough).run(engine)
 }

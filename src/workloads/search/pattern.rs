@@ -22,6 +22,7 @@ pub struct Pattern {
     pub include: Hir,
     pub exclude: Option<Hir>,
     pub invert: bool,
+    pub hides_escapes: bool,
 }
 
 impl Pattern {
@@ -41,7 +42,7 @@ impl Pattern {
         if let Some(exclude) = exclude.take_if(|_| query.invert) {
             include = Hir::alternation(vec![include, exclude]);
         }
-        Ok(Self { include, exclude, invert: query.invert })
+        Ok(Self { include, exclude, invert: query.invert, hides_escapes: query.hides_escapes })
     }
 
     /// Whether matches have a greatest length.

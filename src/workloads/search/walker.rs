@@ -5,10 +5,13 @@
 
 use std::ops::Range;
 
+use memchr::{memchr, memchr_iter};
 use rayon::prelude::*;
 
+use super::Searcher;
 use super::automaton::{AFTER_MATCH, Automaton, LINE_START, is_settled};
 use super::pattern::Pattern;
+use super::sets::Bits;
 use crate::error::Result;
 use crate::input::Source;
 use crate::job::Job;
@@ -75,6 +78,64 @@ impl Walker {
             let matches_at_end = self.automaton.matches_at_end(states[walk].into())?;
             Some(counts[walk] + u16::from(ends_without_line_feed && matches_at_end))
         })
+    }
+
+    /// For each run, a bit for each byte, from the highest of each eight: whether a matching line
+    /// ends there. And the state after the run.
+    fn trace(&self, runs: [&[u8]; WALKS]) -> [(Vec<u8>, u8); WALKS] {
+        let shared_len = runs.iter().map(|run| run.len() / 8).min().unwrap_or(0);
+        let mut traces = runs.map(|run| vec![0u8; run.len().div_ceil(8)]);
+        let mut states = [LINE_START as u8; WALKS];
+        let words = runs.map(|run| &run.as_chunks::<8>().0[..shared_len]);
+        for at in 0..shared_len {
+            let (words, mut ends) = (words.map(|words| words[at]), [0u8; WALKS]);
+            for byte in 0..8 {
+                for ((state, ends), word) in states.iter_mut().zip(&mut ends).zip(&words) {
+                    *state = self.step(*state, word[byte]);
+                    *ends = 2 * *ends + u8::from(*state == AFTER_MATCH as u8);
+                }
+            }
+            traces.iter_mut().zip(ends).for_each(|(trace, ends)| trace[at] = ends);
+        }
+        std::array::from_fn(|walk| {
+            let (mut trace, mut state) = (std::mem::take(&mut traces[walk]), states[walk]);
+            for (at, &byte) in runs[walk].iter().enumerate().skip(8 * shared_len) {
+                state = self.step(state, byte);
+                trace[at / 8] |= u8::from(state == AFTER_MATCH as u8) << (7 - at % 8);
+            }
+            (trace, state)
+        })
+    }
+
+    /// Sets the bits of those of `lines` that match. The first line's bit is `first`.
+    pub fn judge(
+        &self,
+        searcher: &Searcher,
+        mut lines: &[u8],
+        mut first: u64,
+        verdicts: &mut Bits,
+    ) {
+        let runs = std::array::from_fn(|walk| {
+            let share = lines.len() / (WALKS - walk);
+            let len = memchr(b'\n', &lines[share..]).map_or(lines.len(), |at| share + at + 1);
+            lines.split_off(..len).unwrap_or_default()
+        });
+        for (run, (trace, state)) in runs.into_iter().zip(self.trace(runs)) {
+            let Some(matches_at_end) = self.automaton.matches_at_end(state.into()) else {
+                searcher.judge(run, first, verdicts);
+                first += memchr_iter(b'\n', run).count() as u64;
+                continue;
+            };
+            for end in memchr_iter(b'\n', run) {
+                if trace[end / 8] >> (7 - end % 8) & 1 == 1 {
+                    verdicts.set(first);
+                }
+                first += 1;
+            }
+            if matches_at_end && run.last().is_some_and(|&last| last != b'\n') {
+                verdicts.set(first);
+            }
+        }
     }
 
     /// Whether one line without its line end matches, by all threads; `None` if it is unsure.

@@ -1,91 +1,135 @@
 //! The Search tab's jobs, and what they give.
 
 use std::ops::Range;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
+
+use super::labels::short_labels;
 use crate::detect::{text_doubt, unmatched_text_doubt};
 use crate::engine::Engine;
-use crate::error::{About, OUTPUT, Result};
+use crate::error::Result;
+use crate::format;
 use crate::hint::Warning;
-use crate::input::{Text, encoding_by_name};
+use crate::input::{Corpus, Feed, Text, encoding_by_name};
 use crate::job::{Job, Stage};
-use crate::output::Out;
 use crate::ui::files::Opened;
+use crate::ui::lanes::pause;
 use crate::ui::task::Shared;
-use crate::workloads::search::{self, FileLines, Matches, Query};
+use crate::workloads::search::print::Style;
+use crate::workloads::search::{self, Question, Sieve, Sifted};
 
 const DENSITY_BINS: u64 = 240;
-pub const ENCODINGS: [&str; 10] = [
-    "UTF-8",
-    "UTF-16LE",
-    "UTF-16BE",
-    "windows-1252",
-    "windows-1251",
-    "KOI8-R",
-    "GBK",
-    "Big5",
-    "Shift_JIS",
-    "EUC-KR",
-];
+const SHOWN_WARNINGS: usize = 2;
+const FOLLOW_INTERVAL: Duration = Duration::from_millis(25);
+/// Looking through many files for nothing takes at most one part in this many of a core.
+const FOLLOW_SHARE: u32 = 10;
 
 pub struct Found {
-    pub matches: Matches,
-    pub has_pattern: bool,
+    pub sifted: Sifted,
+    pub question: Question,
+    /// Runs of the visible lines, by rank, with how many of each are selected.
     pub density: Vec<(Range<u64>, u64)>,
-    pub files: FileLines,
+    /// For each file, its lines and how many of them are selected.
+    pub by_file: Vec<(u64, u64)>,
+    /// What stands for each file before a line's number. Empty for one file.
+    pub labels: Arc<[String]>,
 }
 
-/// Several files, and the files of an archive, are joined into one text.
-pub fn load((input, encoding): (Shared<Opened>, &str), _: &Engine, job: &Job) -> Result<Text> {
-    let encoding = Some(encoding_by_name(encoding)?);
-    let text = match input.paths.len() {
-        ..2 => Text::decode(&input.source, encoding, job)?,
-        _ => Text::join(&input.name, &input.paths, encoding, job)?,
+impl Found {
+    pub fn is_filtered(&self) -> bool {
+        self.question.filters.iter().any(|filter| filter.is_on)
+    }
+
+    /// A line's number, after its file's label if there are several.
+    pub fn label_of(&self, line: u64) -> String {
+        let place = self.sifted.place_of(line);
+        let number = format::count(place.number);
+        self.labels.get(place.file).map_or(number.clone(), |label| format!("{label} {number}"))
+    }
+
+    /// Prints a line as a row shows it, with the place before it.
+    pub fn style(&self) -> Style {
+        Style { shows_names: !self.labels.is_empty(), shows_numbers: true, ..Style::default() }
+    }
+}
+
+/// What one question leaves for the next.
+#[derive(Default)]
+pub struct Memory {
+    sieve: Sieve,
+    names: Vec<Arc<str>>,
+    labels: Arc<[String]>,
+}
+
+pub fn load((input, encoding): (Shared<Opened>, &str), _: &Engine, job: &Job) -> Result<Arc<Feed>> {
+    let encoding = Some(encoding_by_name(encoding)?).filter(|&it| it != encoding_rs::UTF_8);
+    let feed = match (&input.pipe, encoding) {
+        (Some(pipe), None) => return Ok(pipe.clone()),
+        (Some(pipe), _) => Feed::of_source(&pipe.latest().as_source(&input.name), encoding, job)?,
+        (None, _) if input.roots.is_empty() => Feed::of_source(&input.source, encoding, job)?,
+        (None, _) => Feed::of_paths(&input.roots, Some(&input.source), encoding, job)?,
     };
-    doubts(&text, text_doubt).for_each(|warning| job.add_warning(warning));
-    Ok(text)
+    doubts(&feed.latest(), text_doubt).for_each(|warning| job.add_warning(warning));
+    Ok(Arc::new(feed))
 }
 
-/// About the text, or about the first few of its files that give cause.
-fn doubts(text: &Text, doubt: fn(&Text) -> Option<Warning>) -> impl Iterator<Item = Warning> {
-    const SHOWN: usize = 2;
-    let files = text.members.iter().map(|member| text.member(member));
-    let whole = text.members.is_empty().then(|| text.clone());
-    files.chain(whole).filter_map(move |file| doubt(&file)).take(SHOWN)
+/// About the first few files that give cause.
+fn doubts(corpus: &Corpus, doubt: fn(&Text) -> Option<Warning>) -> impl Iterator<Item = Warning> {
+    corpus.segments.iter().filter_map(move |it| doubt(&corpus.text_of(it))).take(SHOWN_WARNINGS)
+}
+
+/// Calls `wake` whenever the feed has grown, for as long as it can.
+pub fn follow(feed: &Feed, wake: impl Fn(), job: &Job) -> Result<()> {
+    let mut shown = None;
+    loop {
+        let (can_grow, started) = (feed.can_grow(), Instant::now());
+        feed.catch_up(job)?;
+        let latest = Some(Shared(feed.latest()));
+        let has_grown = std::mem::replace(&mut shown, latest) != shown;
+        if has_grown {
+            wake();
+        }
+        if !can_grow {
+            return Ok(());
+        }
+        pause(FOLLOW_INTERVAL.max(started.elapsed() * FOLLOW_SHARE * u32::from(!has_grown)), job)?;
+    }
 }
 
 pub fn find(
-    (text, query): (Shared<Text>, Query),
+    memory: &Mutex<Memory>,
+    (corpus, question): (Shared<Corpus>, Question),
     engine: &Engine,
     job: &Job,
     preview: &dyn Fn(Found),
 ) -> Result<Found> {
-    let has_pattern = query.patterns != [""] || query.exclude.is_some();
-    let chart = |matches: Matches| {
+    let Memory { sieve, names, labels } = &mut *memory.lock();
+    if *names != corpus.names {
+        (*names, *labels) = (corpus.names.clone(), short_labels(&corpus.names).into());
+    }
+    let chart = |sifted: Sifted| {
         let _phase = job.phase(Stage::Compute, "chart");
-        let files = FileLines::new(&matches);
-        Found { density: matches.density(DENSITY_BINS), has_pattern, files, matches }
+        let (density, by_file) = (sifted.density(DENSITY_BINS), sifted.by_file());
+        Found { sifted, question: question.clone(), density, by_file, labels: labels.clone() }
     };
-    let (searcher, show) = (search::compile(&query, job)?, |so_far| preview(chart(so_far)));
-    let matches = search::run_with_previews(engine, &text, &searcher, job, show)?;
-    let has_match = search::has_match(&matches) || matches.line_count() == 0;
-    search::pattern_doubts(&query, has_match).for_each(|warning| job.add_warning(warning));
-    if !has_match {
-        doubts(&text, unmatched_text_doubt).for_each(|warning| job.add_warning(warning));
+    let sifted = sieve.sift(engine, &corpus.0, &question, job, &|so_far| preview(chart(so_far)))?;
+    corpus.warnings.iter().take(SHOWN_WARNINGS).for_each(|it| job.add_warning(it.clone()));
+    if let more @ 1.. = corpus.warnings.len().saturating_sub(SHOWN_WARNINGS) {
+        job.warn(
+            format!("{} more like that; the list of files has all", format::count(more)),
+            None,
+        );
     }
-    Ok(chart(matches))
-}
-
-pub fn write_matches(found: &Found, out: Out, job: &Job) -> Result<()> {
-    const PAGE_LEN: u64 = 1 << 16;
-    let matches = &found.matches;
-    job.expect(matches.selected_count() as usize);
-    for first in (0..matches.selected_count()).step_by(PAGE_LEN as usize) {
-        job.advance(PAGE_LEN as usize)?;
-        matches
-            .selected(first..first + PAGE_LEN)
-            .iter()
-            .try_for_each(|line| out.write_all(matches.stored(line)))
-            .about(OUTPUT)?;
+    for (filter, &count) in question.filters.iter().zip(&sifted.counts).filter(|it| it.0.is_on) {
+        let has_match = count > 0 || sifted.visible.count() == 0;
+        search::pattern_doubts(&filter.query, has_match).for_each(|it| job.add_warning(it));
+        if !has_match {
+            let opened = corpus.segments.iter().take(1000).take_while(|it| it.volume == 0);
+            let doubts = opened.filter_map(|it| unmatched_text_doubt(&corpus.text_of(it)));
+            doubts.take(SHOWN_WARNINGS).for_each(|it| job.add_warning(it));
+        }
     }
-    matches.text.source.if_intact(Ok(()), job)
+    Ok(chart(sifted))
 }

@@ -1,301 +1,307 @@
-//! A scrolling list of lines: the matches with their context, or the whole file.
+//! A list of a corpus's lines: those that the filters leave, or all.
 
 use std::collections::HashMap;
 use std::ops::Range;
 
-use egui::text::LayoutJob;
-use egui::{Align2, Key, TextFormat, Ui, pos2};
+use egui::{Align2, Ui, pos2, vec2};
 
+use super::cells::{Cell, Ink, Inking, character_start, level_in};
 use super::found::Found;
-use super::line_text::{self, Ink};
+use super::list::{LINE_HEIGHT, Layout, List, PEEK_LEAD, Row, Shown};
+use super::picked::{self, Use};
+use crate::error::Result;
 use crate::format;
 use crate::job::Job;
+use crate::ui::commands::Command;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
-use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{Copied, Rows, outbox};
-use crate::workloads::search::{Line, Matches, without_line_end};
+use crate::ui::theme::{self, palette};
+use crate::ui::widgets::{Copied, outbox};
+use crate::workloads::search::{Selection, as_shown, without_line_end};
 
-/// The match in a longer line is looked for in the background.
-const LONG_LINE: usize = 64 << 10;
+/// How much of a line a row holds.
+const ROW_LEN: usize = 16 << 10;
 const MAX_COPIED_BYTES: usize = 64 << 20;
-const FILE_NAME_COLUMNS: usize = 18;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Listing {
-    /// Every match takes the same number of rows, so that any row is found by arithmetic.
-    Matches {
-        context: u64,
-    },
-    File,
+    Shown,
+    All,
 }
 
-impl Listing {
-    fn context(self) -> u64 {
-        if let Self::Matches { context } = self { context } else { 0 }
-    }
-
-    fn rows_per_match(self) -> u64 {
-        2 * self.context() + 1
-    }
-
-    pub fn row_of_match(self, rank: u64) -> u64 {
-        rank * self.rows_per_match() + self.context()
-    }
-
-    fn len(self, matches: &Matches) -> u64 {
-        if self == Self::File {
-            matches.line_count()
-        } else {
-            matches.selected_count() * self.rows_per_match()
-        }
-    }
-
-    /// `None` for context beyond either end of the file.
-    fn lines(self, matches: &Matches, rows: Range<u64>) -> Vec<Option<Line>> {
-        if self == Self::File {
-            return matches.lines(rows.start + 1..rows.end + 1).into_iter().map(Some).collect();
-        }
-        let (context, stride) = (self.context(), self.rows_per_match());
-        let with_context = |line: Line| {
-            let first = line.number.saturating_sub(context).max(1);
-            let missing_above = (context - (line.number - first)) as usize;
-            let near = if context == 0 {
-                vec![line]
-            } else {
-                matches.lines(first..line.number + context + 1)
-            };
-            let blank = || std::iter::repeat(None);
-            blank()
-                .take(missing_above)
-                .chain(near.into_iter().map(Some))
-                .chain(blank())
-                .take(stride as usize)
-        };
-        let groups = matches
-            .selected(rows.start / stride..rows.end.div_ceil(stride))
-            .into_iter()
-            .flat_map(with_context);
-        groups.skip((rows.start % stride) as usize).take((rows.end - rows.start) as usize).collect()
-    }
+/// What the user asks of a line or of some text.
+pub enum Wish {
+    Choose(u64),
+    ToggleMark(u64),
+    Annotate(u64),
+    Use(Use, String),
+    ExportSelection(Range<u64>),
 }
 
-struct Row {
-    line: Line,
-    runs: Vec<(Ink, String)>,
+/// What all lists of lines draw from.
+pub struct Scene<'a> {
+    pub found: &'a Shared<Found>,
+    pub inking: &'a Inking,
+    pub wraps: bool,
+    /// The note of a line that is marked.
+    pub note_of: &'a dyn Fn(u64) -> Option<&'a str>,
 }
 
-/// The first match in each of some long lines, by line number.
-struct LongMatches {
-    found: Shared<Found>,
-    first: HashMap<u64, Option<Range<usize>>>,
-}
+/// The cells around the first match of some lines that are longer than a row.
+type FarMatches = HashMap<u64, Vec<Cell>>;
 
-/// What a page was made from.
-#[derive(PartialEq)]
-struct PageKey {
-    found: Shared<Found>,
-    listing: Listing,
-    rows: Range<u64>,
-    columns: usize,
-    long_matches: Option<Shared<LongMatches>>,
-}
-
-#[derive(Default)]
 pub struct Pane {
-    pub rows: Rows,
-    scroll_x: f32,
-    page_key: Option<PageKey>,
-    page: Vec<Option<Row>>,
-    /// The numbers of the long matching lines on the page.
+    listing: Listing,
+    pub list: List,
+    /// What the rows were made from.
+    made_from: Option<(Shared<Found>, Inking, Option<Shared<FarMatches>>)>,
+    /// The lines on screen whose first match is beyond their rows.
     long_lines: Vec<u64>,
-    long_matches: Task<(Shared<Found>, Vec<u64>), LongMatches>,
-}
-
-fn first_match(matches: &Matches, line: &Line) -> Option<Range<usize>> {
-    let text = without_line_end(matches.stored(line));
-    matches.searcher.spans(text, 0..text.len()).next()
-}
-
-fn has_match(found: &Found, line: &Line) -> bool {
-    found.has_pattern && line.is_selected && !found.matches.searcher.is_inverted()
-}
-
-/// Whole lines as they are stored, as many as the limit allows.
-fn copy_lines(ui: &Ui, copied: &Copied, matches: &Matches, listing: Listing) {
-    let (mut bytes, mut rows) = (Vec::new(), 0);
-    for line in listing.lines(matches, copied.rows.clone()) {
-        let stored = line.as_ref().map_or(&[][..], |line| matches.stored(line));
-        if bytes.len() + stored.len() > MAX_COPIED_BYTES {
-            break;
-        }
-        bytes.extend_from_slice(stored);
-        rows += 1;
-    }
-    copied.put(ui, String::from_utf8_lossy(&bytes).into_owned(), rows);
+    far_matches: Task<(Shared<Found>, Vec<u64>), FarMatches>,
 }
 
 impl Pane {
+    pub fn new(listing: Listing) -> Self {
+        let (list, made_from, long_lines, far_matches) = Default::default();
+        Self { listing, list, made_from, long_lines, far_matches }
+    }
+
+    fn lines<'a>(&self, found: &'a Found) -> &'a Selection {
+        if self.listing == Listing::All { &found.sifted.visible } else { &found.sifted.shown }
+    }
+
     pub fn task(&mut self) -> &mut dyn Activity {
-        &mut self.long_matches
+        &mut self.far_matches
     }
 
     pub fn update(&mut self, worker: &Worker) {
-        let Some(page) = self.page_key.as_ref().filter(|_| !self.long_lines.is_empty()) else {
-            return self.long_matches.clear();
+        let Some((found, inking, _)) =
+            self.made_from.clone().filter(|_| !self.long_lines.is_empty())
+        else {
+            return self.far_matches.clear();
         };
-        let key = (page.found.clone(), self.long_lines.clone());
-        self.long_matches.want(worker, Lane::Io, key, |(found, numbers), _, job| {
-            let lines = numbers.iter().flat_map(|&number| found.matches.lines(number..number + 1));
-            let search = |line: Line| {
-                job.check().map(|()| (line.number, first_match(&found.matches, &line)))
-            };
-            Ok(LongMatches { first: lines.map(search).collect::<Result<_, _>>()?, found })
-        });
+        self.far_matches.want(
+            worker,
+            Lane::Io,
+            (found, self.long_lines.clone()),
+            move |(found, lines), _, job| {
+                lines
+                    .into_iter()
+                    .map(|line| Ok((line, far_match(&found, &inking, line, job)?)))
+                    .collect()
+            },
+        );
     }
 
-    /// Returns the number of the line that the user has just chosen.
-    pub fn show(&mut self, ui: &mut Ui, found: &Shared<Found>, listing: Listing) -> Option<u64> {
-        let (colors, matches) = (palette(ui), &found.matches);
-        let view = self.rows.show(
-            ui,
-            if listing == Listing::File { "File lines" } else { "Matching lines" },
-            listing.len(matches),
-        );
-        let character_width = ui.fonts_mut(|fonts| fonts.glyph_width(&theme::code(), '0'));
-        let name_columns = found
-            .files
-            .names()
-            .map(|name| name.chars().count().min(FILE_NAME_COLUMNS) + 1)
-            .max()
-            .unwrap_or(0);
-        let gutter = view.area.left()
-            + GAP
-            + character_width * (name_columns + format::count(matches.line_count()).len()) as f32;
-        let text_area = view.area.with_min_x(gutter + 2.0 * GAP);
-        self.refresh_page(PageKey {
-            found: found.clone(),
-            listing,
-            rows: view.visible.clone(),
-            columns: (text_area.width() / character_width) as usize,
-            long_matches: self.long_matches.value().filter(|long| long.found == *found).cloned(),
-        });
+    /// Puts the cursor on `line`, or on the next line that is listed.
+    pub fn go_to(&mut self, found: &Shared<Found>, line: u64) {
+        self.keep_place_in(found);
+        self.list.rows.go_to(self.lines(found).rank(line));
+    }
 
-        let (text_painter, mut widest) = (view.painter.with_clip_rect(text_area), 0.0f32);
-        for (index, row) in view.visible.clone().zip(&self.page) {
-            let rect = view.rect(index);
-            if listing.context() > 0 && index.is_multiple_of(listing.rows_per_match()) && index > 0
+    /// The lines from the first to the last row that the user has selected.
+    pub fn selected_lines(&self) -> Option<Range<u64>> {
+        let (lines, rows) = (self.lines(&self.made_from.as_ref()?.0), self.list.rows.selection());
+        Some(lines.select(rows.start)?..lines.select(rows.end.checked_sub(1)?)? + 1)
+    }
+
+    pub fn top_line(&self) -> Option<u64> {
+        self.lines(&self.made_from.as_ref()?.0).select(self.list.rows.top)
+    }
+
+    /// Rows stay with their lines when the list changes.
+    fn keep_place_in(&mut self, found: &Shared<Found>) {
+        let Some((earlier, ..)) = self.made_from.as_ref().filter(|earlier| earlier.0 != *found)
+        else {
+            return;
+        };
+        let (earlier, is_same_question) = (earlier.clone(), earlier.question == found.question);
+        let (before, now) = (self.lines(&earlier), self.lines(found));
+        self.list.rows.renumber(|row| before.select(row).map_or(0, |line| now.rank(line)));
+        if is_same_question {
+            self.list.refresh();
+        } else {
+            // With no line chosen, another question is answered from its start.
+            self.list.rows.top *=
+                u64::from(self.list.rows.cursor.is_some() || self.listing == Listing::All);
+            self.list.reset();
+        }
+        self.made_from.iter_mut().for_each(|made_from| made_from.0 = found.clone());
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Wish> {
+        let (found, far_matches) = (scene.found, self.far_matches.current().cloned());
+        self.keep_place_in(found);
+        let sources = Some((found.clone(), scene.inking.clone(), far_matches.clone()));
+        if std::mem::replace(&mut self.made_from, sources) != self.made_from {
+            self.list.refresh();
+        }
+        let (lines, listing) = (self.lines(found), self.listing);
+        let name = match listing {
+            Listing::Shown if found.is_filtered() => "Matching lines",
+            Listing::Shown => "Lines",
+            Listing::All => "File lines",
+        };
+        let most_lines = found.by_file.iter().map(|file| file.0).max().unwrap_or(0);
+        let label_columns =
+            found.labels.iter().take(1000).map(|label| label.chars().count() + 1).max();
+        let gutter_columns = label_columns.unwrap_or(0) + format::count(most_lines).len();
+        let layout = Layout { name, len: lines.count(), gutter_columns, wraps: scene.wraps };
+        let long_lines = &mut self.long_lines;
+        let shown = self.list.show(ui, layout, |row| {
+            let Some(line) = lines.select(row) else { return Row::default() };
+            let (mut made, hides_match) = row_of(scene, line, listing);
+            made.gutter = padded_label(found, line, gutter_columns);
+            if hides_match {
+                long_lines.extend((!long_lines.contains(&line)).then_some(line));
+                made.far_match =
+                    far_matches.as_ref().and_then(|it| it.get(&line).cloned()).unwrap_or_default();
+            }
+            made
+        });
+        // Wrapping also makes the rows of the last page, to know how far the list scrolls.
+        self.long_lines
+            .retain(|&line| lines.contains(line) && shown.view.visible.contains(&lines.rank(line)));
+        paint_marks(ui, &shown, lines, scene);
+        self.wish(ui, &shown, scene)
+    }
+
+    fn wish(&mut self, ui: &Ui, shown: &Shown, scene: &Scene) -> Option<Wish> {
+        let (found, lines) = (scene.found, self.lines(scene.found));
+        let mut wish = picked::buttons(ui, &mut self.list, shown)
+            .map(|(purpose, text)| Wish::Use(purpose, text));
+        let entries = |ui: &mut Ui| {
+            wish = picked::entries(ui, &self.list).map(|(purpose, text)| Wish::Use(purpose, text));
+            let Some(line) = lines.select(self.list.rows.menu_spot.0) else { return };
+            let is_marked = (scene.note_of)(line).is_some();
+            let mark =
+                egui::Button::new(if is_marked { "Remove the mark" } else { "Mark the line" });
+            if ui.add(mark.shortcut_text(Command::ToggleMark.keys(ui.ctx()))).clicked() {
+                wish = Some(Wish::ToggleMark(line));
+            }
+            if ui.button("Write a note").clicked() {
+                wish = Some(Wish::Annotate(line));
+            }
+            ui.separator();
+            if self.listing == Listing::Shown && ui.button("Export the selected rows…").clicked()
             {
-                view.painter.hline(rect.x_range(), rect.top(), (1.0, colors.raised));
+                wish = self.selected_lines().map(Wish::ExportSelection);
             }
-            let Some(Row { line, runs }) = row else { continue };
-            let stands_out = line.is_selected && found.has_pattern;
-            let number_color = if stands_out && listing != (Listing::Matches { context: 0 }) {
-                colors.accent
-            } else {
-                colors.text_faint
-            };
-            let place = place_of(found, line.number);
-            view.painter.text(
-                pos2(gutter, rect.center().y),
-                Align2::RIGHT_CENTER,
-                &place,
-                theme::code(),
-                number_color,
+            let place = found.sifted.place_of(line);
+            let name =
+                found.labels.first().map(|_| format!("{}:", found.sifted.corpus.names[place.file]));
+            outbox::copy_entry(
+                ui,
+                "Copy the line number",
+                &format!("{}{}", name.unwrap_or_default(), place.number),
             );
-            let mut job = LayoutJob::default();
-            for (ink, text) in runs {
-                job.append(
-                    text,
-                    0.0,
-                    match ink {
-                        Ink::Plain => TextFormat::simple(
-                            theme::code(),
-                            if line.is_selected { colors.text } else { colors.text_secondary },
-                        ),
-                        Ink::Mark => TextFormat::simple(theme::code(), colors.text_faint),
-                        Ink::Match => TextFormat {
-                            background: colors.wash(colors.mark),
-                            ..TextFormat::simple(
-                                theme::code(),
-                                colors.mark.lerp_to_gamma(colors.text, 0.25),
-                            )
-                        },
-                    },
-                );
-            }
-            let galley = text_painter.layout_job(job);
-            widest = widest.max(galley.size().x);
-            view.describe(ui, index, || format!("{place}: {}", galley.text()));
-            text_painter.galley(
-                pos2(text_area.left() - self.scroll_x, rect.center().y - galley.size().y / 2.0),
-                galley,
+        };
+        if let Some(copied) = shown.view.menu(ui, entries) {
+            copy_lines(ui, &copied, found, lines);
+        }
+        let chosen =
+            self.list.rows.cursor.filter(|_| shown.view.moved).and_then(|row| lines.select(row));
+        let marked = shown.gutter_clicked.and_then(|row| lines.select(row));
+        wish.or(marked.map(Wish::ToggleMark)).or(chosen.map(Wish::Choose))
+    }
+}
+
+/// The file's label at the left of the gutter, and the number at its right.
+fn padded_label(found: &Found, line: u64, columns: usize) -> String {
+    let label = found.label_of(line);
+    match label.rsplit_once(' ') {
+        Some((name, number)) => {
+            format!("{name:<0$} {number}", columns.saturating_sub(number.len() + 1))
+        }
+        None => label,
+    }
+}
+
+/// Also tells whether the line has a match that the row lacks.
+fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
+    let (sifted, is_filtered) = (&scene.found.sifted, scene.found.is_filtered());
+    let read = sifted.with_line(line, ROW_LEN, |stored, len| {
+        (as_shown(stored).into_owned(), len > stored.len())
+    });
+    let (text, is_cut) = read.unwrap_or_else(|_| (b"(the file has changed)".to_vec(), false));
+    let (text, is_selected) = (without_line_end(&text), sifted.selected.contains(line));
+    let level = level_in(text);
+    let mut cells = scene.inking.cells(text, 0..text.len(), level.clone());
+    cells.extend(&Cell::GAP[..2 * usize::from(is_cut)]);
+    let is_sought = scene.inking.0.iter().any(|it| it.1 == Ink::Match);
+    let hides_match =
+        is_cut && is_selected && is_sought && cells.iter().all(|cell| cell.ink != Ink::Match);
+    let has_context = listing == Listing::All || sifted.context > 0;
+    let lines = if listing == Listing::All { &sifted.visible } else { &sifted.shown };
+    let above = lines.rank(line).checked_sub(1).and_then(|rank| lines.select(rank));
+    let is_apart = |above: u64| {
+        let [above, own] = [above, line].map(|line| sifted.place_of(line));
+        above.file != own.file || (has_context && above.number + 1 != own.number)
+    };
+    let row = Row {
+        cells,
+        level: level.map(|level| level.1),
+        stands_out: is_filtered && is_selected && has_context,
+        is_dim: !is_selected,
+        starts_group: above.is_some_and(is_apart),
+        ..Row::default()
+    };
+    (row, hides_match)
+}
+
+fn far_match(found: &Found, inking: &Inking, line: u64, job: &Job) -> Result<Vec<Cell>> {
+    const PEEK_LEN: usize = 256;
+    found.sifted.with_line(line, usize::MAX, |stored, _| {
+        let shown = as_shown(stored);
+        let text = without_line_end(&shown);
+        let Some((searcher, _)) = inking.0.iter().rfind(|it| it.1 == Ink::Match) else {
+            return Ok(Vec::new());
+        };
+        let start = searcher
+            .first_span(text, job)?
+            .map(|span| character_start(text, span.start.saturating_sub(PEEK_LEAD)));
+        // A copy is decoded, since a mapped file can change between being checked and being read.
+        let part = start.map(|start| text[start..character_start(text, start + PEEK_LEN)].to_vec());
+        Ok(part.map(|part| inking.cells(&part, 0..part.len(), None)).unwrap_or_default())
+    })?
+}
+
+/// A dot in the gutter, and the note at the row's end.
+fn paint_marks(ui: &Ui, shown: &Shown, lines: &Selection, scene: &Scene) {
+    let (colors, view) = (palette(ui), &shown.view);
+    for row in view.visible.clone() {
+        let Some(note) = lines.select(row).and_then(scene.note_of) else { continue };
+        let (rect, middle) = (view.rect(row), view.rect(row).top() + LINE_HEIGHT / 2.0);
+        view.painter.circle_filled(pos2(rect.left() + 4.5, middle), 3.5, colors.series[5]);
+        if !note.is_empty() {
+            let galley = view.painter.layout_no_wrap(
+                note.chars().take(48).collect(),
+                theme::small(),
                 colors.text,
             );
+            let place =
+                Align2::RIGHT_CENTER.anchor_size(pos2(rect.right() - 6.0, middle), galley.size());
+            view.painter.rect_filled(
+                place.expand2(vec2(6.0, 1.0)),
+                4,
+                colors.canvas.lerp_to_gamma(colors.series[5], 0.4),
+            );
+            view.painter.galley(place.min, galley, colors.text);
         }
-        let (is_hovered, has_focus) = (view.response.hovered(), view.response.has_focus());
-        self.scroll_x += ui.input(|input| {
-            let presses = input.num_presses(Key::ArrowRight) as f32
-                - input.num_presses(Key::ArrowLeft) as f32;
-            f32::from(has_focus) * presses * 8.0 * character_width
-                - f32::from(is_hovered) * input.smooth_scroll_delta.x
-        });
-        self.scroll_x = self.scroll_x.clamp(0.0, (widest - text_area.width()).max(0.0));
-
-        let pointed = self.rows.menu_spot.0.checked_sub(view.visible.start);
-        let pointed = pointed.and_then(|index| self.page.get(index as usize)?.as_ref());
-        let entries = |ui: &mut Ui| pointed.into_iter().for_each(|row| row_entries(ui, found, row));
-        if let Some(copied) = view.menu(ui, entries) {
-            copy_lines(ui, &copied, matches, listing);
-        }
-        let chosen = self.rows.cursor.filter(|_| view.moved)?.checked_sub(view.visible.start)?;
-        Some(self.page.get(chosen as usize)?.as_ref()?.line.number)
-    }
-
-    fn refresh_page(&mut self, key: PageKey) {
-        if self.page_key.as_ref() == Some(&key) {
-            return;
-        }
-        let (found, matches) = (&key.found, &key.found.matches);
-        self.long_lines.clear();
-        let mut row = |line: Line| {
-            let first = if !has_match(found, &line) {
-                None
-            } else if line.range.len() <= LONG_LINE {
-                first_match(matches, &line)
-            } else {
-                self.long_lines.push(line.number);
-                key.long_matches.as_ref().and_then(|long| long.first.get(&line.number)?.clone())
-            };
-            let text = without_line_end(matches.stored(&line));
-            Row { runs: line_text::runs(text, first, &matches.searcher, key.columns), line }
-        };
-        // Old counts must not be shown with new bytes.
-        let is_intact = || matches.text.source.if_intact(Ok(()), &Job::default()).is_ok();
-        let lines = || key.listing.lines(matches, key.rows.clone()).into_iter();
-        let page = is_intact().then(|| lines().map(|line| line.map(&mut row)).collect());
-        self.page = page.filter(|_| is_intact()).unwrap_or_default();
-        self.page_key = Some(key);
     }
 }
 
-/// What a row's right-click menu has besides copying rows.
-fn row_entries(ui: &mut Ui, found: &Found, row: &Row) {
-    if let Some((_, text)) = row.runs.iter().find(|run| run.0 == Ink::Match) {
-        outbox::copy_entry(ui, "Copy the match", text);
-    }
-    let (file, number) = found.files.locate(row.line.number);
-    let place = file.map_or(number.to_string(), |name| format!("{name}:{number}"));
-    outbox::copy_entry(ui, "Copy the line number", &place);
-}
-
-/// A line's number, after the name of its file if there are several.
-fn place_of(found: &Found, number: u64) -> String {
-    match found.files.locate(number) {
-        (Some(name), number) => {
-            let name: String = name.chars().take(FILE_NAME_COLUMNS).collect();
-            format!("{name} {}", format::count(number))
+/// Whole lines as they are stored, as many as the limit allows.
+fn copy_lines(ui: &Ui, copied: &Copied, found: &Found, lines: &Selection) {
+    let (mut bytes, mut rows) = (Vec::new(), 0);
+    for line in copied.rows.clone().map_while(|row| lines.select(row)) {
+        let (room, before) = (MAX_COPIED_BYTES - bytes.len(), bytes.len());
+        let add = |stored: &[u8], len| (len <= room).then(|| bytes.extend_from_slice(stored));
+        if !matches!(found.sifted.with_line(line, room, add), Ok(Some(()))) {
+            bytes.truncate(before);
+            break;
         }
-        (None, number) => format::count(number),
+        rows += 1;
     }
+    copied.put(ui, String::from_utf8_lossy(&bytes).into_owned(), rows);
 }

@@ -7,6 +7,7 @@
 
 mod alphabet;
 mod determinize;
+mod escapes;
 mod follow;
 mod nfa;
 mod positions;

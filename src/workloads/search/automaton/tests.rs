@@ -91,10 +91,19 @@ fn the_cpus_walk_counts_the_same_blocks_as_the_regex_engine() {
             bytes = bytes.repeat(3_000_000 / bytes.len());
         }
         let (text, job) = (Text::verbatim(Source::from_bytes("input", bytes)), Default::default());
-        let [walked, searched] = [Some(&walker), None].map(|walker| {
-            cpu::scan_rest(&Scan::new(&text, &searcher, &job), walker, Vec::new()).unwrap()
-        });
-        assert!(walked == searched, "seed {seed}: {query:?}");
+        let tally = |scan: &Scan, walker| cpu::scan_rest(scan, walker, scan.empty_tally()).unwrap();
+        let counting = Scan::new(&text, &searcher, &job);
+        let judging = Scan::new(&text, &searcher, &job).with_verdicts();
+        let [walked, searched] = [Some(&walker), None].map(|walker| tally(&judging, walker));
+        let counted = [Some(&walker), None].map(|walker| tally(&counting, walker).blocks);
+        assert!(
+            counted.iter().chain([&walked.blocks]).all(|it| *it == searched.blocks),
+            "seed {seed}: {query:?}"
+        );
+        assert!(
+            walked.verdicts.unwrap().words() == searched.verdicts.unwrap().words(),
+            "seed {seed}: {query:?}"
+        );
     }
 }
 

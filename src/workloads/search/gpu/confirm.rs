@@ -3,7 +3,7 @@
 use super::super::automaton::{Neighbour, Positions};
 use super::super::matches::Block;
 use super::super::pattern::Pattern;
-use super::CHUNK;
+use super::table::{CHUNK, Counts, Verdicts};
 use crate::error::Result;
 use crate::gpu::{Buffer, Grid, Items, Kernel, Ptr, Queue, Stretch, interface};
 
@@ -37,6 +37,7 @@ interface! {
             text: Ptr<u8>,
             lowest: Ptr<u8>,
             counts: Ptr<Block>,
+            verdicts: Verdicts,
             classes: Ptr<u8>,
             entries: Ptr<u16>,
             sets: Ptr<u32>,
@@ -46,6 +47,7 @@ interface! {
             jump_count: u32,
             lowest_starts_line: bool,
             reads_characters: bool,
+            doubts_escapes: bool,
         }
     }
     kernels {
@@ -64,6 +66,7 @@ pub struct Confirmer {
     entries: Buffer<u16>,
     sets: Buffer<u32>,
     jump_contexts: Buffer<u16>,
+    doubts_escapes: bool,
     reads_characters: bool,
     /// The words of sets that a thread goes through for a byte, with every jump looked at.
     words_per_byte: usize,
@@ -92,6 +95,7 @@ impl Confirmer {
         let entries: Vec<u16> = (0..).zip(&positions.neighbours).map(entry).collect();
         Ok(Some(Self {
             kernel,
+            doubts_escapes: pattern.hides_escapes,
             classes: queue.upload(&positions.classes)?,
             entries: queue.upload(&entries)?,
             sets: queue.upload(&as_bits(&positions, words))?,
@@ -109,7 +113,7 @@ impl Confirmer {
         stretch: &Stretch,
         text_start: usize,
         (candidates, len): (&Buffer<u32>, usize),
-        counts: &Buffer<Block>,
+        counts: &Counts,
     ) -> Result<()> {
         let look_back = (LOOK_BACK_WORDS / self.words_per_byte).min(MAX_LOOK_BACK);
         // No two candidates read the same line, so only few of them can all have long ones.
@@ -121,7 +125,8 @@ impl Confirmer {
                 candidates: candidates.ptr(),
                 text: stretch.bytes,
                 lowest: stretch.lowest.plus(text_start.saturating_sub(stretch.lowest_offset)),
-                counts: counts.ptr(),
+                counts: counts.by_chunk.ptr(),
+                verdicts: counts.verdicts(),
                 classes: self.classes.ptr(),
                 entries: self.entries.ptr(),
                 sets: self.sets.ptr(),
@@ -131,6 +136,7 @@ impl Confirmer {
                 jump_count: self.jump_contexts.len() as u32,
                 lowest_starts_line: stretch.lowest_offset <= text_start,
                 reads_characters: self.reads_characters,
+                doubts_escapes: self.doubts_escapes,
             };
             let grid = Grid::covering(items.end - items.start, THREADS);
             queue.launch(self.kernel, grid.shared(self.sets.len() * size_of::<u32>()), confirm)

@@ -1,0 +1,44 @@
+//! What can be saved. All of it goes through the command line's printer.
+
+use std::ops::Range;
+
+use super::found::Found;
+use crate::error::{About, OUTPUT};
+use crate::ui::tab::Export;
+use crate::ui::task::Shared;
+use crate::workloads::search::print::Style;
+
+/// As `grep -n` prints it, with `-H` for several files and `-C` for context.
+pub fn shown(found: Shared<Found>) -> Export {
+    let context = found.sifted.context;
+    let style =
+        Style { before: context, after: context, separates_groups: context > 0, ..found.style() };
+    Export::new("lines.txt", move |_, out, job| found.sifted.print_selected(&style, out, job))
+}
+
+/// The selected lines as they are stored, and nothing else.
+pub fn plain(found: Shared<Found>) -> Export {
+    Export::new("matches.txt", move |_, out, job| {
+        found.sifted.print_selected(&Style::default(), out, job)
+    })
+}
+
+pub fn selection(found: Shared<Found>, lines: Range<u64>) -> Export {
+    Export::new("selection.txt", move |_, out, job| {
+        found.sifted.print_shown_in(lines, &found.style(), out, job)
+    })
+}
+
+/// Each marked line, with its note under it.
+pub fn marks(found: Shared<Found>, marks: Vec<(u64, String)>) -> Export {
+    Export::new("marks.txt", move |_, out, job| {
+        for run in marks.split_inclusive(|(_, note)| !note.is_empty()) {
+            let lines = Vec::from_iter(run.iter().map(|mark| mark.0));
+            found.sifted.print_lines(&lines, &found.style(), out, job)?;
+            for (_, note) in run.iter().filter(|mark| !mark.1.is_empty()) {
+                writeln!(out, "    # {note}").about(OUTPUT)?;
+            }
+        }
+        Ok(())
+    })
+}

@@ -1,0 +1,47 @@
+//! Names of files, short enough to stand before every line and still telling them apart.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+const LEAST_LEN: usize = 18;
+
+/// Keeps a name's first folder, where it has one, and as much of its end as fits.
+fn shortened(name: &str, len: usize) -> String {
+    let characters = Vec::from_iter(name.chars());
+    if characters.len() <= len {
+        return name.to_owned();
+    }
+    let folder_len = characters.iter().position(|&it| std::path::is_separator(it)).map(|at| at + 1);
+    let head = folder_len.unwrap_or(len / 3).min(len / 2);
+    let tail = &characters[characters.len() - (len - head - 1)..];
+    characters[..head].iter().chain(&['…']).chain(tail).collect()
+}
+
+/// None for a single file.
+pub fn short_labels(names: &[Arc<str>]) -> Vec<String> {
+    if names.len() < 2 {
+        return Vec::new();
+    }
+    let distinct = HashSet::<_>::from_iter(names).len();
+    let lens = std::iter::successors(Some(LEAST_LEN), |len| Some(len + len / 4));
+    let mut tries = lens.map(|len| Vec::from_iter(names.iter().map(|name| shortened(name, len))));
+    tries.find(|labels| HashSet::<_>::from_iter(labels).len() >= distinct).unwrap_or_default()
+}
+
+#[test]
+fn labels_keep_what_tells_files_apart() {
+    let labels = |names: &[&str]| short_labels(&Vec::from_iter(names.iter().map(|&it| it.into())));
+    assert_eq!(
+        labels(&[
+            "kafka0/server.log.2016-12-19-16",
+            "kafka1/server.log.2016-12-19-16",
+            "kafka1/server.log"
+        ]),
+        ["kafka0/…6-12-19-16", "kafka1/…6-12-19-16", "kafka1/server.log"]
+    );
+    let alike = labels(&[
+        "production-eu-1-application-server.log",
+        "production-eu-2-application-server.log",
+    ]);
+    assert_ne!(alike[0], alike[1]);
+}
