@@ -10,6 +10,7 @@ pub fn counted(value: impl TryInto<u64>, noun: &str) -> String {
     let value = count(value);
     match noun {
         _ if value == "1" => format!("1 {noun}"),
+        "mismatch" => format!("{value} mismatches"),
         "vertex" => format!("{value} vertices"),
         _ => match noun.strip_suffix("ry") {
             Some(stem) => format!("{value} {stem}ries"),

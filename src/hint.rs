@@ -14,6 +14,8 @@ pub enum Setting {
     /// The columns of the codes.
     Column,
     Label,
+    Counts,
+    Positions,
     /// The notation of the codes.
     Codes,
     Bits,

@@ -160,13 +160,12 @@ fn a_code_may_be_spread_over_the_row() {
 }
 
 #[test]
-fn reads_are_codes_and_sample_sheets_are_named() {
+fn reads_are_codes() {
     assert_reads(
         "@one 1:N / ACGT / + / @FF: / @two / ACGA / +two / FFFF",
         &["ACGT=one 1:N", "ACGA=two"],
     );
     assert_refuses(lines("@one / ACGT / + / FFFF / @two / ACGA"), "cut short");
-    assert_refuses(lines("[Header] / Date,1 / [Data] / Sample_ID,index / a,ACGT"), "sample sheet");
     assert_refuses("a1,".repeat(2 << 20), "no row ends");
 }
 

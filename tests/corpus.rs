@@ -9,7 +9,7 @@ use warpdesk::unstable::{Job, Purpose, Source, Text, hamming, triangles};
 
 use crate::hamming::within;
 use crate::search::{query, scan};
-use crate::support::text;
+use crate::support::{Output, text};
 
 fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("WARPDESK_CORPUS").expect("WARPDESK_CORPUS is not set"))
@@ -119,6 +119,19 @@ on_both_devices! {
         let count = |first, second| crate::hamming::search(rig, first, second, within(31)).count();
         let frames = read("codes/vpdq_chair-19-sd-bar.csv");
         assert_eq!([count(&haystack, None), count(&haystack, Some(&needles)), count(&frames, None)], [857, 250, 1355]);
+    }
+
+    #[ignore = "needs the corpus"]
+    fn reads_are_matched_and_clustered(rig) {
+        let rows = Vec::from_iter(answers("results.tsv").into_iter().filter(|row| row[0].starts_with("hamming")));
+        assert_eq!(rows.len(), 3);
+        for row in rows {
+            let mut command = crate::support::program();
+            command.current_dir(path("")).args(row[0].split(' ')).args(["--json", rig.device_flag()]);
+            let (found, expected) = (Output::of(&mut command, b"").json(), row[1].parse::<serde_json::Value>().unwrap());
+            expected.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(found["result"][name], *value, "{row:?}"));
+            assert_eq!(found["warnings"], serde_json::json!([]));
+        }
     }
 
     #[ignore = "needs the corpus"]

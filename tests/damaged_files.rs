@@ -89,6 +89,7 @@ fn code_files() {
         ">a / ACGT / >b / AC / GA",
         "0 1 1 / 1 1 0",
         "a1 x y / # c / a2 z",
+        "[Header] / Date,1 / [Data] / Lane,Sample_ID,index,index2 / 1,a,ACGT,AA / 1+2,b,ACG,",
     ];
     let mut samples: Vec<Vec<u8>> = texts.iter().map(|text| lines(text).into()).collect();
     samples.extend([
@@ -116,6 +117,8 @@ fn code_files() {
                 .unwrap()
                 .map(str::to_owned),
             bits: (random.u8(..10) == 0).then_some(2),
+            positions: (random.u8(..8) == 0).then_some(1..3),
+            counts: (random.u8(..8) == 0).then(|| "3".to_owned()),
             ..Default::default()
         };
         let codes = hamming::read(text, &options, job)?;
@@ -125,6 +128,7 @@ fn code_files() {
             .transpose()?;
         hamming::run(engine, &codes, others.as_ref(), crate::hamming::within(2), job)?.write_csv(
             engine,
+            hamming::Detail::LabelsAndCodes,
             &mut Vec::new(),
             job,
         )

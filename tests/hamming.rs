@@ -10,7 +10,7 @@ use warpdesk::unstable::hamming::{
 
 use crate::support::{Rig, lines, reference, seeds, text};
 
-fn read(input: impl AsRef<[u8]>, notation: Option<Notation>) -> Arc<Codes> {
+pub fn read(input: impl AsRef<[u8]>, notation: Option<Notation>) -> Arc<Codes> {
     hamming::read(
         &text(input),
         &ReadOptions { notation, ..ReadOptions::default() },
@@ -33,7 +33,12 @@ fn listed(rig: &Rig, pairs: &Pairs) -> Vec<(u32, u32, u32)> {
 }
 
 /// Uniform, clustered, repetitive or with a long constant prefix, by turns.
-fn random_codes(random: &mut Rng, len: usize, centres: &[Vec<u8>], symbols: &[u8]) -> Vec<Vec<u8>> {
+pub fn random_codes(
+    random: &mut Rng,
+    len: usize,
+    centres: &[Vec<u8>],
+    symbols: &[u8],
+) -> Vec<Vec<u8>> {
     let (width, shape) = (centres[0].len(), random.u8(..4));
     let code = |_| {
         let mut code = random.choice(centres).unwrap().clone();

@@ -3,6 +3,7 @@
 #[macro_use]
 mod support;
 
+mod barcodes;
 mod cli;
 mod code_files;
 mod code_formats;
@@ -28,6 +29,7 @@ mod histogram;
 mod launches;
 #[cfg(target_os = "linux")]
 mod limits;
+mod nearest;
 #[cfg(target_os = "linux")]
 mod photo_moves;
 mod photos;

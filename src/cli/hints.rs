@@ -12,6 +12,8 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Ends => "--columns",
         Setting::Column => "--column",
         Setting::Label => "--label",
+        Setting::Counts => "--counts",
+        Setting::Positions => "--positions",
         Setting::Codes => "--codes",
         Setting::Bits => "--bits",
         Setting::Encoding => "--encoding",

@@ -16,6 +16,7 @@ pub enum Mark {
     Fasta,
     Fastq,
     Npy,
+    SampleSheet,
     Json,
     /// Text that no reader takes, with its article.
     Foreign(&'static str),
@@ -67,7 +68,7 @@ static UNKNOWN_BINARY: Binary = binary(b"", "binary data");
 static UTF16: Binary = binary(b"", "UTF-16 without a byte order mark");
 
 /// How the first line starts, in lower case.
-const FOREIGN_STARTS: [(&[u8], &str); 10] = [
+const FOREIGN_STARTS: [(&[u8], &str); 9] = [
     (b"leda.graph", "a LEDA graph"),
     (b">>graph6<<", "a graph6 graph"),
     (b">>sparse6<<", "a sparse6 graph"),
@@ -76,7 +77,6 @@ const FOREIGN_STARTS: [(&[u8], &str); 10] = [
     (b"*node data", "a Netdraw VNA graph"),
     (b"dl n=", "a UCINET DL graph"),
     (b"dl n =", "a UCINET DL graph"),
-    (b"[header]", "an Illumina sample sheet"),
     (b"@hd\t", "a SAM file"),
 ];
 
@@ -101,6 +101,8 @@ impl Mark {
         let foreign = FOREIGN_STARTS.iter().find(|(start, _)| starts_with(statement, start));
         if is_matrix_market_banner(first) {
             Some(Self::Graph(GraphFormat::Mtx))
+        } else if is_sample_sheet(statement) {
+            Some(Self::SampleSheet)
         } else if let Some((_, name)) = foreign {
             Some(Self::Foreign(name))
         } else if starts_with(statement, b"*vertices") || starts_with(statement, b"*network") {
@@ -130,6 +132,7 @@ impl Mark {
         let known = |what: &str| format!("{name} is {what}, which cannot be read as {wanted}");
         Error::Invalid(match self {
             Self::Graph(format) => format!("{name} is a {} graph, not {wanted}", format.title()),
+            Self::SampleSheet => known("an Illumina sample sheet"),
             Self::Fasta => known("FASTA"),
             Self::Fastq => known("FASTQ"),
             Self::Npy => known("a NumPy array") + "; save it with savetxt",
@@ -156,6 +159,16 @@ fn starts_with(text: &[u8], lower_case: &[u8]) -> bool {
 fn is_matrix_market_banner(line: &[u8]) -> bool {
     let signs = line.iter().take_while(|&&byte| byte == b'%').count();
     signs > 0 && starts_with(line[signs..].trim_ascii_start(), b"matrixmarket")
+}
+
+/// By its first section, or by the header of its table if that stands alone.
+fn is_sample_sheet(line: &[u8]) -> bool {
+    let line = line.to_ascii_lowercase();
+    let fields =
+        Vec::from_iter(line.split(|byte| b",;\t\"".contains(byte)).map(<[u8]>::trim_ascii));
+    let has = |name: &str| fields.contains(&name.as_bytes());
+    ["[header]", "[reads]", "[data]", "[bclconvert_data]"].into_iter().any(has)
+        || (has("sample_id") && has("index"))
 }
 
 pub(super) fn is_node_link(bytes: &[u8]) -> bool {

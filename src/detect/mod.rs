@@ -26,7 +26,7 @@ mod text;
 pub mod value;
 
 pub use mark::Mark;
-pub use options::{GraphFormat, Notation, ReadOptions};
+pub use options::{GraphFormat, Notation, ReadOptions, parse_positions};
 pub use preview::Preview;
 pub use purpose::Purpose;
 
@@ -45,12 +45,14 @@ enum Detected<'a> {
 }
 
 fn detect<'a>(text: &'a Text, options: &ReadOptions) -> Result<Detected<'a>> {
+    let as_table = || Sample::in_each_dialect(text, options.separator).map(Detected::Table);
     match Mark::of(text.bytes()) {
         // Many a table starts as some format does. The user's word settles that it is one.
+        Some(Mark::SampleSheet) if options.column.is_some() => as_table(),
         Some(mark) if mark.is_certain() || !options.describe_a_table() => {
             Ok(Detected::Marked(mark))
         }
-        _ => Sample::in_each_dialect(text, options.separator).map(Detected::Table),
+        _ => as_table(),
     }
 }
 

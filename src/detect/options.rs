@@ -1,6 +1,7 @@
 //! What the user can settle that is otherwise read off the file.
 
 use std::fmt;
+use std::ops::Range;
 
 use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
@@ -98,6 +99,10 @@ pub struct ReadOptions {
     pub notation: Option<Notation>,
     /// The column of the codes' labels.
     pub label: Option<String>,
+    /// The column that says how often each code was seen.
+    pub counts: Option<String>,
+    /// The part of each code that is kept. An end of `usize::MAX` is the code's own.
+    pub positions: Option<Range<usize>>,
     /// Reads one stream of 0 and 1, this many to a code.
     pub bits: Option<usize>,
 }
@@ -112,6 +117,8 @@ impl ReadOptions {
             Setting::Header => self.header = Some(value == "yes"),
             Setting::Ends | Setting::Column => self.column = Some(value.to_owned()),
             Setting::Label => self.label = Some(value.to_owned()),
+            Setting::Counts => self.counts = Some(value.to_owned()),
+            Setting::Positions => self.positions = parse_positions(value).ok(),
             Setting::Codes => self.notation = Notation::from_str(value, true).ok(),
             Setting::Bits => self.bits = value.parse().ok(),
             Setting::Encoding => {}
@@ -121,4 +128,16 @@ impl ReadOptions {
     pub(super) fn describe_a_table(&self) -> bool {
         self.separator.is_some() || self.format.is_some_and(GraphFormat::is_table)
     }
+}
+
+pub fn parse_positions(text: &str) -> Result<Range<usize>, &'static str> {
+    let bound = |text: &str, default| {
+        if text.trim().is_empty() { Some(default) } else { text.trim().parse().ok() }
+    };
+    let positions = text
+        .split_once("..")
+        .and_then(|(start, end)| Some(bound(start, 0)?..bound(end, usize::MAX)?));
+    positions
+        .filter(|positions| !positions.is_empty())
+        .ok_or("expected START..END with START below END, as in 0..16")
 }

@@ -28,6 +28,7 @@ pub struct Preview {
     /// Those of the codes or of the two vertices.
     pub columns: Vec<usize>,
     pub label: Option<usize>,
+    pub counts: Option<usize>,
 }
 
 impl Preview {
@@ -58,7 +59,8 @@ impl Preview {
         let Ok(text) = text else { return preview };
         match codes::detect(&text, options, job).map(|verdict| verdict.reading) {
             Ok(codes::Reading::Table(table)) => {
-                (preview.columns, preview.label) = (table.columns.clone(), table.label);
+                preview.columns = table.columns.clone();
+                (preview.label, preview.counts) = (table.label, table.counts);
                 preview.fill(&table.text, &table.body)
             }
             Ok(_) => preview.fill_with_lines(&text),

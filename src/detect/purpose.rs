@@ -22,7 +22,9 @@ impl Purpose {
         let (graph_text, code_text) = (graph_text.ok(), code_text.ok());
         match (graph_text.as_ref().and_then(mark), code_text.as_ref().and_then(mark)) {
             (Some(Mark::Graph(_)), _) => return (Self::Graph, true),
-            (_, Some(Mark::Fasta | Mark::Fastq | Mark::Npy)) => return (Self::Codes, true),
+            (_, Some(Mark::Fasta | Mark::Fastq | Mark::Npy | Mark::SampleSheet)) => {
+                return (Self::Codes, true);
+            }
             (Some(Mark::Binary(_)), _) => return (Self::Bytes, false),
             _ => {}
         }

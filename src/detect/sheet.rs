@@ -180,7 +180,7 @@ impl<'s, 'a> Sheet<'s, 'a> {
 
 /// Whether the row holds a name by which the user has chosen a column.
 fn has_chosen_name(row: &Row, options: &ReadOptions) -> bool {
-    let typed = [&options.column, &options.label].into_iter().flatten();
+    let typed = [&options.column, &options.label, &options.counts].into_iter().flatten();
     let names = typed.flat_map(|names| names.split(',').chain([&**names]));
     let mut names = names.filter(|name| !is_digits(name.as_bytes()));
     names.any(|name| row.fields.iter().any(|field| is_named(field, name)))

@@ -20,6 +20,8 @@ pub fn advice(hint: &Hint) -> String {
         (Setting::Ends, _) => "the two columns of vertices",
         (Setting::Column, _) => "the column of the codes",
         (Setting::Label, _) => "the column of the labels",
+        (Setting::Counts, _) => "the column of the counts",
+        (Setting::Positions, _) => "the positions",
         (Setting::Codes, _) => "how the codes are written",
         (Setting::Bits, _) => "the bits to a code",
     };
@@ -39,7 +41,11 @@ pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
         Setting::Codes => {
             format!("Read as {}", notation_name(Notation::from_str(value, true).ok()?))
         }
-        Setting::Label | Setting::Bits | Setting::Encoding => return None,
+        Setting::Label
+        | Setting::Counts
+        | Setting::Positions
+        | Setting::Bits
+        | Setting::Encoding => return None,
     })
 }
 

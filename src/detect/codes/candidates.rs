@@ -94,19 +94,19 @@ pub fn choose(
 fn all_in(text: &Text, sheet: &Sheet, options: &ReadOptions) -> Vec<Candidate> {
     const MAX_SINGLES: usize = 256;
     let columns: Vec<Column> = (0..sheet.body.columns.max(1)).map(|it| sheet.column(it)).collect();
-    let label =
-        options.label.as_ref().and_then(|it| sheet.find_columns(text, it, Setting::Label).ok());
-    let label = label.unwrap_or_default();
+    let typed = [&options.label, &options.counts].into_iter().flatten();
+    let found = typed.filter_map(|typed| sheet.find_columns(text, typed, Setting::Label).ok());
+    let taken = Vec::from_iter(found.flatten());
     let is_barcodes =
         |&index: &usize| columns.get(index).is_some_and(|it| it.is_mostly(is_barcode));
     let dual_index = names::dual_index(&sheet.body).filter(|pair| pair.iter().all(is_barcodes));
-    let run = runs::best(sheet, &columns, &label).map(|(run, score)| (run.collect(), score));
+    let run = runs::best(sheet, &columns, &taken).map(|(run, score)| (run.collect(), score));
     let mut all =
         Vec::from_iter(run.into_iter().chain(dual_index.map(|pair| (pair.to_vec(), 100))));
     // A part of a likely code is no rival of the whole.
     let is_part =
         |index: &usize| all.iter().any(|(parts, score)| *score >= 30 && parts.contains(index));
-    let singles = (0..columns.len()).filter(|it| !label.contains(it) && !is_part(it));
+    let singles = (0..columns.len()).filter(|it| !taken.contains(it) && !is_part(it));
     for index in Vec::from_iter(singles.take(MAX_SINGLES)) {
         all.push((vec![index], column_score(sheet, index, &columns[index], options)));
     }

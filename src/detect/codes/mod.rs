@@ -29,6 +29,7 @@ pub enum Reading {
     Npy,
     Fasta,
     Fastq,
+    SampleSheet,
     Table(Box<CodeTable>),
 }
 
@@ -48,6 +49,8 @@ pub struct CodeTable {
     pub columns: Vec<usize>,
     pub cells: Cells,
     pub label: Option<usize>,
+    /// The column that says how often each code was seen.
+    pub counts: Option<usize>,
     /// As in the output of hashing tools, the label is a path after the code that may hold spaces.
     pub label_is_rest: bool,
     /// Of the sampled codes.
@@ -83,6 +86,7 @@ pub fn detect(text: &Text, options: &ReadOptions, job: &Job) -> Result<Verdict<R
         Detected::Marked(Mark::Npy) => return Ok(Verdict::evident(Reading::Npy)),
         Detected::Marked(Mark::Fasta) => return Ok(Verdict::evident(Reading::Fasta)),
         Detected::Marked(Mark::Fastq) => return Ok(Verdict::evident(Reading::Fastq)),
+        Detected::Marked(Mark::SampleSheet) => return Ok(Verdict::evident(Reading::SampleSheet)),
         Detected::Marked(Mark::Json) if !super::mark::is_node_link(text.bytes()) => {
             let separator = Some(Separator::Byte(b'\t'));
             let options = ReadOptions { separator, header: Some(false), ..options.clone() };
@@ -129,20 +133,27 @@ fn read_sheet(
         let cause = format!("{name} looks like {kind}, not like {WANTED}");
         return Err(Error::Unclear { cause, hint: Setting::Column.hint() });
     }
-    let label = match &options.label {
-        Some(typed) => sheet.find_columns(text, typed, Setting::Label)?.first().copied(),
-        None => label_column(sheet, &chosen.columns),
+    let find = |typed: &Option<String>, setting| {
+        typed
+            .as_ref()
+            .map(|typed| sheet.find_columns(text, typed, setting).map(|it| it[0]))
+            .transpose()
     };
+    let counts = find(&options.counts, Setting::Counts)?;
+    let label =
+        find(&options.label, Setting::Label)?.or_else(|| label_column(sheet, &chosen.columns));
     let doubt = doubt(text, sheet, &chosen, rival).filter(|_| options.column.is_none());
     let mut table = CodeTable {
         text: text.clone(),
         body: body.clone(),
-        label_is_rest: body.dialect.separator == Separator::Space
+        label_is_rest: counts.is_none()
+            && body.dialect.separator == Separator::Space
             && body.names.is_empty()
             && (&chosen.columns[..], label) == (&[0], Some(1)),
         columns: chosen.columns,
         cells: chosen.cells,
         label,
+        counts,
         survey: Survey::of(codes),
     };
     // Without a header, the first row's label may be what starts with `#`.

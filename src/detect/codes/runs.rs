@@ -11,15 +11,15 @@ use crate::detect::value::{cell_value, is_hex, is_letters};
 /// No table of other things has so many such columns in a row.
 const SURE_LEN: usize = 8;
 
-/// The likeliest run outside the `label` columns, and its score.
-pub fn best(sheet: &Sheet, columns: &[Column], label: &[usize]) -> Option<(Range<usize>, i32)> {
+/// The likeliest run outside the `taken` columns, and its score.
+pub fn best(sheet: &Sheet, columns: &[Column], taken: &[usize]) -> Option<(Range<usize>, i32)> {
     if columns.len() < 3 || (sheet.is_ragged() && sheet.rows.len() > 5) {
         return None;
     }
     let is_beside_code = |index: usize| {
         let is_numbering = index == 0 && columns[0].is_row_numbers() && sheet.rows.len() > 2;
         let is_named_otherwise = names::meaning(sheet.body.name(index)) == Meaning::Other;
-        is_numbering || is_named_otherwise || sheet.is_index(index) || label.contains(&index)
+        is_numbering || is_named_otherwise || sheet.is_index(index) || taken.contains(&index)
     };
     let run_of = |is_cell: fn(&[u8]) -> bool| {
         longest_run(columns.iter().enumerate().map(|(index, column)| {

@@ -5,9 +5,10 @@ use egui::Ui;
 
 use super::grid::{Grid, Role};
 use super::{Data, caption};
-use crate::detect::{GraphFormat, Notation, Preview, ReadOptions};
+use crate::detect::{GraphFormat, Notation, Preview, ReadOptions, parse_positions};
 use crate::input::table::Separator;
 use crate::ui::hints::notation_name;
+use crate::ui::theme::palette;
 use crate::ui::widgets::{self, dropdown, quiet_button, segmented, toggle};
 
 pub fn show(
@@ -34,11 +35,12 @@ pub fn show(
         }
         if data == Data::Codes {
             codes(ui, options, preview, grid);
+            positions(ui, options, &mut grid.positions);
         }
         let detected = ReadOptions { drop_zeros: options.drop_zeros, ..ReadOptions::default() };
         let reset = ui.add_enabled(*options != detected, quiet_button("Reset"));
         if reset.on_hover_text("Read it as the file suggests").clicked() {
-            *options = detected;
+            (*options, grid.positions) = (detected, None);
         }
     });
 }
@@ -95,7 +97,8 @@ fn separator(ui: &mut Ui, options: &mut ReadOptions, in_force: Separator) {
     let mut chosen = in_force;
     caption(ui, "Split at");
     if segmented(ui, &mut chosen, &Vec::from_iter(labels.iter().map(|it| (it.0, &*it.1)))) {
-        (options.separator, options.column, options.label) = (Some(chosen), None, None);
+        options.separator = Some(chosen);
+        (options.column, options.label, options.counts) = Default::default();
     }
 }
 
@@ -113,7 +116,11 @@ fn codes(ui: &mut Ui, options: &mut ReadOptions, preview: &Preview, grid: &mut G
     );
     if preview.names.len() > 1 && options.bits.is_none() {
         caption(ui, "A click chooses");
-        segmented(ui, &mut grid.role, &[(Role::Main, "Codes"), (Role::Label, "Labels")]);
+        segmented(
+            ui,
+            &mut grid.role,
+            &[(Role::Main, "Codes"), (Role::Label, "Labels"), (Role::Counts, "Counts")],
+        );
     } else {
         let mut typed = options.bits.map_or(String::new(), |bits| bits.to_string());
         let field =
@@ -122,5 +129,25 @@ fn codes(ui: &mut Ui, options: &mut ReadOptions, preview: &Preview, grid: &mut G
         {
             options.bits = typed.trim().parse().ok();
         }
+    }
+}
+
+fn positions(ui: &mut Ui, options: &mut ReadOptions, typed: &mut Option<String>) {
+    let typed = typed.get_or_insert_with(|| match &options.positions {
+        Some(positions) if positions.end == usize::MAX => format!("{}..", positions.start),
+        Some(positions) => format!("{positions:?}"),
+        None => String::new(),
+    });
+    caption(ui, "Positions");
+    let field = widgets::Field::new("Positions", typed, "all, or 0..16").width(96.0).on_card();
+    if field
+        .show(ui)
+        .on_hover_text("Only this part of each code: from 0, and without the end")
+        .changed()
+    {
+        options.positions = parse_positions(typed).ok();
+    }
+    if options.positions.is_none() && !typed.trim().is_empty() {
+        ui.colored_label(palette(ui).bad, "as in 0..16");
     }
 }

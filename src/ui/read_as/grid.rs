@@ -20,11 +20,14 @@ pub enum Role {
     #[default]
     Main,
     Label,
+    Counts,
 }
 
 #[derive(Default)]
 pub struct Grid {
     pub role: Role,
+    /// What has been typed as the positions, which may not be whole yet.
+    pub positions: Option<String>,
 }
 
 /// How one column is shown.
@@ -85,6 +88,7 @@ impl Grid {
                 "Click to take the codes from this column. Ctrl adds it to the others, and Shift adds all up to it."
             }
             (_, Role::Label) => "Click to take the labels from this column",
+            (_, Role::Counts) => "Click if this column says how often each code was seen",
         }
     }
 
@@ -96,9 +100,13 @@ impl Grid {
         column: usize,
         held: egui::Modifiers,
     ) {
-        if (data, self.role) == (Data::Codes, Role::Label) {
-            options.label = Some((column + 1).to_string());
-            return;
+        let number = Some((column + 1).to_string());
+        match self.role {
+            Role::Label => return options.label = number,
+            Role::Counts => {
+                return options.counts = number.filter(|_| preview.counts != Some(column));
+            }
+            Role::Main => {}
         }
         let mut columns = preview.columns.clone();
         match (data, &columns[..]) {
@@ -132,6 +140,7 @@ fn look(ui: &Ui, preview: &Preview, column: usize, data: Data) -> Look {
         (Data::Codes, Some(_)) if preview.columns.len() > 4 => ("", Some(colors.accent)),
         (Data::Codes, Some(_)) => ("Codes", Some(colors.accent)),
         (Data::Codes, None) if preview.label == Some(column) => ("Labels", Some(colors.good)),
+        (Data::Codes, None) if preview.counts == Some(column) => ("Counts", Some(colors.mark)),
         (Data::Graph(_), Some(_)) => ("Vertices", Some(colors.accent)),
         _ => ("", None),
     };

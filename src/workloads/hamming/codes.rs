@@ -1,11 +1,17 @@
 //! The records of a file: their packed codes and their labels.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::layout::{Layout, bit};
+use rayon::prelude::*;
+
+use super::layout::{Layout, bit, set_bit};
+use super::samples::{self, Closest, Sample};
 use crate::detect::Notation;
+use crate::detect::value::DNA;
 use crate::error::{Error, Result};
 use crate::format;
+use crate::hint::Setting;
 use crate::input::{Identity, Key};
 
 pub const MAX_RECORDS: usize = 1 << 30;
@@ -46,6 +52,10 @@ pub struct Codes {
     pub(super) words: Vec<u64>,
     words_per_code: usize,
     labels: Labels,
+    /// How often each record was seen; empty if once each.
+    counts: Vec<u64>,
+    /// One for each record, if they are those of a sample sheet.
+    samples: Option<Vec<Sample>>,
 }
 
 impl Codes {
@@ -69,7 +79,34 @@ impl Codes {
             words,
             words_per_code: layout.words(),
             labels,
+            counts: Vec::new(),
+            samples: None,
         })
+    }
+
+    pub(super) fn with_counts(self, counts: Vec<u64>) -> Self {
+        Self { counts, ..self }
+    }
+
+    pub(super) fn with_samples(self, samples: Vec<Sample>) -> Self {
+        Self { samples: Some(samples), ..self }
+    }
+
+    pub(super) fn samples(&self) -> Option<&[Sample]> {
+        self.samples.as_deref()
+    }
+
+    pub fn is_sample_sheet(&self) -> bool {
+        self.samples.is_some()
+    }
+
+    /// `None` unless two samples of a sheet share a lane.
+    pub fn closest_samples(&self) -> Option<Closest> {
+        samples::closest(self.samples()?)
+    }
+
+    pub fn count(&self, record: u32) -> u64 {
+        self.counts.get(record as usize).copied().unwrap_or(1)
     }
 
     pub fn len(&self) -> usize {
@@ -118,16 +155,29 @@ impl Codes {
 
     /// The record's code in the notation of its file.
     pub fn written(&self, record: u32) -> Vec<u8> {
-        let code = self.code(record);
         match self.notation() {
-            Notation::Int => code[0].to_string().into_bytes(),
-            Notation::Hex => code
-                .iter()
-                .flat_map(|word| format!("{word:016x}").into_bytes())
-                .take(self.width() / 4)
-                .collect(),
+            Notation::Int => self.code(record)[0].to_string().into_bytes(),
+            Notation::Hex => self.in_hex(record).unwrap_or_else(|| self.symbols(record)),
             Notation::Bits | Notation::Letters => self.symbols(record),
         }
+    }
+
+    /// `None` for letters, and for bits that do not fill their digits.
+    pub(super) fn in_hex(&self, record: u32) -> Option<Vec<u8>> {
+        let digits = self.code(record).iter().flat_map(|word| format!("{word:016x}").into_bytes());
+        let has_digits = self.layout.alphabet.is_empty() && self.width().is_multiple_of(4);
+        has_digits.then(|| digits.take(self.width() / 4).collect())
+    }
+
+    /// A list of the one code that `written` stands for, if it is one like these.
+    pub fn typed(&self, written: &[u8]) -> Option<Self> {
+        Self::new("the typed code", self.layout, self.parse(written)?, Labels::default(), "").ok()
+    }
+
+    /// The bits of a code that stand for an N. None are set unless the letters are DNA.
+    pub(super) fn unknown_letters(&self) -> Vec<u64> {
+        let unknown = (self.layout.alphabet == DNA).then(|| self.parse(&vec![b'N'; self.width()]));
+        unknown.flatten().unwrap_or_else(|| vec![0; self.words_per_code])
     }
 
     /// The code that `written` stands for, if it is one like these.
@@ -145,7 +195,28 @@ impl Codes {
         if self.layout.alphabet.is_empty() { 1 } else { 2 }
     }
 
-    pub(super) fn slice(&self, records: std::ops::Range<u32>) -> Result<Self> {
+    /// The same records, with only these `positions` of each code. They may end past its width.
+    pub(super) fn part(self, positions: &Range<usize>) -> Result<Self> {
+        let (start, end) = (positions.start, positions.end.min(self.width()));
+        if !self.is_empty() && (start >= end || (end < positions.end && positions.end < usize::MAX))
+        {
+            let cause = format!("the codes of {} have only {}", self.name, self.layout.size());
+            return Err(Error::Unclear { cause, hint: Setting::Positions.hint() });
+        }
+        let (layout, step) =
+            (self.layout.cut_to(end.saturating_sub(start)), self.layout.bits_per_position());
+        let mut words = vec![0; self.len() * layout.words()];
+        let parts = words.par_chunks_mut(layout.words());
+        parts.zip(self.words.par_chunks(self.words_per_code)).for_each(|(part, code)| {
+            let set = (start * step..end * step).filter(|&at| bit(code, at));
+            set.for_each(|at| set_bit(part, at - start * step));
+        });
+        let found_in = format!(", positions {start}..{end} of {}", self.description);
+        Ok(Self::new(&self.name, layout, words, self.labels, &found_in)?.with_counts(self.counts))
+    }
+
+    /// The codes of some records, without their labels.
+    pub(super) fn select(&self, records: impl Iterator<Item = u32>) -> Result<Self> {
         let words = records.flat_map(|record| self.code(record)).copied().collect();
         Self::new(&self.name, self.layout, words, Labels::default(), "")
     }
@@ -165,7 +236,7 @@ impl Codes {
             (!codes.is_empty(), codes.layout.alphabet.len())
         })
         .layout;
-        let convert = |codes: &Arc<Self>| {
+        let convert = |codes: &Arc<Self>| -> Result<Arc<Self>> {
             if (codes.layout.alphabet, codes.width()) == (wider.alphabet, wider.width) {
                 return Ok(codes.clone());
             }
@@ -175,7 +246,8 @@ impl Codes {
                     .pack(&codes.symbols(record), &mut words)
                     .map_err(|it| Error::Invalid(it.cause))?;
             }
-            Self::new(&codes.name, wider, words, codes.labels.clone(), "").map(Arc::new)
+            let converted = Self::new(&codes.name, wider, words, codes.labels.clone(), "")?;
+            Ok(Arc::new(converted.with_counts(codes.counts.clone())))
         };
         Ok([convert(first)?, convert(second)?])
     }

@@ -34,12 +34,19 @@ impl Groups {
             }
             roots[record as usize] = roots[first as usize];
         }
+        Self::of_leaders(&roots)
+    }
+
+    /// `roots` has each record's leader, which is its own too, or `NO_PARENT`.
+    pub(super) fn of_leaders(roots: &[u32]) -> Self {
         let mut members: Vec<u32> =
             (0..roots.len() as u32).filter(|&node| roots[node as usize] != NO_PARENT).collect();
         let mut sizes = vec![0u32; roots.len()];
         members.iter().for_each(|&node| sizes[roots[node as usize] as usize] += 1);
+        members.retain(|&node| sizes[roots[node as usize] as usize] > 1);
         members.par_sort_by_cached_key(|&node| {
-            (Reverse(sizes[roots[node as usize] as usize]), roots[node as usize])
+            let root = roots[node as usize];
+            (Reverse(sizes[root as usize]), root, node != root)
         });
         let mut starts = vec![0];
         for group in members.chunk_by(|&a, &b| roots[a as usize] == roots[b as usize]) {
@@ -56,7 +63,7 @@ impl Groups {
         self.members.is_empty()
     }
 
-    /// In rising order. Records of a second file are numbered on from the first file's.
+    /// The leader, and then the others in rising order. Records of a second file are numbered on from the first file's.
     pub fn members(&self, group: usize) -> &[u32] {
         &self.members[self.starts[group]..self.starts[group + 1]]
     }

@@ -39,6 +39,17 @@ impl Layout {
         Self { notation: Notation::Bits, width, alphabet: b"" }
     }
 
+    /// For a part of these codes.
+    pub fn cut_to(self, width: usize) -> Self {
+        match self.notation {
+            Notation::Hex | Notation::Int if width.is_multiple_of(4) => {
+                Self { notation: Notation::Hex, ..Self::bits(width) }
+            }
+            Notation::Hex | Notation::Int => Self::bits(width),
+            Notation::Bits | Notation::Letters => Self { width, ..self },
+        }
+    }
+
     pub fn bits_per_position(&self) -> usize {
         self.alphabet.len().max(1)
     }

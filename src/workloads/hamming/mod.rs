@@ -3,30 +3,39 @@
 //! [`Codes`] are the packed records of a file. A search first collapses equal codes into the first
 //! record that holds them, then finds *links* between distinct codes, by the index or the scan
 //! that [`plan`] expects to be faster. [`Pairs`] has the exact counts, and expands links into
-//! pairs of records when they are listed.
+//! pairs of records when they are listed. Matches against a whitelist, directional groups and the
+//! nearest codes are all worked out from those links.
 
 mod codes;
+mod copies;
 mod cpu;
+mod directional;
+mod export;
 mod gpu;
 mod groups;
 mod layout;
+mod matches;
+mod nearest;
 mod pairs;
 pub mod photos;
 mod plan;
 mod read;
 mod records;
+mod samples;
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
-use rayon::prelude::*;
 
 pub use codes::Codes;
+pub use export::{Detail, PairCsv};
 pub use groups::Groups;
+pub use matches::{Matches, Verdict};
+pub use nearest::{NearestQuery, nearest};
 pub use pairs::{Pair, Pairs};
 pub use plan::Method;
 pub use read::{read, read_to_match};
-pub use records::find_record;
+pub use records::{find_record, neighbours};
 
 pub use crate::detect::{Notation, ReadOptions};
 
@@ -48,6 +57,8 @@ pub struct Query {
     /// Pairs at `distance` only, not from 0 up to it.
     pub exactly: bool,
     pub groups: bool,
+    /// The groups of one file follow how common each code is. This needs a search within a distance.
+    pub directional: bool,
     pub tuning: Tuning,
 }
 
@@ -147,9 +158,19 @@ pub fn run(
     let _phase = job.phase(Stage::Compute, "collect");
     let records = first.len() + second.as_deref().map_or(0, Codes::len);
     let max_links = query.tuning.max_links.unwrap_or((4 * records).clamp(1 << 20, MAX_LINKS));
-    let found =
-        Search { rows: &first, columns: second.as_deref(), query, max_links }.run(engine, job)?;
-    Ok(Pairs::new(first, second, query, found))
+    let is_directional = query.groups && query.directional && second.is_none() && !query.exactly;
+    let plain = Query { groups: query.groups && !is_directional, ..query };
+    let found = match first.samples().filter(|_| second.is_none()) {
+        Some(samples) => samples::search(samples, plain, job)?,
+        None => Search { rows: &first, columns: second.as_deref(), query: plain, max_links }
+            .run(engine, job)?,
+    };
+    let mut pairs = Pairs::new(first, second, query, found);
+    if is_directional {
+        let (groups, clusters) = directional::groups(&pairs, engine, job)?;
+        (pairs.groups, pairs.clusters) = (Some(groups), Some(clusters));
+    }
+    Ok(pairs)
 }
 
 /// The smallest distance of any pair, given that none is within `beyond`, and the pairs at it.
@@ -175,16 +196,6 @@ pub fn smallest_distance(
         }
     }
     Ok(None)
-}
-
-/// The records of `among` within `distance` of `code`, as (distance, record), nearest first.
-pub fn neighbours(code: &[u64], among: &Codes, distance: u32) -> Vec<(u32, u32)> {
-    let measured = (0..among.len() as u32)
-        .into_par_iter()
-        .map(|record| (among.distance(code, record), record));
-    let mut near: Vec<_> = measured.filter(|&(found, _)| found <= distance).collect();
-    near.par_sort_unstable();
-    near
 }
 
 fn hash_code(code: &[u64], mask: Option<&[u64]>) -> u64 {

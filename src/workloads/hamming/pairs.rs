@@ -1,16 +1,16 @@
 //! The result of a search, and its pairs of records in order.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::copies::Copies;
 use super::{Codes, Found, Groups, Link, MAX_LINKS, Query, Search};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::job::{Job, Stage};
-use crate::output::{Csv, Out};
 
 /// Enough records for a first page in most sets; later batches grow.
 const FIRST_BATCH: u32 = 2048;
@@ -23,47 +23,6 @@ pub struct Pair {
     pub distance: u32,
 }
 
-/// The records of one file that repeat an earlier record's code.
-pub(super) struct Copies {
-    /// `first << 32 | record`, sorted.
-    by_first: Vec<u64>,
-}
-
-impl Copies {
-    fn new(mut by_first: Vec<u64>) -> Self {
-        by_first.par_sort_unstable();
-        Self { by_first }
-    }
-
-    /// As (first, record).
-    pub fn iter(&self) -> impl Iterator<Item = (u32, u32)> {
-        self.by_first.iter().map(|&copy| ((copy >> 32) as u32, copy as u32))
-    }
-
-    fn pair_count(&self) -> u64 {
-        let runs = self.by_first.chunk_by(|a, b| a >> 32 == b >> 32).map(|run| run.len() as u64);
-        runs.map(|copies| copies * (copies + 1) / 2).sum()
-    }
-
-    /// The first record with the same code, for each of `records`.
-    fn firsts_of(&self, records: Range<u32>) -> Vec<u32> {
-        let mut firsts: Vec<u32> = records.clone().collect();
-        for (first, record) in self.iter().filter(|(_, record)| records.contains(record)) {
-            firsts[(record - records.start) as usize] = first;
-        }
-        firsts
-    }
-
-    /// The records from `from` on that hold the code of `first`.
-    fn holders(&self, first: u32, from: u32) -> impl Iterator<Item = u32> {
-        let start =
-            self.by_first.partition_point(|&copy| copy < u64::from(first) << 32 | u64::from(from));
-        let copies =
-            self.by_first[start..].iter().take_while(move |&&copy| copy >> 32 == u64::from(first));
-        (first >= from).then_some(first).into_iter().chain(copies.map(|&copy| copy as u32))
-    }
-}
-
 pub struct Pairs {
     pub first: Arc<Codes>,
     pub second: Option<Arc<Codes>>,
@@ -71,8 +30,11 @@ pub struct Pairs {
     /// From 0 to the query's distance, also if it asks for that distance only.
     pub by_distance: Vec<u64>,
     pub groups: Option<Groups>,
-    links: Option<Vec<Link>>,
-    row_copies: Copies,
+    /// With directional groups: those, and the codes that are alone.
+    pub clusters: Option<usize>,
+    /// Unset while there are too many to keep.
+    links: OnceLock<Vec<Link>>,
+    pub(super) row_copies: Copies,
     column_copies: Option<Copies>,
 }
 
@@ -103,7 +65,18 @@ impl Pairs {
                 .chain(columns.map(|(first, record)| (first + offset, record + offset)));
             Groups::new(parents, copies, second.is_none() && query.least_distance() == 0)
         });
-        Self { first, second, query, by_distance, groups, links, row_copies, column_copies }
+        let links = links.map_or_else(OnceLock::new, OnceLock::from);
+        Self {
+            first,
+            second,
+            query,
+            by_distance,
+            groups,
+            clusters: None,
+            links,
+            row_copies,
+            column_copies,
+        }
     }
 
     pub fn count(&self) -> u64 {
@@ -113,6 +86,10 @@ impl Pairs {
     /// The file that each pair's `b` is in.
     pub fn b_codes(&self) -> &Arc<Codes> {
         self.second.as_ref().unwrap_or(&self.first)
+    }
+
+    pub(super) fn b_copies(&self) -> &Copies {
+        self.column_copies.as_ref().unwrap_or(&self.row_copies)
     }
 
     /// A group's member as its file and its record there.
@@ -143,56 +120,8 @@ impl Pairs {
         Ok(page)
     }
 
-    pub fn write_csv(&self, engine: &Engine, out: Out, job: &Job) -> Result<()> {
-        let has_labels = self.first.has_labels() || self.b_codes().has_labels();
-        let header = ["a", "b", "distance", "a_label", "b_label"];
-        let mut csv = Csv::new(out, &header[..if has_labels { 5 } else { 3 }])?;
-        let mut left = self.count();
-        self.for_each(engine, 0, job, |pairs| {
-            for pair in pairs {
-                [pair.a + 1, pair.b + 1, pair.distance]
-                    .into_iter()
-                    .try_for_each(|value| csv.integer(value))?;
-                if has_labels {
-                    csv.text(self.first.label(pair.a))?;
-                    csv.text(self.b_codes().label(pair.b))?;
-                }
-                csv.end_row()?;
-            }
-            left -= pairs.len() as u64;
-            Ok(left > 0)
-        })?;
-        csv.finish()
-    }
-
-    /// One row for each member of each group.
-    pub fn write_groups_csv(&self, out: Out, job: &Job) -> Result<()> {
-        let has_labels = self.first.has_labels() || self.b_codes().has_labels();
-        let mut header = vec!["group", "size", "record"];
-        header.extend(self.second.as_ref().map(|_| "file"));
-        header.extend(has_labels.then_some("label"));
-        let mut csv = Csv::new(out, &header)?;
-        for (number, members) in (1u64..).zip(self.groups.iter().flat_map(Groups::iter)) {
-            for &node in members {
-                job.check()?;
-                let (codes, record) = self.member(node);
-                [number, members.len() as u64, u64::from(record) + 1]
-                    .into_iter()
-                    .try_for_each(|value| csv.integer(value))?;
-                if self.second.is_some() {
-                    csv.text(if node == record { "a" } else { "b" })?;
-                }
-                if has_labels {
-                    csv.text(codes.label(record))?;
-                }
-                csv.end_row()?;
-            }
-        }
-        csv.finish()
-    }
-
     /// Calls `visit` with the pairs of each `a` from `from` on, until it returns `false`.
-    fn for_each(
+    pub(super) fn for_each(
         &self,
         engine: &Engine,
         from: u32,
@@ -200,90 +129,142 @@ impl Pairs {
         mut visit: impl FnMut(&[Pair]) -> Result<bool>,
     ) -> Result<()> {
         let _phase = job.phase(Stage::Compute, "list");
-        let (mut start, end, mut batch_len) = (from, self.first.len() as u32, FIRST_BATCH);
         let mut pairs = Vec::new();
-        while start < end {
-            let records = start..end.min(start.saturating_add(batch_len));
-            let Some((Batch { firsts, mut links }, has_room)) =
-                self.batch(engine, records.clone(), job)?
-            else {
-                batch_len = records.len().div_ceil(4) as u32;
-                continue;
-            };
-            links.par_sort_unstable();
-            job.expect(end as usize);
-            job.advance(start as usize)?;
-            for (a, row) in records.clone().zip(firsts) {
+        self.for_each_batch(engine, from, job, |records, Batch { firsts, links }| {
+            for (a, row) in records.zip(firsts) {
                 job.advance(1)?;
-                let (copies, from) = self
-                    .column_copies
-                    .as_ref()
-                    .map_or((&self.row_copies, a + 1), |copies| (copies, 0));
+                let least_b = if self.second.is_some() { 0 } else { a + 1 };
                 let own = links[links.partition_point(|link| link.row < row)..].iter();
                 pairs.clear();
-                for link in own.take_while(|link| link.row == row) {
-                    pairs.extend(copies.holders(link.column, from).map(|b| Pair {
-                        a,
-                        b,
-                        distance: link.distance,
-                    }));
+                for &Link { column, distance, .. } in own.take_while(|link| link.row == row) {
+                    let holders = self.b_copies().holders(column, least_b);
+                    pairs.extend(holders.map(|b| Pair { a, b, distance }));
                 }
                 pairs.sort_unstable();
                 if !visit(&pairs)? {
-                    return Ok(());
+                    return Ok(false);
                 }
             }
-            start = records.end;
-            batch_len = batch_len.saturating_mul(if has_room { 4 } else { 1 });
+            Ok(true)
+        })
+    }
+
+    /// Gives `visit` all links between different records, in sorted runs that never part a row.
+    /// Within one file, each comes in both directions.
+    pub(super) fn for_each_run_of_links(
+        &self,
+        engine: &Engine,
+        job: &Job,
+        mut visit: impl FnMut(&[Link]) -> Result<()>,
+    ) -> Result<()> {
+        self.keep_all_links(engine, job)?;
+        if let Some(kept) = self.links.get() {
+            let mut links = self.in_both_directions(kept, |_| true);
+            links.par_sort_unstable();
+            return visit(&links);
+        }
+        self.for_each_batch(engine, 0, job, |records, Batch { mut links, .. }| {
+            let firsts = self.row_copies.firsts_of(records.clone());
+            links.iter_mut().for_each(|link| link.row += records.start);
+            links.retain(|link| {
+                let is_first = firsts[(link.row - records.start) as usize] == link.row;
+                is_first && (self.second.is_some() || link.column != link.row)
+            });
+            visit(&links).map(|()| true)
+        })
+    }
+
+    /// A search has little room for links, since most are only counted. Before all are gone
+    /// through, one more search with enough room is far cheaper than one for each batch.
+    pub(super) fn keep_all_links(&self, engine: &Engine, job: &Job) -> Result<()> {
+        let room = self.query.tuning.max_links.unwrap_or(MAX_LINKS);
+        if self.links.get().is_none() && self.count() <= room as u64 {
+            let (rows, columns) = (&*self.first, self.second.as_deref());
+            let (query, max_links) = (Query { groups: false, ..self.query }, self.count() as usize);
+            let found = Search { rows, columns, query, max_links }.run(engine, job)?;
+            found.links.into_iter().for_each(|links| _ = self.links.set(links));
         }
         Ok(())
     }
 
-    /// The links of `records`, and whether a larger batch would fit too; `None` if this one does not.
-    fn batch(
+    /// Goes through the records from `from` on, in batches whose links fit, until `visit` returns
+    /// `false`.
+    fn for_each_batch(
+        &self,
+        engine: &Engine,
+        from: u32,
+        job: &Job,
+        mut visit: impl FnMut(Range<u32>, Batch) -> Result<bool>,
+    ) -> Result<()> {
+        // A single record's links must always fit.
+        let room = self.query.tuning.max_links.unwrap_or(MAX_LINKS).max(self.b_codes().len());
+        let (mut start, end, mut batch_len) = (from, self.first.len() as u32, FIRST_BATCH);
+        while start < end {
+            let records = start..end.min(start.saturating_add(batch_len));
+            let (batch, can_grow) = match self.links.get() {
+                Some(kept) => (Some(self.batch_of(kept, records.clone())), true),
+                None => {
+                    let batch = self.search_batch(engine, records.clone(), room, job)?;
+                    let can_grow = batch.as_ref().is_some_and(|it| it.links.len() < room / 8);
+                    (batch, can_grow)
+                }
+            };
+            let Some(mut batch) = batch else {
+                batch_len = records.len().div_ceil(4) as u32;
+                continue;
+            };
+            batch.links.par_sort_unstable();
+            job.expect(end as usize);
+            job.advance(start as usize)?;
+            start = records.end;
+            if !visit(records, batch)? {
+                break;
+            }
+            batch_len = batch_len.saturating_mul(if can_grow { 4 } else { 1 });
+        }
+        Ok(())
+    }
+
+    /// Its rows count from the batch's start. `None` if its links do not fit.
+    fn search_batch(
         &self,
         engine: &Engine,
         records: Range<u32>,
+        max_links: usize,
         job: &Job,
-    ) -> Result<Option<(Batch, bool)>> {
-        let Some(stored) = &self.links else {
-            // A single record's links must always fit.
-            let max_links =
-                self.query.tuning.max_links.unwrap_or(MAX_LINKS).max(self.b_codes().len());
-            let (rows, query) =
-                (self.first.slice(records.clone())?, Query { groups: false, ..self.query });
-            let found = Search { rows: &rows, columns: Some(self.b_codes()), query, max_links }
-                .run(engine, job)?;
-            let firsts = Copies::new(found.row_copies).firsts_of(0..records.len() as u32);
-            return Ok(found
-                .links
-                .map(|links| (links.len() < max_links / 8, links))
-                .map(|(room, links)| (Batch { firsts, links }, room)));
-        };
+    ) -> Result<Option<Batch>> {
+        let (rows, query) = (self.first.select(records)?, Query { groups: false, ..self.query });
+        let search = Search { rows: &rows, columns: Some(self.b_codes()), query, max_links };
+        let found = search.run(engine, job)?;
+        let firsts = Copies::new(found.row_copies).firsts_of(0..rows.len() as u32);
+        Ok(found.links.map(|links| Batch { firsts, links }))
+    }
+
+    fn batch_of(&self, kept: &[Link], records: Range<u32>) -> Batch {
         let firsts = self.row_copies.firsts_of(records.clone());
         let earlier: FxHashSet<u32> =
             firsts.iter().copied().filter(|&first| first < records.start).collect();
         let is_wanted = |link: &Link| records.contains(&link.row) || earlier.contains(&link.row);
-        let mut links: Vec<Link> =
-            stored.par_iter().with_min_len(1 << 16).copied().filter(is_wanted).collect();
+        let mut links = self.in_both_directions(kept, is_wanted);
+        if self.second.is_none() && self.query.least_distance() == 0 {
+            let to_itself = |(first, _)| Link { row: first, column: first, distance: 0 };
+            links.extend(self.row_copies.repeated().map(to_itself).filter(is_wanted));
+        }
+        Batch { firsts, links }
+    }
+
+    /// Within one file, a search finds each link in one direction only.
+    fn in_both_directions(
+        &self,
+        kept: &[Link],
+        is_wanted: impl Fn(&Link) -> bool + Sync,
+    ) -> Vec<Link> {
+        let all = || kept.par_iter().with_min_len(1 << 16);
+        let mut links: Vec<Link> = all().copied().filter(&is_wanted).collect();
         if self.second.is_none() {
             let reversed = |link: &Link| Link { row: link.column, column: link.row, ..*link };
-            links.par_extend(
-                stored.par_iter().with_min_len(1 << 16).map(reversed).filter(is_wanted),
-            );
-            if self.query.least_distance() == 0 {
-                let repeated = self
-                    .row_copies
-                    .by_first
-                    .chunk_by(|a, b| a >> 32 == b >> 32)
-                    .map(|run| (run[0] >> 32) as u32);
-                links.extend(
-                    repeated
-                        .map(|first| Link { row: first, column: first, distance: 0 })
-                        .filter(is_wanted),
-                );
-            }
+            links.par_extend(all().map(reversed).filter(&is_wanted));
         }
-        Ok(Some((Batch { firsts, links }, true)))
+        links
     }
 }

@@ -1,8 +1,8 @@
-//! Finding the record that someone means.
+//! Finding the record that someone means, and those near it.
 
 use rayon::prelude::*;
 
-use super::Codes;
+use super::{Codes, Pair};
 use crate::error::{Error, Result};
 use crate::format;
 
@@ -25,4 +25,32 @@ pub fn find_record(codes: &Codes, sought: &str) -> Result<u32> {
     found.ok_or_else(|| {
         Error::invalid(format!("no record has the number, label or code {}", format::quoted(bytes)))
     })
+}
+
+/// The records of `among` within `distance` of record `a` of `own`, or its `least` nearest if those
+/// are more. Nearest first, and without `a` itself.
+pub fn neighbours(own: &Codes, a: u32, among: &Codes, distance: u32, least: usize) -> Vec<Pair> {
+    const CHUNK: usize = 1 << 16;
+    let is_same_file = std::ptr::eq(own, among);
+    let measure = |b: u32| match own.samples().filter(|_| is_same_file) {
+        _ if is_same_file && a == b => None,
+        Some(samples) => {
+            samples[a as usize].differences(&samples[b as usize]).map(|it| (it[0] + it[1], b))
+        }
+        None => Some((among.distance(own.code(a), b), b)),
+    };
+    let keep_wanted = |mut near: Vec<(u32, u32)>| {
+        let wanted = near.iter().filter(|near| near.0 <= distance).count().max(least);
+        if wanted < near.len() {
+            near.select_nth_unstable(wanted);
+        }
+        near[..wanted.min(near.len())].to_vec()
+    };
+    let chunks = (0..among.len().div_ceil(CHUNK)).into_par_iter().flat_map_iter(|chunk| {
+        let records = chunk * CHUNK..among.len().min((chunk + 1) * CHUNK);
+        keep_wanted(records.filter_map(|b| measure(b as u32)).collect())
+    });
+    let mut near = keep_wanted(chunks.collect());
+    near.par_sort_unstable();
+    near.into_iter().map(|(distance, b)| Pair { a, b, distance }).collect()
 }

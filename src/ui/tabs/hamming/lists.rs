@@ -1,11 +1,13 @@
-//! The three lists: pairs, groups, and one record's neighbours.
+//! The lists: pairs, groups, one record's neighbours, and matches against a second file.
 
 use std::sync::Arc;
 
 use egui::{Button, Ui};
 
+use super::matches::MatchView;
 use super::pair_view::Record;
 use super::tables::{GroupList, Listed, Members};
+use crate::error::Result;
 use crate::format;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
@@ -15,6 +17,8 @@ use crate::workloads::hamming::{self, Codes, Pair, Pairs, find_record};
 
 const MEMBERS: SidePane = SidePane { title: "Members", side: Side::Right };
 const PAGE_LEN: usize = 10_000;
+/// So many of a code's nearest are listed, however far they are.
+const LEAST_NEIGHBOURS: usize = 20;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum View {
@@ -22,11 +26,14 @@ pub enum View {
     Pairs,
     Groups,
     Neighbours,
+    Matches,
 }
 
 #[derive(Default)]
 pub struct Lists {
     pub view: View,
+    pub is_directional: bool,
+    pub match_view: MatchView,
     pairs: Option<Shared<Pairs>>,
     /// The last pair of each page before the one shown.
     page_ends: Vec<Pair>,
@@ -41,13 +48,10 @@ pub struct Lists {
 
 impl Lists {
     pub fn tasks(&mut self) -> Vec<&mut dyn Activity> {
-        vec![
-            &mut self.page,
-            &mut self.neighbours,
-            self.pair_table.task(),
-            self.groups.task(),
-            self.members.task(),
-        ]
+        let mut tasks = Vec::from(self.match_view.tasks());
+        tasks.extend([&mut self.page as &mut dyn Activity, &mut self.neighbours]);
+        tasks.extend([self.pair_table.task(), self.groups.task(), self.members.task()]);
+        tasks
     }
 
     pub fn find_record(&mut self) {
@@ -76,39 +80,26 @@ impl Lists {
     fn want_rows(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
         match (self.view, self.sought.trim()) {
             (View::Groups, _) => {}
+            (View::Matches, _) if pairs.second.is_none() => self.view = View::Pairs,
+            (View::Matches, _) if pairs.query.exactly => {}
+            (View::Matches, _) => self.match_view.update(pairs, worker),
             (View::Pairs, _) => {
-                _ = self.page.want(
-                    worker,
-                    Lane::Gpu,
-                    (pairs, self.page_ends.last().copied()),
-                    |(pairs, after), engine, job| {
-                        pairs
-                            .page(engine, after, PAGE_LEN, job)
-                            .map(|page| Listed { pairs, rows: page })
-                    },
-                )
+                let key = (pairs, self.page_ends.last().copied());
+                self.page.want(worker, Lane::Gpu, key, |(pairs, after), engine, job| {
+                    let files = [pairs.first.clone(), pairs.b_codes().clone()];
+                    Ok(Listed {
+                        files,
+                        rows: pairs.page(engine, after, PAGE_LEN, job)?,
+                        total: pairs.count(),
+                    })
+                });
             }
             (View::Neighbours, "") => self.neighbours.clear(),
             (View::Neighbours, sought) => {
-                _ = self.neighbours.want(
-                    worker,
-                    Lane::Gpu,
-                    (pairs, sought.to_owned()),
-                    |(pairs, sought), _, _| {
-                        let a = find_record(&pairs.first, &sought)?;
-                        let near = hamming::neighbours(
-                            pairs.first.code(a),
-                            pairs.b_codes(),
-                            pairs.query.distance,
-                        )
-                        .into_iter();
-                        let near = near
-                            .filter(|&(_, b)| b != a || pairs.second.is_some())
-                            .map(|(distance, b)| Pair { a, b, distance })
-                            .collect();
-                        Ok(Listed { pairs, rows: near })
-                    },
-                )
+                let key = (pairs, sought.to_owned());
+                self.neighbours.want(worker, Lane::Gpu, key, |(pairs, sought), _, _| {
+                    neighbours(&pairs, &sought)
+                });
             }
         }
     }
@@ -137,25 +128,27 @@ impl Lists {
                 nodes.map(|node| record(pairs.member(node), node as usize >= pairs.first.len())),
             );
         }
-        let (listed, row) = self.pair_table.chosen()?;
-        let (pairs, pair) = (&listed.pairs, listed.rows[row]);
-        Some([
-            record((&pairs.first, pair.a), false),
-            record((pairs.b_codes(), pair.b), pairs.second.is_some()),
-        ])
+        let has_second = self.pairs.as_ref()?.second.is_some();
+        let (files, [a, b]) = if self.view == View::Matches {
+            let (matches, records) = self.match_view.chosen()?;
+            ([&matches.reads, &matches.whitelist], records)
+        } else {
+            let (listed, row) = self.pair_table.chosen()?;
+            (listed.files.each_ref(), [listed.rows[row].a, listed.rows[row].b])
+        };
+        Some([record((files[0], a), false), record((files[1], b), has_second)])
     }
 
     pub fn show(&mut self, ui: &mut Ui, filter: &mut Option<u32>) {
         let views = |ui: &mut Ui, lists: &mut Self| {
-            if segmented(
-                ui,
-                &mut lists.view,
-                &[
-                    (View::Pairs, "Pairs"),
-                    (View::Groups, "Groups"),
-                    (View::Neighbours, "Neighbours"),
-                ],
-            ) {
+            let views = [
+                (View::Pairs, "Pairs"),
+                (View::Groups, "Groups"),
+                (View::Neighbours, "Neighbours"),
+                (View::Matches, "Matches"),
+            ];
+            let has_second = lists.pairs.as_ref().is_some_and(|pairs| pairs.second.is_some());
+            if segmented(ui, &mut lists.view, &views[..3 + usize::from(has_second)]) {
                 lists.must_focus = true;
                 lists.pair_table.rows.go_to(0);
                 ui.ctx().request_repaint();
@@ -166,11 +159,8 @@ impl Lists {
         };
         bar(ui, self, views, |ui, lists| match lists.view {
             View::Pairs => lists.pager(ui),
-            View::Groups => lists
-                .pairs
-                .iter()
-                .flat_map(|pairs| &pairs.groups)
-                .for_each(|groups| _ = ui.label(format::counted(groups.len(), "group"))),
+            View::Groups => lists.group_controls(ui),
+            View::Matches => {}
             View::Neighbours => {
                 let field = Field::new("Record", &mut lists.sought, "Number, label or code");
                 field
@@ -182,6 +172,7 @@ impl Lists {
         });
         match (self.view, self.listed().cloned()) {
             (View::Groups, _) => self.show_groups(ui),
+            (View::Matches, _) => self.match_view.show(ui),
             (View::Neighbours, None) => {
                 let failure = self
                     .neighbours
@@ -190,29 +181,40 @@ impl Lists {
                 widgets::notice(
                     ui,
                     "Find a record's neighbours",
-                    &failure.unwrap_or("Type its number, its label or its code.".to_owned()),
+                    &failure
+                        .unwrap_or("Type its number or its label, or paste any code.".to_owned()),
                 );
             }
-            (View::Neighbours, Some(listed)) if listed.rows.is_empty() => widgets::notice(
-                ui,
-                "No neighbours",
-                "No other code is within the distance of this one.",
-            ),
+            (View::Neighbours, Some(listed)) if listed.rows.is_empty() => {
+                widgets::notice(ui, "No neighbours", "There is no other code to compare it with.")
+            }
             _ => self.show_pairs(ui),
         }
     }
 
+    fn group_controls(&mut self, ui: &mut Ui) {
+        let Some(pairs) = &self.pairs else { return };
+        if pairs.second.is_none() {
+            widgets::toggle(ui, &mut self.is_directional, "Directional").on_hover_text(
+                "As for UMIs: a code takes only the neighbours that are about half as common or less",
+            );
+        }
+        if let Some(groups) = &pairs.groups {
+            let lone = pairs
+                .clusters
+                .map(|clusters| format!(" and {} alone", format::count(clusters - groups.len())));
+            ui.label(format::counted(groups.len(), "group") + &lone.unwrap_or_default());
+        }
+    }
+
     fn pager(&mut self, ui: &mut Ui) {
-        let Some(listed) =
-            self.page.value().filter(|listed| listed.pairs.count() > PAGE_LEN as u64)
-        else {
+        let Some(listed) = self.page.value().filter(|listed| listed.total > PAGE_LEN as u64) else {
             return;
         };
         let (before, is_ready) =
             ((self.page_ends.len() * PAGE_LEN) as u64, self.page.current().is_some());
-        let through = listed.pairs.count().min(before + PAGE_LEN as u64);
-        if ui.add_enabled(through < listed.pairs.count(), Button::new("Next")).clicked() && is_ready
-        {
+        let through = listed.total.min(before + PAGE_LEN as u64);
+        if ui.add_enabled(through < listed.total, Button::new("Next")).clicked() && is_ready {
             self.page_ends.extend(listed.rows.last());
             self.pair_table.rows.go_to(0);
         }
@@ -226,11 +228,11 @@ impl Lists {
     }
 
     fn show_pairs(&mut self, ui: &mut Ui) {
-        let mut sought = None;
+        let (mut sought, first) = (None, self.pairs.as_ref().map(|pairs| pairs.first.clone()));
         self.pair_table.show_with_menu(ui, "Pair list", |ui, listed, [row, column]| {
             let (codes, record) = listed.record_at(row, column);
             // Neighbours are looked for among the first file's records only.
-            if Arc::ptr_eq(codes, &listed.pairs.first)
+            if first.as_ref().is_some_and(|first| Arc::ptr_eq(codes, first))
                 && ui
                     .button(format!("Neighbours of record {}", format::count(record + 1)))
                     .clicked()
@@ -258,4 +260,15 @@ impl Lists {
             card(ui, rect, "members", |ui| self.members.show(ui, "Member list"));
         }
     }
+}
+
+/// Of the record that is `sought`, or of a code that no record has.
+fn neighbours(pairs: &Pairs, sought: &str) -> Result<Listed> {
+    let (own, a) = match (find_record(&pairs.first, sought), pairs.first.typed(sought.as_bytes())) {
+        (Err(_), Some(typed)) => (Arc::new(typed), 0),
+        (found, _) => (pairs.first.clone(), found?),
+    };
+    let among = pairs.b_codes().clone();
+    let rows = hamming::neighbours(&own, a, &among, pairs.query.distance, LEAST_NEIGHBOURS);
+    Ok(Listed { files: [own, among], total: rows.len() as u64, rows })
 }

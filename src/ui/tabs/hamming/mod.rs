@@ -4,13 +4,14 @@ mod by_input;
 mod distances;
 mod gallery;
 mod lists;
+mod matches;
 mod pair_view;
 mod pictures;
 mod tables;
 
 use std::sync::Arc;
 
-use egui::Ui;
+use egui::{Rect, Ui};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -24,11 +25,11 @@ use crate::ui::files::{Opened, Request, Sample};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::read_as::{Data, ReadAs};
 use crate::ui::settings::restore;
-use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
+use crate::ui::tab::{Action, Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Side, SidePane, bar, card, segmented};
-use crate::workloads::hamming::{self, Codes, Pairs, Query, ReadOptions};
+use crate::workloads::hamming::{self, Codes, Detail, NearestQuery, Pairs, Query, ReadOptions};
 use by_input::ByInput;
 use lists::{Lists, View};
 use pair_view::PairView;
@@ -36,7 +37,7 @@ use pair_view::PairView;
 pub static KIND: Kind = Kind {
     name: "Hamming",
     invitation: "Drop a folder of photos, or a list of hashes or barcodes",
-    promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTA, FASTQ or NumPy.",
+    promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTQ, NumPy or a sample sheet.",
     sample: Sample {
         name: "photo-hashes.csv",
         bytes: include_bytes!("../../../../assets/samples/photo-hashes.csv"),
@@ -71,6 +72,8 @@ struct Choices {
     reading: ReadOptions,
     /// The one distance that a click on the chart has narrowed the lists to.
     filter: Option<u32>,
+    /// The chart is of each record's nearest, and not of all pairs.
+    charts_nearest: bool,
 }
 
 struct Loaded {
@@ -91,6 +94,8 @@ struct HammingTab {
     found: Task<SearchKey, Pairs>,
     filtered: Task<SearchKey, Pairs>,
     smallest: Task<Shared<Pairs>, Option<(u32, u64)>>,
+    /// How many records have their nearest at each distance.
+    nearest: Task<Shared<Loaded>, Vec<u64>>,
     lists: Lists,
     pair_view: PairView,
 }
@@ -116,7 +121,15 @@ impl HammingTab {
 
     fn pair_query(&self) -> Query {
         let Settings { distance, exactly } = self.settings;
-        Query { distance, exactly, groups: self.lists.view == View::Groups, ..Query::default() }
+        let groups = self.lists.view == View::Groups;
+        let directional = groups && self.lists.is_directional;
+        let exactly = exactly && !self.needs_all_distances();
+        Query { distance, exactly, groups, directional, ..Query::default() }
+    }
+
+    fn needs_all_distances(&self) -> bool {
+        self.lists.view == View::Matches
+            || (self.lists.view == View::Groups && self.lists.is_directional)
     }
 
     /// The pairs that the lists show.
@@ -126,9 +139,13 @@ impl HammingTab {
 
     fn distance_controls(&mut self, ui: &mut Ui) {
         let width = self.loaded.value().map_or(64, |loaded| loaded.first.width() as u32).max(1);
+        let can_be_exact = !self.needs_all_distances();
         let settings = &mut self.settings;
-        let changed_mode =
-            segmented(ui, &mut settings.exactly, &[(false, "Within"), (true, "Exactly")]);
+        settings.exactly &= can_be_exact;
+        let modes = |ui: &mut Ui| {
+            segmented(ui, &mut settings.exactly, &[(false, "Within"), (true, "Exactly")])
+        };
+        let changed_mode = ui.add_enabled_ui(can_be_exact, modes).inner;
         ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
         // Near-duplicates are at the low end, so that is where the slider spends its length.
         let slider = egui::Slider::new(&mut settings.distance, 0..=width)
@@ -139,6 +156,7 @@ impl HammingTab {
             .accessible_name("Distance")
             .changed()
             || changed_mode
+            || !can_be_exact
         {
             self.choices.filter = None;
         }
@@ -151,6 +169,51 @@ impl HammingTab {
             against.fold(loaded.first.description.clone(), |text, more| text + &more)
         });
         self.read_as.show(ui, (&mut self.choices.reading, Data::Codes), description, |_| ());
+    }
+
+    /// The answer, and what qualifies it.
+    fn headline(&self, found: &Pairs) -> (String, String) {
+        let matched = self.lists.match_view.headline().filter(|_| self.lists.view == View::Matches);
+        matched.unwrap_or_else(|| {
+            let (first, Query { distance, exactly, .. }) = (&found.first, found.query);
+            let among = match &found.second {
+                Some(second) => format!(
+                    "between {} and {}",
+                    format::count(first.len()),
+                    format::counted(second.len(), "code")
+                ),
+                None if first.is_sample_sheet() => {
+                    format!("in one lane, among {}", format::counted(first.len(), "sample"))
+                }
+                None => format!("among {}", format::counted(first.len(), "code")),
+            };
+            let answer = match found.clusters {
+                Some(clusters) => format::counted(clusters, "cluster"),
+                None => format::counted(found.count(), "pair"),
+            };
+            (
+                answer,
+                format!("{} distance {distance}, {among}", if exactly { "at" } else { "within" }),
+            )
+        })
+    }
+
+    fn chart(&mut self, ui: &mut Ui, rect: Rect, found: &Pairs) {
+        let (filter, settings) = (&mut self.choices.filter, &mut self.settings);
+        if self.choices.charts_nearest {
+            let counts = self.nearest.current().map_or(&[][..], |counts| counts);
+            if let Some(clicked) = distances::show_nearest(ui, rect, counts, settings.distance) {
+                (settings.distance, *filter) = (clicked, None);
+            }
+        } else if self.lists.view == View::Matches {
+            self.lists.match_view.chart(ui, rect);
+        } else {
+            match distances::show(ui, rect, found, *filter) {
+                Some(clicked) if found.query.exactly => settings.distance = clicked,
+                Some(clicked) => *filter = Some(clicked).filter(|_| *filter != Some(clicked)),
+                None => {}
+            }
+        }
     }
 
     fn nothing_found(&mut self, ui: &mut Ui, found: &Pairs) {
@@ -196,6 +259,7 @@ impl Tab for HammingTab {
         tasks.side.extend([
             &mut self.filtered as &mut dyn Activity,
             &mut self.smallest,
+            &mut self.nearest,
             self.pair_view.task(),
         ]);
         tasks
@@ -206,7 +270,13 @@ impl Tab for HammingTab {
             ui,
             self,
             |ui, tab| tab.distance_controls(ui),
-            |ui, _| env.second_file_button(ui, "Against"),
+            |ui, tab| {
+                env.second_file_button(ui, "Against");
+                widgets::toggle(ui, &mut tab.choices.charts_nearest, "Nearest chart")
+                    .on_hover_text(
+                        "How far each record is from its nearest, which shows a good distance",
+                    );
+            },
         );
         self.reading_controls(ui);
     }
@@ -232,6 +302,16 @@ impl Tab for HammingTab {
                 })
             }
         }
+        if self.choices.charts_nearest {
+            self.nearest.want(worker, Lane::Gpu, loaded.clone(), |loaded, engine, job| {
+                let query = NearestQuery { k: 1, ..NearestQuery::default() };
+                hamming::nearest(engine, &loaded.first, loaded.second.as_ref(), query, job, |_| {
+                    Ok(())
+                })
+            });
+        } else if self.nearest.progress().is_some() {
+            self.nearest.clear();
+        }
         match self.choices.filter.filter(|_| found.is_some()) {
             None => self.filtered.clear(),
             Some(distance) => {
@@ -249,37 +329,22 @@ impl Tab for HammingTab {
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
         let Some(found) = self.found.value().cloned() else { return };
-        let Query { distance, exactly, .. } = found.query;
-        let among = match &found.second {
-            Some(second) => format!(
-                "between {} and {}",
-                format::count(found.first.len()),
-                format::counted(second.len(), "code")
-            ),
-            None => format!("among {}", format::counted(found.first.len(), "code")),
-        };
-        let detail =
-            format!("{} distance {distance}, {among}", if exactly { "at" } else { "within" });
-        widgets::headline(ui, &format::counted(found.count(), "pair"), &detail, env.remarks);
+        let (answer, detail) = self.headline(&found);
+        widgets::headline(ui, &answer, &detail, env.remarks);
 
         let area = ui.available_rect_before_wrap();
-        if found.by_distance.iter().all(|&count| count == 0) && self.lists.view != View::Neighbours
-        {
+        let lists_pairs = matches!(self.lists.view, View::Pairs | View::Groups);
+        let has_chart =
+            self.choices.charts_nearest || found.by_distance.iter().any(|&count| count > 0);
+        if lists_pairs && !has_chart {
             return card(ui, area, "nothing", |ui| self.nothing_found(ui, &found));
         }
         let pair_height = self.pair_view.height().min(area.height() * 0.45);
         let (pair, rest) = CHOSEN_PAIR.cut(ui, area, pair_height);
         let (chart, rest) = DISTANCES.cut(ui, rest, rest.width() / 3.0);
-        let filter = self.choices.filter;
-        match chart.and_then(|rect| distances::show(ui, rect, &found, filter)) {
-            Some(clicked) if exactly => self.settings.distance = clicked,
-            Some(clicked) => {
-                self.choices.filter = Some(clicked).filter(|_| filter != Some(clicked))
-            }
-            None => {}
-        }
+        chart.into_iter().for_each(|rect| self.chart(ui, rect, &found));
         card(ui, rest, "lists", |ui| match found.count() {
-            0 if self.lists.view != View::Neighbours => self.nothing_found(ui, &found),
+            0 if lists_pairs => self.nothing_found(ui, &found),
             _ => self.lists.show(ui, &mut self.choices.filter),
         });
         pair.into_iter().for_each(|rect| card(ui, rect, "pair", |ui| self.pair_view.show(ui)));
@@ -291,19 +356,43 @@ impl Tab for HammingTab {
     }
 
     fn export_label(&self) -> &'static str {
-        if self.lists.view == View::Groups { "Export groups…" } else { "Export pairs…" }
+        match self.lists.view {
+            View::Groups => "Export groups…",
+            View::Matches => "Export matches…",
+            View::Pairs | View::Neighbours => "Export pairs…",
+        }
     }
 
     fn export(&self) -> Option<Export> {
         let pairs = self.listed()?.clone();
-        Some(match pairs.groups {
-            Some(_) => {
-                Export::new("groups.csv", move |_, out, job| pairs.write_groups_csv(out, job))
+        Some(match self.lists.view {
+            View::Matches => {
+                let matches = self.lists.match_view.matches.current()?.clone();
+                Export::new("matches.csv", move |_, out, job| {
+                    matches.write_csv(Detail::LabelsAndCodes, out, job)
+                })
             }
-            None => {
-                Export::new("pairs.csv", move |engine, out, job| pairs.write_csv(engine, out, job))
+            View::Groups => {
+                let detail =
+                    if pairs.clusters.is_some() { Detail::LabelsAndCodes } else { Detail::Labels };
+                Export::new("groups.csv", move |_, out, job| {
+                    pairs.write_groups_csv(detail, out, job)
+                })
             }
+            View::Pairs | View::Neighbours => Export::new("pairs.csv", move |engine, out, job| {
+                pairs.write_csv(engine, Detail::Labels, out, job)
+            }),
         })
+    }
+
+    fn menu(&mut self, ui: &mut Ui, env: &mut Env) {
+        if let Some(loaded) = self.loaded.current().cloned()
+            && ui.button("Export the codes…").clicked()
+        {
+            let export =
+                Export::new("codes.csv", move |_, out, job| loaded.first.write_csv(out, job));
+            env.actions.push(Action::Save(export));
+        }
     }
 
     fn digest(&self) -> Option<Digest> {

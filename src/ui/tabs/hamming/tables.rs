@@ -9,28 +9,35 @@ use crate::workloads::hamming::{Codes, Pair, Pairs};
 
 /// A record's label, or else its code.
 fn title(codes: &Codes, record: u32) -> Cell {
-    let text =
-        if codes.has_labels() { codes.label(record).to_vec() } else { codes.written(record) };
-    Cell::Text(String::from_utf8_lossy(&text).into_owned())
+    match codes.label(record) {
+        b"" => code(codes, record),
+        label => Cell::Text(String::from_utf8_lossy(label).into_owned()),
+    }
 }
 
-/// Rows of pairs, with the search that their record numbers refer to.
+pub fn code(codes: &Codes, record: u32) -> Cell {
+    Cell::Text(String::from_utf8_lossy(&codes.written(record)).into_owned())
+}
+
+/// Rows of pairs, with the codes that their `a` and `b` refer to.
 pub struct Listed {
-    pub pairs: Shared<Pairs>,
+    pub files: [Arc<Codes>; 2],
     pub rows: Vec<Pair>,
+    /// Of all pages.
+    pub total: u64,
 }
 
 impl Listed {
     /// The one of a pair's two records that a cell is about.
     pub fn record_at(&self, row: usize, column: usize) -> (&Arc<Codes>, u32) {
         let Pair { a, b, .. } = self.rows[row];
-        if column < 2 { (&self.pairs.first, a) } else { (self.pairs.b_codes(), b) }
+        if column < 2 { (&self.files[0], a) } else { (&self.files[1], b) }
     }
 }
 
 impl Tabular for Shared<Listed> {
     fn columns(&self) -> Vec<Column> {
-        let (first, second) = (&self.pairs.first, self.pairs.b_codes());
+        let [first, second] = &self.files;
         let number_width = 30.0 + 7.6 * format::count(first.len().max(second.len())).len() as f32;
         let kind = |codes: &Codes| Column::text(if codes.has_labels() { "Label" } else { "Code" });
         vec![
@@ -67,7 +74,10 @@ impl GroupList {
 
 impl Tabular for GroupList {
     fn columns(&self) -> Vec<Column> {
-        vec![Column::number("Size", 76.0), Column::text("First member")]
+        vec![
+            Column::number("Size", 76.0),
+            Column::text(if self.0.clusters.is_some() { "Commonest code" } else { "First member" }),
+        ]
     }
 
     fn len(&self) -> usize {
@@ -77,7 +87,11 @@ impl Tabular for GroupList {
     fn cell(&self, row: usize, column: usize) -> Cell {
         let nodes = self.nodes(row);
         let (codes, record) = self.0.member(nodes[0]);
-        if column == 0 { Cell::Count(nodes.len() as u64) } else { title(codes, record) }
+        match column {
+            0 => Cell::Count(nodes.len() as u64),
+            _ if self.0.clusters.is_some() => code(codes, record),
+            _ => title(codes, record),
+        }
     }
 }
 
@@ -95,7 +109,12 @@ impl Members {
 
 impl Tabular for Members {
     fn columns(&self) -> Vec<Column> {
-        vec![Column::number("Record", 92.0), Column::text("Member")]
+        let label = self.list.0.first.has_labels().then(|| Column::text("Label"));
+        [Column::number("Record", 92.0)]
+            .into_iter()
+            .chain(label)
+            .chain([Column::text("Code")])
+            .collect()
     }
 
     fn len(&self) -> usize {
@@ -104,6 +123,10 @@ impl Tabular for Members {
 
     fn cell(&self, row: usize, column: usize) -> Cell {
         let (codes, record) = self.list.0.member(self.nodes()[row]);
-        if column == 0 { Cell::Count(u64::from(record) + 1) } else { title(codes, record) }
+        match column {
+            0 => Cell::Count(u64::from(record) + 1),
+            1 => title(codes, record),
+            _ => code(codes, record),
+        }
     }
 }

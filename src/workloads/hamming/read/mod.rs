@@ -4,6 +4,8 @@ mod bit_stream;
 mod fasta;
 mod fastq;
 mod npy;
+mod sample_sheet;
+mod sequences;
 mod table;
 
 use std::sync::Arc;
@@ -14,10 +16,11 @@ use super::codes::{Codes, Labels};
 use crate::detect::codes::{self, Reading};
 use crate::detect::{Mark, Notation, ReadOptions};
 use crate::error::{Error, Result};
-use crate::hint::Warning;
+use crate::hint::{Setting, Warning};
 use crate::input::Text;
 use crate::job::{Job, Stage};
 use crate::parallel::split_mut;
+use sequences::Stretch;
 
 /// Codes, and the doubts about them, which count only if this reading is kept.
 type Read = (Codes, Vec<Warning>);
@@ -26,13 +29,15 @@ pub fn read(text: &Text, options: &ReadOptions, job: &Job) -> Result<Arc<Codes>>
     read_as(text, options, None, job).map(|read| keep(read, job))
 }
 
-/// Reads a second file, in the notation of the `first` if that makes them comparable.
+/// Reads a second file, in the notation of the `first` if that makes them comparable. Positions
+/// and counts are those of the first file only.
 pub fn read_to_match(
     text: &Text,
     first: &Codes,
     options: &ReadOptions,
     job: &Job,
 ) -> Result<Arc<Codes>> {
+    let options = &ReadOptions { positions: None, counts: None, ..options.clone() };
     let is_comparable = |read: &Read| read.0.is_comparable_with(first);
     let read = match read_as(text, options, None, job) {
         Ok(read) if is_comparable(&read) && read.0.notation() != Notation::Int => read,
@@ -57,19 +62,30 @@ fn read_as(
     job: &Job,
 ) -> Result<Read> {
     let _phase = job.phase(Stage::Load, "parse");
+    let cut = |(codes, doubts): Read| match &options.positions {
+        Some(positions) => Ok((codes.part(positions)?, doubts)),
+        None => Ok((codes, doubts)),
+    };
     let parse = || {
         let detecting = job.phase(Stage::Load, "detect");
         let text = &codes::data_in(whole, options)?;
         if let Some(width) = options.bits.filter(|_| Mark::of(text.bytes()) != Some(Mark::Npy)) {
             drop(detecting);
-            return Ok((bit_stream::read(text, width, job)?, Vec::new()));
+            return cut((bit_stream::read(text, width, job)?, Vec::new()));
         }
         let verdict = codes::detect(text, options, job)?;
         drop(detecting);
+        if options.counts.is_some() && !matches!(verdict.reading, Reading::Table(_)) {
+            let cause = format!("{} is no table, so it has no column of counts", text.name());
+            return Err(Error::Unclear { cause, hint: Setting::Counts.hint() });
+        }
+        // Sequences are cut as they are read, since reads often differ in length.
+        let stretch = Stretch(options.positions.clone());
         let (codes, doubts) = match &verdict.reading {
-            Reading::Table(table) => table::read(table, options.notation, implied, job)?,
-            Reading::Fasta => (fasta::read(text, job)?, Vec::new()),
-            Reading::Fastq => (fastq::read(text, job)?, Vec::new()),
+            Reading::Table(table) => cut(table::read(table, options.notation, implied, job)?)?,
+            Reading::SampleSheet => cut(sample_sheet::read(text, job)?)?,
+            Reading::Fasta => (fasta::read(text, &stretch, job)?, Vec::new()),
+            Reading::Fastq => (fastq::read(text, &stretch, job)?, Vec::new()),
             Reading::Npy => match npy::as_lines(text)? {
                 Some(lines) => read_as(
                     &lines,
@@ -77,7 +93,7 @@ fn read_as(
                     implied,
                     job,
                 )?,
-                None => (npy::read(text, options.notation, job)?, Vec::new()),
+                None => cut((npy::read(text, options.notation, job)?, Vec::new()))?,
             },
         };
         Ok((codes, [verdict.warnings, doubts].concat()))
@@ -90,6 +106,7 @@ fn read_as(
 struct Part {
     words: Vec<u64>,
     labels: Labels,
+    counts: Vec<u64>,
 }
 
 impl Part {
@@ -99,7 +116,11 @@ impl Part {
         let places = split_mut(&mut words, lens()).into_par_iter();
         places.zip(parts).for_each(|(place, part)| place.copy_from_slice(&part.words));
         parts.iter().for_each(|part| labels.append(&part.labels));
-        Self { words, labels }
+        Self {
+            words,
+            labels,
+            counts: parts.iter().flat_map(|part| &part.counts).copied().collect(),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Part, Read, is_misreading};
 use crate::detect::Notation;
 use crate::detect::codes::{Cells, CodeTable, Survey};
-use crate::detect::value::{hex_digits, is_hex};
+use crate::detect::value::{hex_digits, is_hex, whole_number};
 use crate::error::Result;
 use crate::format;
 use crate::input::table::{Row, Rows};
@@ -69,14 +69,10 @@ impl Reader<'_> {
     fn read(&self, chunks: &Chunks) -> Result<Codes> {
         let (parts, skipped): (Vec<_>, Vec<usize>) =
             chunks.parse(|bytes| self.read_chunk(bytes))?.into_iter().unzip();
-        let Part { words, labels } = Part::joined(&parts);
-        Codes::new(
-            self.table.text.name(),
-            self.layout,
-            words,
-            labels,
-            &self.describe(skipped.iter().sum()),
-        )
+        let Part { words, labels, counts } = Part::joined(&parts);
+        let found_in = self.describe(skipped.iter().sum());
+        Ok(Codes::new(self.table.text.name(), self.layout, words, labels, &found_in)?
+            .with_counts(counts))
     }
 
     /// Also returns how many rows were skipped.
@@ -87,6 +83,7 @@ impl Reader<'_> {
             (Rows::new(bytes, body.dialect), Vec::new(), Vec::new());
         // A header is a word, which could pass for letters.
         let is_code_a_line = body.columns == 1
+            && table.counts.is_none()
             && body.is_plain()
             && table.cells == Cells::Written
             && (body.header.is_none() || self.layout.notation != Notation::Letters);
@@ -114,6 +111,10 @@ impl Reader<'_> {
             let misfit = |misfit: LineError| LineError { offset: row.offset, ..misfit };
             self.layout.pack(code, &mut part.words).map_err(misfit)?;
             self.check_nothing_is_left(row)?;
+            if let Some(count) = table.counts.map(|column| body.field(row, column)) {
+                let refuse = || row.error(format!("{} is not a count", format::quoted(count)));
+                part.counts.push(whole_number(count).ok_or_else(refuse)?);
+            }
             match table.label {
                 Some(_) if table.label_is_rest => part.labels.push(&row.fields[1..].join(&b' ')),
                 Some(column) => part.labels.push(body.field(row, column)),
@@ -140,7 +141,7 @@ impl Reader<'_> {
     }
 
     fn describe(&self, comments: usize) -> String {
-        let CodeTable { body, columns, label, cells, .. } = self.table;
+        let CodeTable { body, columns, label, counts, cells, .. } = self.table;
         let place = match (&columns[..], cells) {
             ([column], _) => (body.columns > 1).then(|| format!(", from {}", body.title(*column))),
             (_, Cells::Bits) => {
@@ -159,6 +160,7 @@ impl Reader<'_> {
             place,
             (*cells == Cells::Barcodes).then(|| ", without suffixes and joining marks".to_owned()),
             label.map(|column| format!(", labels from {}", body.title(column))),
+            counts.map(|column| format!(", counts from {}", body.title(column))),
             Some(body.skipped(comments)),
         ];
         parts.into_iter().flatten().collect()

@@ -1,0 +1,131 @@
+//! Reads against a whitelist: how they fared, each one's verdict, and what was never matched.
+
+use egui::{Rect, Ui};
+
+use super::distances::Bars;
+use super::tables::code;
+use crate::format;
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::task::{Activity, Shared, Task};
+use crate::ui::theme::{GAP, palette};
+use crate::ui::widgets::{self, Cell, Column, Side, SidePane, Table, Tabular, card};
+use crate::workloads::hamming::{Matches, Pairs, Verdict};
+
+const UNMATCHED: SidePane = SidePane { title: "Commonest unmatched", side: Side::Right };
+
+#[derive(Clone, PartialEq)]
+struct Reads(Shared<Matches>);
+
+impl Tabular for Reads {
+    fn columns(&self) -> Vec<Column> {
+        let [record, distance] = [Column::number("Read", 92.0), Column::number("Distance", 84.0)];
+        vec![record, Column::text("Code"), Column::text("Verdict"), Column::text("Match"), distance]
+    }
+
+    fn len(&self) -> usize {
+        self.0.by_record.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let found = self.0.by_record[row];
+        match column {
+            0 => Cell::Count(row as u64 + 1),
+            1 => code(&self.0.reads, row as u32),
+            2 => Cell::Ranked(found.verdict() as u64, found.verdict().name().to_owned()),
+            3 => found.record().map_or(Cell::Text(String::new()), |it| code(&self.0.whitelist, it)),
+            _ => {
+                let shown = found.distance().map(|distance| distance.to_string());
+                Cell::Ranked(
+                    found.distance().map_or(u64::MAX, u64::from),
+                    shown.unwrap_or_default(),
+                )
+            }
+        }
+    }
+}
+
+#[derive(Clone, PartialEq)]
+struct Unmatched(Shared<Matches>);
+
+impl Tabular for Unmatched {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::text("Unmatched code"), Column::number("Reads", 84.0)]
+    }
+
+    fn len(&self) -> usize {
+        self.0.unmatched.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let (record, count) = self.0.unmatched[row];
+        if column == 0 { code(&self.0.reads, record) } else { Cell::Count(count) }
+    }
+}
+
+#[derive(Default)]
+pub struct MatchView {
+    pub matches: Task<Shared<Pairs>, Matches>,
+    reads: Table<Reads>,
+    unmatched: Table<Unmatched>,
+}
+
+impl MatchView {
+    pub fn tasks(&mut self) -> [&mut dyn Activity; 3] {
+        [&mut self.matches, self.reads.task(), self.unmatched.task()]
+    }
+
+    pub fn update(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
+        self.matches
+            .want(worker, Lane::Gpu, pairs, |pairs, engine, job| Matches::of(&pairs, engine, job));
+        let matches = self.matches.value().cloned();
+        self.reads.rows.cursor.get_or_insert(0);
+        self.reads.update(matches.clone().map(Reads), worker);
+        self.unmatched.update(matches.map(Unmatched), worker);
+    }
+
+    /// The chosen read and the record that it matches.
+    pub fn chosen(&self) -> Option<(&Matches, [u32; 2])> {
+        let (Reads(matches), row) = self.reads.chosen()?;
+        Some((matches, [row as u32, matches.by_record[row].record()?]))
+    }
+
+    /// The answer, and what qualifies it.
+    pub fn headline(&self) -> Option<(String, String)> {
+        let matches = self.matches.value()?;
+        let [exact, corrected, ..] = matches.counts;
+        let all = matches.counts.iter().map(|&count| count as f64).sum::<f64>().max(1.0);
+        let each = Verdict::ALL.iter().zip(matches.counts);
+        let each = Vec::from_iter(
+            each.map(|(verdict, count)| format!("{} {}", format::count(count), verdict.name())),
+        );
+        Some((
+            format!("{} matched", format::percent((exact as f64 + corrected as f64) / all)),
+            each.join(", "),
+        ))
+    }
+
+    pub fn chart(&self, ui: &mut Ui, rect: Rect) {
+        let Some(matches) = self.matches.value() else { return };
+        let colors = palette(ui);
+        let colors = [colors.good, colors.accent, colors.mark, colors.bad];
+        let key = Vec::from_iter(colors.into_iter().zip(Verdict::ALL.map(Verdict::name)));
+        let bars = Bars {
+            counts: &matches.counts,
+            color: &|at| colors[at],
+            name: &|at| Verdict::ALL[at].name().to_owned(),
+            describe: &|at, count| {
+                format!("{} {}", format::counted(count, "read"), Verdict::ALL[at].name())
+            },
+        };
+        widgets::chart(ui, rect, "Reads", &key, |ui| bars.show(ui, "Verdicts"));
+    }
+
+    pub fn show(&mut self, ui: &mut Ui) {
+        let area = ui.available_rect_before_wrap().expand2(egui::vec2(GAP, GAP / 2.0));
+        let (unmatched, rest) = UNMATCHED.cut(ui, area, area.width() / 3.0);
+        card(ui, rest, "reads", |ui| self.reads.show(ui, "Read list"));
+        if let Some(rect) = unmatched {
+            card(ui, rect, "unmatched", |ui| self.unmatched.show(ui, "Unmatched list"));
+        }
+    }
+}

@@ -1,0 +1,209 @@
+//! Reads against a whitelist, directional groups, and sample sheets.
+
+use fastrand::Rng;
+use serde_json::json;
+use warpdesk::unstable::hamming::{Matches, Notation, Query, Tuning};
+
+use crate::hamming::{random_codes, read, search, within};
+use crate::nearest::distance;
+use crate::support::window::{Storage, Window};
+use crate::support::{Folder, Output, as_people_save, lines, run_with_input, seeds};
+
+/// Two lists of barcodes around the same few, and a query that may have little room for links.
+fn random_case(seed: u64) -> ([Vec<Vec<u8>>; 2], Query) {
+    let random = &mut Rng::with_seed(seed);
+    let (width, symbols) = (random.usize(4..14), b"ACGTACGTN");
+    let centres = Vec::from_iter(
+        (0..4).map(|_| (0..width).map(|_| *random.choice(symbols).unwrap()).collect()),
+    );
+    let lists = [400, 60].map(|len| random_codes(random, len, &centres, symbols));
+    let tuning = Tuning {
+        max_links: random.choice([None, Some(30), Some(100_000)]).unwrap(),
+        ..Tuning::default()
+    };
+    (lists, Query { tuning, ..within(random.u32(..4)) })
+}
+
+/// How many codes no common code reaches, by the rule alone.
+fn directional_clusters(codes: &[Vec<u8>], reach: u32) -> usize {
+    let mut counts = std::collections::BTreeMap::new();
+    codes.iter().for_each(|code| *counts.entry(code).or_insert(0) += 1);
+    let (mut free, mut clusters) = (Vec::from_iter(counts), 0);
+    free.sort_by_key(|&(_, count)| count);
+    while let Some(leader) = free.pop() {
+        let mut taken = vec![leader];
+        while let Some((a, count)) = taken.pop() {
+            taken.extend(
+                free.extract_if(.., |(b, other)| {
+                    distance(a, b) <= reach && count >= 2 * *other - 1
+                }),
+            );
+        }
+        clusters += 1;
+    }
+    clusters
+}
+
+on_both_devices! {
+    fn matches_are_those_of_brute_force(rig) {
+        for seed in seeds(60) {
+            let (lists, query) = random_case(seed);
+            let [reads, whitelist] = lists.each_ref().map(|codes| read(codes.join(&b'\n'), Some(Notation::Letters)));
+            let pairs = search(rig, &reads, Some(&whitelist), query);
+            let matches = rig.run(|engine, job| Matches::of(&pairs, engine, job));
+            for (code, found) in lists[0].iter().zip(&matches.by_record) {
+                let apart = |other: &Vec<u8>| code.iter().zip(other).filter(|(a, b)| a != b || **a == b'N').count() as u32;
+                let least = lists[1].iter().map(apart).min().filter(|&least| least <= query.distance);
+                let nearest = Vec::from_iter((0..).zip(&lists[1]).filter(|(_, other)| Some(apart(other)) == least));
+                let record = nearest.first().filter(|first| nearest.iter().all(|other| other.1 == first.1));
+                assert_eq!((found.record(), found.distance()), (record.map(|it| it.0), least), "seed {seed}");
+            }
+            assert_eq!(matches.counts.iter().sum::<u64>(), 400);
+        }
+    }
+
+    fn directional_clusters_are_those_of_the_rule(rig) {
+        for seed in seeds(60) {
+            let ([codes, _], query) = random_case(seed);
+            let pairs = search(rig, &read(codes.join(&b'\n'), Some(Notation::Letters)), None, Query { directional: true, ..query });
+            let groups = pairs.groups.unwrap();
+            let alone = codes.len() - groups.iter().map(<[u32]>::len).sum::<usize>();
+            assert_eq!([pairs.clusters.unwrap(), groups.len() + alone], [directional_clusters(&codes, query.distance); 2], "seed {seed}");
+        }
+    }
+
+    fn more_links_than_a_search_keeps_are_all_listed(rig) {
+        let codes = String::from_iter((0..1500).map(|code| format!("{code:011b}\n")));
+        let listing = run_with_input(&["hamming", "--within=11", rig.device_flag()], codes);
+        assert_eq!(listing.text().lines().count(), 1 + 1500 * 1499 / 2);
+    }
+}
+
+const READS: &str = "@a / AAAATTTT / + / FFFFFFFF / @b / AAACTT / + / FFFFFF / @c / AANAT / + / FFFFF / @d / AACCG / + / FFFFF / @e / GGGG / + / FFFF";
+
+#[test]
+fn each_read_gets_a_verdict() {
+    let folder = Folder::new();
+    folder.write("reads", lines(READS));
+    folder.write("known", lines("AAAA / AACA / AAAA / ACCC"));
+    let run = |flags: &str| {
+        folder.run(&Vec::from_iter(
+            "hamming reads --against known --match".split(' ').chain(flags.split(' ')),
+        ))
+    };
+    assert_eq!(
+        run("--within 1 --positions 0..4").text(),
+        lines(
+            "record,verdict,match,distance / 1,exact,1,0 / 2,corrected,1,1 / 3,ambiguous,,1 / 4,ambiguous,,1 / 5,unmatched,,"
+        )
+    );
+    assert!(run("--positions ..4 --with-codes").text().contains("\n2,corrected,1,1,AAAC,AAAA\n"));
+    run("--within 1").assert_fails_with("line 6");
+    run("--within 1").assert_fails_with("--positions");
+    run("--positions 1..5").assert_fails_with("line 18: the sequence has only 4 letters");
+}
+
+#[test]
+fn a_part_of_any_code_can_be_kept_and_saved() {
+    let saved = |input: &str, positions: &str| {
+        run_with_input(&["hamming", "--positions", positions, "--save-codes=-", "-c"], lines(input))
+    };
+    assert_eq!(
+        saved("name,hash / =a,a1f0 / b,00f1", "4..").text(),
+        lines("label,code / '=a,1f0 / b,0f1 / 0")
+    );
+    assert_eq!(saved("a1f0 / 00f1", "0..3").text(), lines("label,code / 1,101 / 2,000 / 0"));
+    assert_eq!(saved("ACGT / ACGA", "2..4").text(), lines("label,code / 1,GT / 2,GA / 1"));
+    saved("ACGT / ACGA", "2..5").assert_fails_with("only 4 letters");
+}
+
+#[test]
+fn a_column_of_counts_stands_for_repeats() {
+    let table = lines("umi,reads / AAAT,2 / AAAA,100 / AATT,2 / ATTT,90 / GGGG,1");
+    let run = |flags: &[&str]| {
+        run_with_input(&[&["hamming", "--groups", "--directional"], flags].concat(), &table)
+    };
+    assert_eq!(
+        run(&["--counts=reads", "--with-codes"]).text(),
+        lines("group,size,record,code / 1,3,2,AAAA / 1,3,1,AAAT / 1,3,3,AATT")
+    );
+    assert_eq!(run(&["--counts=2", "--json"]).json()["result"]["clusters"], 3);
+    assert!(run(&[]).stderr.contains("--counts"));
+    run(&["--counts=umi"]).assert_fails_with("line 2: \"AAAT\" is not a count");
+}
+
+const SAMPLES: &str =
+    "1,a,AAAAAAAA,CCCCCCCC / 1,b,AAAAAGGG,CCCCCCCT / 2,c,AAAAAAAA,CCCCCCCC / 2,d,TTTTTTTT,CCCCCCCC";
+
+fn check_sheet(sheet: impl AsRef<[u8]>, flags: &[&str]) -> Output {
+    run_with_input(&[&["hamming", "--within=4"], flags].concat(), sheet)
+}
+
+#[test]
+fn samples_collide_only_within_a_lane() {
+    let table = format!("Lane,Sample_ID,index,index2 / {SAMPLES}");
+    for sheet in [
+        format!("[Header],,, / IEMFileVersion,4,, / ,,, / [Reads] / 151 / [Data],,, / {table}"),
+        format!(
+            "[Header] / FileFormatVersion,2 / [BCLConvert_Data] / {table} / [Cloud_Data] / Sample_ID,index / x,y"
+        ),
+        format!("[Data] / {table}").replace(',', ";"),
+        table.clone(),
+    ] {
+        for (form, saved) in as_people_save(&lines(&sheet)) {
+            let summary = check_sheet(&saved, &["--json"]).json();
+            let found =
+                ["records", "pairs", "safe_mismatches"].map(|name| &summary["result"][name]);
+            assert_eq!(
+                (json!(found), &summary["warnings"]),
+                (json!([4, 1, 1]), &json!([])),
+                "{form}: {sheet}"
+            );
+        }
+    }
+    assert_eq!(
+        check_sheet(lines(&table), &[]).text(),
+        lines("a,b,distance,a_label,b_label / 1,2,4,a,b")
+    );
+    assert_eq!(check_sheet(lines(&table), &["--groups", "-c"]).text(), "1\n");
+}
+
+#[test]
+fn equal_indexes_are_never_safe() {
+    for rows in [",a,ACGT, / 3,b,acgt,", "1+2,a,ACGTAC,GG / 2,b,ACGT,"] {
+        let summary =
+            check_sheet(lines(&format!("Lane,Sample_ID,index,index2 / {rows}")), &["--json"])
+                .json();
+        assert!(summary["result"]["safe_mismatches"].is_null() && summary["result"]["pairs"] == 1);
+        assert!(summary["warnings"][0].as_str().unwrap().contains("\"a\" and \"b\" share a lane"));
+    }
+    check_sheet(lines("[Data] / Sample_ID,index / a,SI-GA-A1"), &[]).assert_fails_with("line 3");
+    check_sheet(lines("[Header] / Date,1"), &[])
+        .assert_fails_with("no table of Sample_ID and index");
+}
+
+#[test]
+fn the_window_matches_clusters_and_finds_the_nearest() {
+    let folder = Folder::new();
+    let reads = folder.write("reads", lines("AAAA / AAAA / AAAA / AAAC / GGGG / GGGG"));
+    let mut window = Window::open(&Storage::default(), std::slice::from_ref(&reads));
+    ["Groups", "Directional"].into_iter().for_each(|name| window.click(name));
+    window.expect("2 clusters");
+    window.click("Neighbours");
+    window.fill("Record", "GGGT");
+    window.expect("GGGT 5 GGGG 1");
+    window.click("Nearest chart");
+    window.expect("Each record's nearest");
+
+    window.drop_files(&[reads, folder.write("known", lines("AAAA / TTTT"))]);
+    window.settle();
+    window.click("Matches");
+    window.expect("3 exact, 1 corrected, 0 ambiguous, 2 unmatched");
+    window.expect("GGGG 2");
+
+    window
+        .drop_files(&[folder
+            .write("sheet", lines(&format!("[Data] / Lane,Sample_ID,index,index2 / {SAMPLES}")))]);
+    window.settle();
+    window.expect("afe with 1 mismatch in each index");
+}

@@ -1,0 +1,63 @@
+//! Each record's nearest codes.
+
+use fastrand::Rng;
+use warpdesk::unstable::hamming::{self, NearestQuery, Notation, Tuning};
+
+use crate::hamming::{random_codes, read};
+use crate::support::{lines, run_with_input, seeds};
+
+pub fn distance(a: &[u8], b: &[u8]) -> u32 {
+    a.iter().zip(b).filter(|(a, b)| a != b).count() as u32
+}
+
+on_both_devices! {
+    fn the_nearest_are_those_of_brute_force(rig) {
+        for seed in seeds(80) {
+            let random = &mut Rng::with_seed(seed);
+            let (symbols, notation) = random.choice([(&b"01"[..], Notation::Bits), (b"ACGT", Notation::Letters)]).unwrap();
+            let width = random.choice([3, 12, 64, 130]).unwrap();
+            let centres = Vec::from_iter((0..5).map(|_| (0..width).map(|_| *random.choice(symbols).unwrap()).collect()));
+            let [first, second] = [(); 2].map(|()| {
+                let len = random.choice([1, 7, 200]).unwrap();
+                random_codes(random, len, &centres, symbols)
+            });
+            let (k, has_second) = (random.choice([1, 3, 40, 1024]).unwrap(), random.bool());
+            let within = random.bool().then(|| random.u32(..width));
+            let tuning = Tuning { max_links: random.bool().then_some(50), ..Tuning::default() };
+
+            let mut expected = Vec::new();
+            for (a, code) in (0..).zip(&first) {
+                let others = (0..).zip(if has_second { &second } else { &first }).filter(|&(b, _)| has_second || b != a);
+                let mut near = Vec::from_iter(others.map(|(b, other)| (a, distance(code, other), b)));
+                near.sort();
+                expected.extend(near.into_iter().take(k).filter(|near| within.is_none_or(|within| near.1 <= within)));
+            }
+            let [first, second] = [first, second].map(|codes| read([b"code\n".to_vec(), codes.join(&b'\n')].concat(), Some(notation)));
+            let mut found = Vec::new();
+            let by_distance = rig.run(|engine, job| {
+                hamming::nearest(engine, &first, has_second.then_some(&second), NearestQuery { k, within, tuning }, job, |pairs| {
+                    found.extend(pairs.iter().map(|pair| (pair.a, pair.distance, pair.b)));
+                    Ok(())
+                })
+            });
+            assert_eq!(found, expected, "seed {seed}");
+            assert_eq!(by_distance.iter().sum::<u64>(), expected.len() as u64);
+        }
+    }
+}
+
+#[test]
+fn the_nearest_are_listed_as_pairs() {
+    let codes = lines("name,code / a,0000 / b,0111 / c,0001 / d,0000");
+    let run = |flags: &[&str]| run_with_input(&[&["hamming"], flags].concat(), &codes);
+    assert_eq!(
+        run(&["--nearest=1", "--with-codes"]).text(),
+        lines(
+            "a,b,distance,a_label,b_label,a_code,b_code / 1,4,0,a,d,0000,0000 / 2,3,2,b,c,0111,0001 / 3,1,1,c,a,0001,0000 / 4,1,0,d,a,0000,0000"
+        )
+    );
+    let result = &run(&["--nearest=2", "--within=1", "--json"]).json()["result"];
+    assert_eq!((&result["pairs"], &result["by_distance"]), (&6.into(), &serde_json::json!([2, 4])));
+    assert_eq!(run(&["--nearest=3", "-c"]).text(), "12\n");
+    run(&["--nearest=1025"]).assert_fails_with("from 1 to 1,024");
+}
