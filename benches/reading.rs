@@ -19,6 +19,8 @@ pub struct Reading {
     peer: Option<[&'static str; 2]>,
     /// It holds what the reading before it does, so that their answers must be equal.
     is_as_above: bool,
+    /// Older builds do not read it.
+    is_new: bool,
 }
 
 /// Also generates their files.
@@ -39,8 +41,14 @@ pub fn all(folder: &Path, is_small: bool) -> Vec<Reading> {
     let [numbered, named] = ["", "user_"].map(|prefix| {
         kept(folder, &format!("{prefix}edges-{edges}"), |file| write_edges(edges, prefix, file))
     });
-    let first =
-        |name: String, words, path| Reading { name, words, path, peer: None, is_as_above: false };
+    let first = |name: String, words, path| Reading {
+        name,
+        words,
+        path,
+        peer: None,
+        is_as_above: false,
+        is_new: false,
+    };
     let again = |name: &str, words, path| Reading {
         is_as_above: true,
         ..first(name.to_owned(), words, path)
@@ -49,7 +57,7 @@ pub fn all(folder: &Path, is_small: bool) -> Vec<Reading> {
         first(format!("{} MiB of log from gzip", log_len >> 20), GREP, gzip),
         Reading { peer: Some(["zstd", "-tq"]), ..again("the same from zstd", GREP, zstd) },
         first(format!("kron {scale} as Matrix Market"), &["triangles"], matrix),
-        again("the same as METIS", &["triangles"], metis),
+        Reading { is_new: true, ..again("the same as METIS", &["triangles"], metis) },
         first(format!("{edges} edges with numbers"), &["triangles"], numbered),
         again("the same with names", &["triangles"], named),
         first(
@@ -134,10 +142,10 @@ pub fn print_table(bench: &Bench, is_small: bool, baseline: Option<&Path>) {
         let own = measure(bench, &bench.program, &reading);
         assert!(!reading.is_as_above || own.answer == above, "another answer for {}", reading.name);
         print(&reading.name, "cpu", &own);
-        match baseline.map(|program| measure(bench, program, &reading)) {
-            Some(older) if older.answer == own.answer => print("", "baseline", &older),
-            Some(_) => println!("| | baseline | another answer | | | |"),
-            None => {}
+        if let Some(program) = baseline.filter(|_| !reading.is_new) {
+            let older = measure(bench, program, &reading);
+            assert_eq!(older.answer, own.answer, "the baseline disagrees on {}", reading.name);
+            print("", "baseline", &older);
         }
         if let Some([peer, flags]) = reading.peer {
             let runs = process::repeat(bench.runs, || {

@@ -38,7 +38,7 @@ pub fn print_table(bench: &Bench, is_small: bool) {
     row("Frame of the slowest tab's sample", slowest_tab(&mut window));
     drop(window);
 
-    let mut long_jobs = vec![("Cpu", if is_small { 400_000 } else { 1_400_000 })];
+    let mut long_jobs = vec![("Cpu", if is_small { 400_000 } else { 550_000 })];
     long_jobs.extend((!bench.limits.is_null()).then_some(("Gpu", size(14_000_000))));
     for (device, codes) in long_jobs {
         let (codes, name) = (Input::Codes(codes, 256).path(&bench.folder), device.to_uppercase());

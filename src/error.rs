@@ -23,7 +23,7 @@ pub enum Error {
     /// A file that another setting might read.
     #[error("{cause}")]
     Unclear { cause: String, hint: Hint },
-    #[error("{subject}: {source}")]
+    #[error("{subject}: {}", in_words(source))]
     Io { subject: String, source: io::Error },
     /// Whoever opened the writer turns this into [`Self::Io`], if it has a name.
     #[error("output: {0}")]
@@ -36,6 +36,12 @@ pub enum Error {
     GpuMemory,
     #[error("internal error: {0}")]
     Panic(String),
+}
+
+/// Without the system's number for it.
+fn in_words(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error ").next().unwrap_or(&text).to_owned()
 }
 
 impl Error {

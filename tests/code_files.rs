@@ -144,6 +144,9 @@ fn counts_checksums_and_constants_are_not_codes() {
     }
     let with_primer = read(lines("ACGT,GGGGCCCCAAAATT / ACGA,GGGGCCCCAAAATT")).unwrap();
     assert!(with_primer.symbols() == ["ACGT", "ACGA"] && with_primer.warnings.is_empty());
+    let unnamed = format!("{},-8106156302647677328 / {},-8106156302647677327", md5[0], md5[1]);
+    let found = read(lines(&unnamed)).unwrap();
+    assert!(found.symbols()[0].len() == 64 && found.warnings.is_empty(), "{found:?}");
     assert_refuses(lines("ACGTAC,900 / ACGTA,800 / ACGTAA,700"), "line 2");
 }
 

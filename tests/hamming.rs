@@ -102,7 +102,7 @@ on_both_devices! {
             let index = Method::Index { agreeing: random.usize(1..=if distance < 6 { 4 } else { 1 }) };
             for method in [None, Some(Method::Scan), Some(Method::PlainScan), Some(index)] {
                 let tuning = Tuning { method, max_links: (random.u8(..4) == 0).then_some(most * most / 100) };
-                let pairs = search(rig, &codes, others.as_ref(), Query { distance, exactly, groups: true, tuning });
+                let pairs = search(rig, &codes, others.as_ref(), Query { distance, exactly, tuning, ..within(0) });
                 assert_eq!(pairs.by_distance, by_distance, "seed {seed}, {tuning:?}");
                 assert!(listed(rig, &pairs) == expected, "seed {seed}, {tuning:?}");
                 assert!(pairs.groups.unwrap().iter().eq(&groups), "seed {seed}, {tuning:?}");
@@ -128,6 +128,7 @@ on_both_devices! {
     fn the_smallest_distance_and_neighbours_are_found(rig) {
         let codes = read(lines("AAAAAAAA / CCCCCAAA / CCCCCCCC / GGGGGGGG"), None);
         assert_eq!(rig.run(|engine, job| hamming::smallest_distance(engine, &codes, None, 1, job)), Some((3, 1)));
-        assert_eq!(hamming::neighbours(codes.code(1), &codes, 5), [(0, 1), (3, 2), (5, 0)]);
+        let near = |distance, least| Vec::from_iter(hamming::neighbours(&codes, 1, &codes, distance, least).iter().map(|pair| (pair.distance, pair.b)));
+        assert_eq!([near(5, 1), near(0, 2)], [[(3, 2), (5, 0)]; 2]);
     }
 }

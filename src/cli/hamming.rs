@@ -14,8 +14,8 @@ use crate::detect::parse_positions;
 use crate::error::{About, OUTPUT, Result};
 use crate::input::Text;
 use crate::job::Job;
-use crate::workloads::hamming::photos::{self, Hash};
 use crate::output::Out;
+use crate::workloads::hamming::photos::{self, Hash};
 use crate::workloads::hamming::{
     self, Codes, Detail, Matches, NearestQuery, Notation, PairCsv, Pairs, Query, ReadOptions,
     Verdict,

@@ -103,6 +103,15 @@ impl Source {
         matches!(self.backing, Backing::Memory(_))
     }
 
+    /// The emptied buffer of a source in memory, if nothing else holds that source.
+    pub(super) fn into_buffer(self: Arc<Self>) -> Option<Vec<u8>> {
+        let Backing::Memory(Cow::Owned(mut bytes)) = Arc::into_inner(self)?.backing else {
+            return None;
+        };
+        bytes.clear();
+        Some(bytes)
+    }
+
     fn read_to_end(path: PathBuf, name: &str, job: &Job) -> Result<Arc<Self>> {
         job.expect(0);
         let mut arrivals = Arrivals::of(name, move || open_reader(&path));

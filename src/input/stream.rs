@@ -86,14 +86,16 @@ impl Stream {
                 }
                 return Ok(true);
             }
-            let rest = batch.split_off(len);
-            let whole = std::mem::replace(&mut batch, rest);
+            let (rest, whole) = (batch.split_off(len), std::mem::take(&mut batch));
             let source = match long_line.take() {
                 Some(mut spool) => spool.push(&whole).and(Source::from_spool(spool, None))?,
                 None => Source::from_bytes(&name, whole),
             };
             drop(reading);
-            let goes_on = source.is_empty() || visit(Piece::Batch(source))?;
+            let goes_on = source.is_empty() || visit(Piece::Batch(source.clone()))?;
+            // Fresh memory takes longer to fault in than the batch takes to search.
+            batch = source.into_buffer().unwrap_or_default();
+            batch.extend(rest);
             if !(goes_on && has_ended) {
                 return Ok(goes_on);
             }

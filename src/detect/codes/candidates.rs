@@ -163,39 +163,42 @@ fn column_score(sheet: &Sheet, index: usize, column: &Column, options: &ReadOpti
         - if counts_rows && !is_alone { 30 } else { 0 }
 }
 
-/// Without names to go by: a perceptual hash sets half of its bits, or has close neighbours. Beside
-/// one that shows this, a column of a checksum's width that does not is a checksum.
+/// Without names to go by: beside a column that shows itself to be a perceptual hash, one of a
+/// checksum's width that does not is a checksum.
 fn tell_hashes_from_checksums(sheet: &Sheet, all: &mut [Candidate]) {
-    const ROWS: usize = 64;
-    let is_perceptual = |candidate: &Candidate| {
-        let digits = |code: &[u8]| {
-            let digit = |&byte: &u8| char::from(byte).to_digit(16);
-            hex_digits(code).iter().map(digit).collect::<Option<Vec<u32>>>()
-        };
-        let column = sheet.column(candidate.columns[0]);
-        let codes: Vec<Vec<u32>> = column.filled().take(ROWS).filter_map(digits).collect();
-        let weight =
-            |code: &Vec<u32>| code.iter().map(|digit| digit.count_ones()).sum::<u32>() as usize;
-        let is_balanced =
-            codes.len() >= 4 && codes.iter().all(|code| weight(code) == 2 * code.len());
-        let is_close = |a: &Vec<u32>, b: &Vec<u32>| {
-            let distance = weight(&a.iter().zip(b).map(|(a, b)| a ^ b).collect());
-            (1..=a.len() / 2).contains(&distance)
-        };
-        is_balanced
-            || (0..codes.len()).any(|at| codes[..at].iter().any(|it| is_close(it, &codes[at])))
-    };
-    let is_hash = |it: &&mut Candidate| {
-        it.score >= EVIDENT
-            && it.columns.len() == 1
-            && it.width >= 16
-            && sheet.column(it.columns[0]).is_mostly(is_hex)
-    };
-    let mut hashes: Vec<&mut Candidate> = all.iter_mut().filter(is_hash).take(8).collect();
-    let shown: Vec<bool> = hashes.iter().map(|it| hashes.len() > 1 && is_perceptual(it)).collect();
+    const MAX_COMPARED: usize = 8;
+    let is_hash =
+        |it: &&mut Candidate| it.score >= EVIDENT && it.columns.len() == 1 && it.width >= 16;
+    let mut hashes: Vec<&mut Candidate> =
+        all.iter_mut().filter(is_hash).take(MAX_COMPARED).collect();
+    let is_shown =
+        |it: &&mut Candidate| hashes.len() > 1 && is_perceptual(&sheet.column(it.columns[0]));
+    let shown: Vec<bool> = hashes.iter().map(is_shown).collect();
     for (hash, is_shown) in hashes.iter_mut().zip(&shown) {
         if !is_shown && shown.contains(&true) && CHECKSUM_WIDTHS.contains(&hash.width) {
             hash.score -= 30;
         }
     }
+}
+
+/// Whether the values set exactly half of their bits, or some differ in only a few.
+fn is_perceptual(column: &Column) -> bool {
+    const ROWS: usize = 64;
+    let is_decimal = column.is_mostly(|value| integer(value).is_some());
+    let nibbles = |value: &[u8]| -> Option<Vec<u32>> {
+        if is_decimal {
+            return integer(value)
+                .map(|word| (0..16).map(|at| (word >> (4 * at)) as u32 & 15).collect());
+        }
+        hex_digits(value).iter().map(|&digit| char::from(digit).to_digit(16)).collect()
+    };
+    let codes: Vec<Vec<u32>> = column.filled().take(ROWS).filter_map(nibbles).collect();
+    let ones = |nibble: u32| nibble.count_ones() as usize;
+    let is_balanced =
+        |code: &Vec<u32>| code.iter().copied().map(ones).sum::<usize>() == 2 * code.len();
+    let is_close = |a: &Vec<u32>, b: &Vec<u32>| {
+        (1..=a.len() / 2).contains(&a.iter().zip(b).map(|(a, b)| ones(a ^ b)).sum())
+    };
+    let has_close_one = |at: usize| codes[..at].iter().any(|it| is_close(it, &codes[at]));
+    (codes.len() >= 4 && codes.iter().all(is_balanced)) || (0..codes.len()).any(has_close_one)
 }

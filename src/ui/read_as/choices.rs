@@ -1,10 +1,9 @@
 //! The row of choices above the first rows. Each shows what is in force, chosen or detected.
 
 use clap::ValueEnum;
-use egui::Ui;
+use egui::{Label, RichText, Ui};
 
-use super::grid::{Grid, Role};
-use super::{Data, caption};
+use super::grid::{Data, Grid, Role};
 use crate::detect::{GraphFormat, Notation, Preview, ReadOptions, parse_positions};
 use crate::input::table::Separator;
 use crate::ui::hints::notation_name;
@@ -150,4 +149,8 @@ fn positions(ui: &mut Ui, options: &mut ReadOptions, typed: &mut Option<String>)
     if options.positions.is_none() && !typed.trim().is_empty() {
         ui.colored_label(palette(ui).bad, "as in 0..16");
     }
+}
+
+fn caption(ui: &mut Ui, text: &str) {
+    ui.add(Label::new(RichText::new(text).color(palette(ui).text_faint)).extend());
 }

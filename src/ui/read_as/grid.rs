@@ -3,7 +3,6 @@
 use egui::text::{LayoutJob, TextWrapping};
 use egui::{Color32, FontId, Rect, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
-use super::Data;
 use crate::detect::{GraphFormat, Preview, ReadOptions};
 use crate::ui::theme::{self, GAP, RADIUS, ROW_HEIGHT, palette};
 use crate::ui::widgets;
@@ -12,6 +11,13 @@ use crate::ui::widgets;
 const CHARACTER_WIDTH: f32 = 7.6;
 const WIDEST_COLUMN: f32 = 340.0;
 const HEADING_HEIGHT: f32 = 24.0;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Data {
+    Codes,
+    /// With the format that it was read in, which only reading all of it can prove.
+    Graph(Option<GraphFormat>),
+}
 
 /// What a click makes of a column.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]

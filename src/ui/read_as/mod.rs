@@ -3,32 +3,25 @@
 mod choices;
 mod grid;
 
-use egui::{Button, Label, RichText, Ui, vec2};
+use egui::{Button, RichText, Ui};
 
 use super::files::Opened;
 use super::hints::choice_label;
 use super::lanes::{Lane, Worker};
 use super::task::{Activity, Shared, Task};
 use super::theme::palette;
-use super::widgets::{self, bar, card, toggle};
-use crate::detect::{GraphFormat, Preview, ReadOptions};
+use super::widgets::{self, Side, SidePane, bar, card, toggle};
+use crate::detect::{Preview, ReadOptions};
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::input::Text;
 use crate::job::Job;
+pub use grid::Data;
 
-/// The pane's share of the room under the controls, and its least and greatest height.
-const HEIGHT: (f32, f32, f32) = (0.36, 130.0, 250.0);
+const PANE: SidePane = SidePane { title: "First rows", side: Side::Top };
 /// So many of a hint's values are offered beside the switch. The pane has all of them.
 const OFFERED: usize = 3;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Data {
-    Codes,
-    /// With the format that it was read in, which only reading all of it can prove.
-    Graph(Option<GraphFormat>),
-}
 
 #[derive(Default)]
 pub struct ReadAs {
@@ -41,6 +34,8 @@ pub struct ReadAs {
     preview: Task<(Shared<Text>, ReadOptions, Data), Preview>,
     /// The way out of the reading's failure, or of its first warning.
     hint: Option<Hint>,
+    /// There is an answer, read as the hint's last value says.
+    has_answer: bool,
     grid: grid::Grid,
 }
 
@@ -68,6 +63,7 @@ impl ReadAs {
             Some(_) => None,
             None => reading.report().warnings.iter().find_map(|warning| warning.hint.clone()),
         };
+        self.has_answer = reading.failure().is_none();
         if matches!(reading.failure(), Some(Error::Unclear { .. })) {
             self.is_open |= !std::mem::replace(&mut self.has_offered_itself, true);
         }
@@ -90,22 +86,24 @@ impl ReadAs {
         description: Option<String>,
         more: impl FnOnce(&mut Ui),
     ) {
-        let switch = |ui: &mut Ui, (own, _): &mut (&mut Self, _)| {
-            toggle(ui, &mut own.is_open, "Read as")
+        let row = |ui: &mut Ui, _: &mut ()| {
+            toggle(ui, &mut self.is_open, "Read as")
                 .on_hover_text("See the first rows as they are read, and change that");
             more(ui);
-            description
-                .into_iter()
-                .for_each(|text| _ = widgets::faint(ui, widgets::sentence(&text)));
+            self.offers(ui, options);
+            let member = options.member.iter().map(|member| format!("{member}: "));
+            let description =
+                description.map(|text| member.collect::<String>() + &widgets::sentence(&text));
+            description.into_iter().for_each(|text| _ = widgets::faint(ui, text));
         };
-        bar(ui, &mut (&mut *self, &mut *options), switch, |ui, (own, options)| {
-            own.offers(ui, options)
-        });
+        bar(ui, &mut (), row, |_, _| ());
         if !self.is_open {
             return;
         }
-        let height = (ui.available_height() * HEIGHT.0).clamp(HEIGHT.1, HEIGHT.2).round();
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), height));
+        let area = ui.available_rect_before_wrap();
+        let (pane, rest) = PANE.cut(ui, area, (area.height() * 0.36).clamp(130.0, 250.0).round());
+        ui.add_space(rest.top() - area.top());
+        let Some(rect) = pane else { return };
         card(ui, rect, "read as", |ui| match self.preview.value() {
             None => _ = widgets::faint(ui, "Reading the first rows…"),
             Some(preview) => {
@@ -115,21 +113,20 @@ impl ReadAs {
         });
     }
 
-    /// A button for each reading that the hint names, from the right edge.
+    /// A button for each reading that the hint names.
     fn offers(&self, ui: &mut Ui, options: &mut ReadOptions) {
         let Some(Hint { setting, values }) = &self.hint else { return };
         let colors = palette(ui);
-        for value in values.iter().take(if values.len() > OFFERED { 0 } else { OFFERED }).rev() {
+        for (index, value) in values.iter().enumerate().filter(|_| values.len() <= OFFERED) {
             let Some(label) = choice_label(*setting, value) else { continue };
-            let button =
-                Button::new(RichText::new(label).color(colors.text)).fill(colors.wash(colors.mark));
+            let button = match self.has_answer && index > 0 {
+                true => Button::new("Keep it as read"),
+                false => Button::new(RichText::new(label).color(colors.text))
+                    .fill(colors.wash(colors.mark)),
+            };
             if ui.add(button.truncate()).clicked() {
                 options.set(*setting, value);
             }
         }
     }
-}
-
-fn caption(ui: &mut Ui, text: &str) {
-    ui.add(Label::new(RichText::new(text).color(palette(ui).text_faint)).extend());
 }

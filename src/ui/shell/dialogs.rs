@@ -72,13 +72,14 @@ impl Dialogs {
     }
 
     /// Does nothing while a dialog is open, since the system's cannot be taken back.
-    pub fn ask(&mut self, purpose: Purpose, worker: &Worker) {
+    pub fn ask(&mut self, purpose: Purpose, folder: Option<PathBuf>, worker: &Worker) {
         if self.asking.is_some() {
             return;
         }
         let (name, wants_folder) = (purpose.suggested_name(), purpose.wants_folder());
         let choose = async move {
-            let dialog = rfd::AsyncFileDialog::new();
+            let dialog =
+                folder.into_iter().fold(rfd::AsyncFileDialog::new(), |it, at| it.set_directory(at));
             match name {
                 Some(name) => {
                     Vec::from_iter(dialog.set_title("Save").set_file_name(name).save_file().await)

@@ -12,6 +12,7 @@ use crate::ui::document::{PATIENCE, Remedy, State};
 use crate::ui::lanes::Progress;
 use crate::ui::settings::Preferences;
 use crate::ui::tab::{Env, Tab};
+use crate::ui::tabs;
 use crate::ui::theme::{STALE_OPACITY, palette};
 use crate::ui::widgets::{Remarks, bar, card, centred_row, message, primary_button, sentence};
 
@@ -59,12 +60,18 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
         State::Cancelled => {
             let explanation = "Change an option, or run it again.";
             let words = ("Cancelled", palette(ui).text, explanation);
-            session.intents.extend(stopped(ui, words, Remedy::TryAgain));
+            session.intents.extend(stopped(ui, words, Remedy::TryAgain, None));
         }
         State::Failed { cause, advice, remedy } => {
             let explanation = advice.iter().fold(sentence(&cause), |text, more| text + "\n" + more);
-            let words = ("That did not work", palette(ui).bad, &explanation[..]);
-            session.intents.extend(stopped(ui, words, remedy));
+            let words = match remedy {
+                Remedy::ChangeSetting => {
+                    ("How should this be read?", palette(ui).text, &explanation[..])
+                }
+                _ => ("That did not work", palette(ui).bad, &explanation[..]),
+            };
+            let chosen = stopped(ui, words, remedy, as_text(session));
+            session.intents.extend(chosen);
         }
     }
     if progress.is_some_and(|progress| progress_card(ui, progress_centre, &progress)) {
@@ -72,11 +79,19 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     }
 }
 
+/// Any file that could be opened can at least be read as text.
+fn as_text(session: &Session) -> Option<Intent> {
+    let (document, search) = (session.workspace.visible()?, &tabs::search::KIND);
+    let is_open_elsewhere = document.input.value().is_some() && document.kind != search;
+    is_open_elsewhere.then(|| Intent::Open(search, document.request_for(search)))
+}
+
 /// Why there is no answer, and the ways on. The first button is the one most likely to help.
 fn stopped(
     ui: &mut Ui,
     (title, color, explanation): (&str, egui::Color32, &str),
     remedy: Remedy,
+    as_text: Option<Intent>,
 ) -> Option<Intent> {
     let try_again = ("Try again", Intent::TryAgain);
     let another = ("Choose another file…", Intent::ChooseInstead);
@@ -84,7 +99,10 @@ fn stopped(
     let buttons = match remedy {
         Remedy::TryAgain => vec![try_again, close],
         Remedy::UseCpu => vec![("Use the CPU", Intent::UseDevice(Device::Cpu, None)), try_again],
-        Remedy::AnotherFile | Remedy::ChangeSetting => vec![another, close],
+        Remedy::AnotherFile | Remedy::ChangeSetting => {
+            let as_text = as_text.map(|intent| ("Look at it in Search", intent));
+            [another].into_iter().chain(as_text).chain([close]).collect()
+        }
     };
     let mut chosen = None;
     let row = |ui: &mut Ui| {

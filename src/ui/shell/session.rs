@@ -136,7 +136,7 @@ impl Session {
         let has_others = workspace.in_tab(workspace.tab).count() > usize::from(document.is_some());
         match command {
             Command::Reload | Command::Duplicate | Command::Close => document.is_some(),
-            Command::Export => document.is_some_and(|it| it.input.value().is_some()),
+            Command::Export => document.is_some_and(|it| it.is_busy() || it.tab.export().is_some()),
             Command::CopyPath => document.is_some_and(|it| !it.request().paths().is_empty()),
             Command::CloseOthers | Command::MoveLeft | Command::MoveRight => {
                 document.is_some() && has_others
@@ -237,7 +237,7 @@ impl Session {
             Intent::Chosen(chosen) => self.use_chosen(chosen),
             Intent::ChooseInstead => {
                 let replaces = self.workspace.visible().map(|document| document.id);
-                self.dialogs.ask(Purpose::Open { tab: self.workspace.tab, replaces }, &self.worker);
+                self.ask(Purpose::Open { tab: self.workspace.tab, replaces });
             }
             Intent::TryAgain => {
                 self.workspace.visible_mut().into_iter().for_each(Document::try_again)
@@ -255,16 +255,17 @@ impl Session {
     }
 
     fn run(&mut self, command: Command, context: &Context) -> Result<()> {
-        let (tab, workspace, worker) = (self.workspace.tab, &mut self.workspace, &self.worker);
+        let (tab, workspace) = (self.workspace.tab, &mut self.workspace);
         let steps =
             if matches!(command, Command::NextDocument | Command::MoveRight) { 1 } else { -1 };
         match command {
             Command::New | Command::EnterPath => {
                 workspace.show_start_page();
+                self.typed_path.clear();
                 self.must_focus_path = command == Command::EnterPath;
             }
-            Command::Open => self.dialogs.ask(Purpose::Open { tab, replaces: None }, worker),
-            Command::OpenFolder => self.dialogs.ask(Purpose::OpenFolder, worker),
+            Command::Open => self.ask(Purpose::Open { tab, replaces: None }),
+            Command::OpenFolder => self.ask(Purpose::OpenFolder),
             Command::OpenSample => self.open(tab, Request::Sample(&tab.sample))?,
             Command::Reopen => workspace.reopen()?,
             Command::NextDocument | Command::PreviousDocument => {
@@ -295,7 +296,7 @@ impl Session {
             Command::Reload => document.reload(),
             Command::Cancel => document.cancel(),
             Command::Export => match document.tab.export() {
-                Some(export) => self.dialogs.ask(Purpose::Save(export), &self.worker),
+                Some(export) => self.ask(Purpose::Save(export)),
                 None => self.messages.refuse("There is no finished answer to export.".to_owned()),
             },
             Command::Duplicate => {
@@ -324,16 +325,27 @@ impl Session {
 
     fn act(&mut self, action: Action) {
         match (action, self.workspace.visible_mut()) {
-            (Action::Save(export), _) => self.dialogs.ask(Purpose::Save(export), &self.worker),
+            (Action::Save(export), _) => self.ask(Purpose::Save(export)),
             (Action::Replace(request), Some(document)) => document.replace_input(request),
             (Action::ChooseSecondFile, Some(document)) => {
-                self.dialogs.ask(Purpose::OpenSecond(document.id), &self.worker);
+                let id = document.id;
+                self.ask(Purpose::OpenSecond(id));
             }
             (Action::ChooseFolder, Some(document)) => {
-                self.dialogs.ask(Purpose::Folder(document.id), &self.worker);
+                let id = document.id;
+                self.ask(Purpose::Folder(id));
             }
             (_, None) => {}
         }
+    }
+
+    /// The dialog starts beside the visible document's file, or else the latest one's.
+    fn ask(&mut self, purpose: Purpose) {
+        let visible = self.workspace.visible().and_then(|document| document.request().first_path());
+        let file = visible
+            .or_else(|| self.settings.recent_in(self.workspace.tab).next().map(|it| it.as_ref()));
+        let folder = file.and_then(|file| file.parent()).map(PathBuf::from);
+        self.dialogs.ask(purpose, folder, &self.worker);
     }
 
     fn use_chosen(&mut self, Chosen { purpose, mut paths }: Chosen) {

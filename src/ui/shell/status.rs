@@ -63,8 +63,9 @@ fn last_run(ui: &mut Ui, report: &Report, covered_len: Option<usize>, engine: &E
     }
     phase_bar(ui, report, &[], total_ms, vec2(120.0, 6.0))
         .on_hover_ui(|ui| timing_details(ui, report));
+    // That of a small file is all overhead.
     let speed = covered_len
-        .filter(|&len| len > 0)
+        .filter(|&len| len >= 1 << 20)
         .map(|len| format!(", {}", format::throughput(len, total_ms)));
     let (device, time) = (device_name(report, engine.threads()), format::milliseconds(total_ms));
     let text = format!("Ran on {device} in {time}{}", speed.unwrap_or_default());

@@ -81,7 +81,8 @@ fn documents(ui: &mut Ui, session: &mut Session, room: f32) {
     let workspace = &session.workspace;
     let entries = entries(&Vec::from_iter(workspace.in_tab(workspace.tab)));
     let visible = workspace.visible().map(|document| document.id);
-    let width = TITLE_WIDTHS.clamp(room / (entries.len() + 1) as f32 - PADDING);
+    let chips = entries.len() + usize::from(visible.is_none());
+    let width = TITLE_WIDTHS.clamp(room / chips as f32 - PADDING - ui.spacing().item_spacing.x);
     let is_as_before = ui.data_mut(|data| {
         let place = (visible, entries.iter().position(|entry| Some(entry.id) == visible));
         std::mem::replace(data.get_temp_mut_or_default(Id::NULL), place) == place

@@ -85,7 +85,11 @@ fn figures(counted: &Counted) -> [Figure; 3] {
             "The share of two-edge paths that are closed",
         ),
         ("mean clustering", over_all, "Over all vertices with an edge"),
-        ("mean clustering", over_those_with_wedges, "Over the vertices of degree 2 and up"),
+        (
+            "clustering without leaves",
+            over_those_with_wedges,
+            "The mean over the vertices of degree 2 and up",
+        ),
     ]
     .map(|(name, exact, meaning)| {
         let shown = exact.map_or("undefined".to_owned(), |share| format!("{share:.4}"));
@@ -167,7 +171,7 @@ impl Tab for TrianglesTab {
         let description = edges.map(|edges| edges.description.clone());
         self.read_as.show(ui, (&mut self.choices.reading, data), description, |ui| {
             toggle(ui, &mut self.settings.drop_zeros, "Drop zeros")
-                .on_hover_text("Leave out entries whose value is 0");
+                .on_hover_text("If the edges have weights, leave out those whose weight is 0");
         });
     }
 

@@ -1,7 +1,8 @@
 //! DIMACS: a problem line with the counts, and then lines that each start with a letter for their kind.
 
 use super::entries::Tally;
-use super::rows::{self, Add, Layout, Plain, RowFormat};
+use super::plain::Plain;
+use super::rows::{self, Add, Layout, RowFormat};
 use super::{Input, Read, check_count};
 use crate::detect::value::{is_digits, number, whole_number};
 use crate::error::Result;

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::entries::{Entries, Tally, too_many};
 use super::names::lookalikes;
-use super::rows::{self, Add, Layout, Plain, RowFormat};
+use super::plain::Plain;
+use super::rows::{self, Add, Layout, RowFormat};
 use super::{Input, Read, check_count};
 use crate::detect::graph::{Declared, EdgeList};
 use crate::detect::value::{cell_value, is_missing, is_number};
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::format;
 use crate::hint::Setting;
 use crate::input::LineError;
-use crate::input::table::{Row, Separator};
+use crate::input::table::Row;
 use crate::workloads::triangles::edges::{Name, Names};
 
 struct Format<'a> {
@@ -26,8 +27,7 @@ impl RowFormat for Format<'_> {
         let is_plain = *ends == [0, 1]
             && !self.drop_zeros
             && body.is_plain()
-            && body.dialect.separator != Separator::Arrow
-            // A header of numbers is not told from an edge by its first field alone.
+                        // A header of numbers is not told from an edge by its first field alone.
             && !body.header.iter().flatten().take(1).any(|name| is_number(name));
         let header_start = body.header.as_ref().map(|header| &header[0][..]);
         Layout {

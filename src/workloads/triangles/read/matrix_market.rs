@@ -1,7 +1,8 @@
 //! The Matrix Market format: a banner, comments, a size line, then entries or a dense array.
 
 use super::entries::{Entries, Tally};
-use super::rows::{self, Add, Layout, Plain, RowFormat};
+use super::plain::Plain;
+use super::rows::{self, Add, Layout, RowFormat};
 use super::{Input, Read, check_count};
 use crate::detect::value::number;
 use crate::error::{Error, Result};

@@ -6,7 +6,8 @@
 use std::ops::RangeInclusive;
 
 use super::entries::{Entries, Tally};
-use super::rows::{index, plain_number};
+use super::plain::plain_number;
+use super::rows::index;
 use super::{Input, Read, check_count};
 use crate::detect::graph::MetisHeader;
 use crate::detect::value::number;

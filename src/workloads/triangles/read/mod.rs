@@ -13,6 +13,7 @@ mod matrix_market;
 mod metis;
 mod names;
 mod pajek;
+mod plain;
 mod rows;
 mod xml;
 
