@@ -125,7 +125,7 @@ fn a_column_of_counts_stands_for_repeats() {
     };
     assert_eq!(
         run(&["--counts=reads", "--with-codes"]).text(),
-        lines("group,size,record,code / 1,3,2,AAAA / 1,3,1,AAAT / 1,3,3,AATT")
+        lines("group,size,record,code / 1,2,2,AAAA / 1,2,1,AAAT / 2,2,4,ATTT / 2,2,3,AATT")
     );
     assert_eq!(run(&["--counts=2", "--json"]).json()["result"]["clusters"], 3);
     assert!(run(&[]).stderr.contains("--counts"));

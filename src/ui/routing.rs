@@ -31,17 +31,14 @@ fn suited_tab(path: &Path, open_tab: Option<TabId>) -> Option<(TabId, bool)> {
     Some((tab, is_declared))
 }
 
-/// These are about bytes, so no file is out of place there.
-static FOR_ANY_FILE: [TabId; 2] = [&tabs::histogram::KIND, &tabs::shift::KIND];
-
 pub type Route = (TabId, Vec<PathBuf>);
 
 /// Sorts files into tabs. With an `open_tab`, only those that plainly belong elsewhere leave it.
 pub fn route(paths: Vec<PathBuf>, open_tab: Option<TabId>) -> Vec<Route> {
     let mut routes: Vec<Route> = Vec::new();
     for path in paths {
-        let takes_any_file =
-            open_tab.is_some_and(|tab| FOR_ANY_FILE.contains(&tab)) && !path.is_dir();
+        // Histogram is about bytes, so no file is out of place there.
+        let takes_any_file = open_tab == Some(&tabs::histogram::KIND) && !path.is_dir();
         let suited = (!takes_any_file).then(|| suited_tab(&path, open_tab)).flatten();
         let suited = suited.filter(|&(_, is_plain)| is_plain || open_tab.is_none());
         let tab = suited.map(|(tab, _)| tab).or(open_tab).unwrap_or(&tabs::search::KIND);
