@@ -104,7 +104,9 @@ fn missing_files_folders_and_cut_archives_are_named() {
     for workload in WORKLOADS {
         let run = |path| folder.run(&Vec::from_iter(workload.split(' ').chain([path])));
         run("absent").assert_fails_with("absent: ");
-        run("inner").assert_fails_with("inner is a folder");
+        let about_folder =
+            if workload == "hamming" { "inner holds no JPEG" } else { "inner is a folder" };
+        run("inner").assert_fails_with(about_folder);
         if !workload.starts_with("shift") {
             run("inner/cut.gz").assert_fails_with("damaged or cut short");
         }
