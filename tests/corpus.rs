@@ -149,6 +149,19 @@ on_both_devices! {
     }
 
     #[ignore = "needs the corpus"]
+    fn cores_and_trusses_of_graphs(rig) {
+        let rows = Vec::from_iter(answers("results.tsv").into_iter().filter(|row| row[0].starts_with("triangles ")));
+        assert!(!rows.is_empty());
+        for row in rows {
+            let mut command = crate::support::program();
+            command.current_dir(path("")).args(row[0].split(' ')).args(["--json", rig.device_flag()]);
+            let summary = crate::support::Output::of(&mut command, b"").json();
+            let expected: serde_json::Map<_, _> = serde_json::from_str(&row[1]).unwrap();
+            expected.iter().for_each(|(name, value)| assert_eq!(&summary["result"][name], value, "{row:?}"));
+        }
+    }
+
+    #[ignore = "needs the corpus"]
     fn triangles_of_metis_graphs(rig) {
         for (name, expected) in [("lesmis", (467, 254)), ("hep-th", (13_302, 15_751)), ("jazz", (17_899, 2742))] {
             let edges = triangles::read(&open(&format!("graphs/{name}.graph")), &Default::default(), &Job::default());

@@ -159,6 +159,7 @@ fn graph_files() {
         let edges = triangles::read(text, &options, job)?;
         triangles::run(engine, &edges, true, job)?.per_vertex.unwrap().write_csv(
             &edges,
+            None,
             &mut Vec::new(),
             job,
         )

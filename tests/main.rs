@@ -10,6 +10,7 @@ mod code_formats;
 mod containers;
 mod corpus;
 mod damaged_files;
+mod dense_parts;
 #[cfg(target_os = "linux")]
 mod desktop;
 mod documents;

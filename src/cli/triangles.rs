@@ -1,23 +1,29 @@
 //! `warpdesk triangles`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Status;
-use super::common::{Common, Outcome, loaded};
+use super::common::{Common, Outcome, Run, loaded};
 use super::reading::Reading;
 use super::terminal::{print, write_to};
 use crate::detect::GraphFormat;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::input::Text;
-use crate::workloads::triangles::{self, ReadOptions};
+use crate::job::Job;
+use crate::workloads::triangles::{
+    self, Cohesion, Decomposition, Edges, Graph, ReadOptions, SavedAs,
+};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   warpdesk triangles graph.mtx
-  warpdesk triangles --per-vertex clustering.csv edges.txt.gz")]
+  warpdesk triangles --per-vertex clustering.csv edges.txt.gz
+  warpdesk triangles --decompose --per-edge edges.csv graph.mtx
+  warpdesk triangles --truss 10 --save dense.graphml graph.mtx")]
 pub struct Arguments {
     /// The graph, or - for standard input
     #[arg(default_value = "-")]
@@ -36,14 +42,140 @@ pub struct Arguments {
     /// Print the count alone
     #[arg(short, long)]
     count: bool,
+    /// Find each vertex's core number and each edge's truss number
+    #[arg(long)]
+    decompose: bool,
+    /// Keep only the K-core, in which each vertex has K neighbours or more
+    #[arg(long, value_name = "K", conflicts_with = "truss")]
+    core: Option<u32>,
+    /// Keep only the K-truss, in which each edge is in K - 2 triangles or more
+    #[arg(long, value_name = "K")]
+    truss: Option<u32>,
     /// Write vertex,degree,triangles,clustering as CSV
     #[arg(long, value_name = "FILE")]
     per_vertex: Option<PathBuf>,
+    /// Write source,target,triangles as CSV
+    #[arg(long, value_name = "FILE")]
+    per_edge: Option<PathBuf>,
+    /// Write the corners a,b,c of every triangle as CSV
+    #[arg(long, value_name = "FILE")]
+    list: Option<PathBuf>,
+    /// Write the graph as .csv or .graphml
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
     #[command(flatten)]
     common: Common,
 }
 
+impl Arguments {
+    fn outputs(&self) -> Vec<&Path> {
+        let all = [&self.per_vertex, &self.per_edge, &self.list, &self.save];
+        all.into_iter().filter_map(Option::as_deref).collect()
+    }
+
+    /// Refuses before the graph is read what would otherwise fail, or lose a table, at the end.
+    fn check_outputs(&self) -> Result<()> {
+        self.save.as_deref().map(SavedAs::of).transpose()?;
+        let outputs = self.outputs();
+        let whole = |path: &Path| std::path::absolute(path).unwrap_or(path.to_owned());
+        for (index, path) in outputs.iter().enumerate() {
+            if outputs[..index].iter().any(|earlier| whole(earlier) == whole(path)) {
+                let path = path.display();
+                return Err(Error::invalid(format!(
+                    "{path} is named for two outputs; give each its own"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    fn dense_part(&self) -> Option<(Cohesion, u32)> {
+        self.core.map(|k| (Cohesion::Core, k)).or(self.truss.map(|k| (Cohesion::Truss, k)))
+    }
+}
+
+/// What the options ask for beyond counting.
+struct Details {
+    graph: Graph,
+    /// Empty unless an option needs them.
+    edge_triangles: Vec<u32>,
+    decomposition: Option<Decomposition>,
+}
+
+impl Details {
+    fn find(arguments: &Arguments, edges: &Arc<Edges>, run: &Run) -> Result<Option<Self>> {
+        let (job, counts_on_edges) = (run.job, arguments.decompose || arguments.per_edge.is_some());
+        if !counts_on_edges && arguments.list.is_none() && arguments.save.is_none() {
+            return Ok(None);
+        }
+        if job.report().gpu.is_some() {
+            job.note("ran on the CPU, since only the counting of triangles can use the GPU");
+        }
+        job.set_gpu(None);
+        let graph = Graph::of(edges, job)?;
+        let edge_triangles = if counts_on_edges { graph.edge_triangles(job)? } else { Vec::new() };
+        let decompose = || Decomposition::of(&graph, &edge_triangles, job);
+        let decomposition = arguments.decompose.then(decompose).transpose()?;
+        Ok(Some(Self { graph, edge_triangles, decomposition }))
+    }
+
+    fn write(&self, arguments: &Arguments, job: &Job) -> Result<()> {
+        if let Some(path) = &arguments.per_edge {
+            let mut columns = vec![("triangles", &self.edge_triangles[..])];
+            columns.extend(self.decomposition.iter().map(|it| ("truss", &it.trusses[..])));
+            write_to(Some(path), |out| self.graph.write_edges(&columns, out, job))?;
+        }
+        if let Some(path) = &arguments.list {
+            write_to(Some(path), |out| self.graph.write_triangles(out, job))?;
+        }
+        if let Some(path) = &arguments.save {
+            write_to(Some(path), |out| self.graph.save(SavedAs::of(path)?, out, job))?;
+        }
+        Ok(())
+    }
+}
+
+/// Writes the files that are asked for, and returns the summary's `result`.
+fn answer(arguments: &Arguments, whole: &Arc<Edges>, run: &Run) -> Result<Value> {
+    let job = run.job;
+    let edges = match arguments.dense_part() {
+        Some((cohesion, k)) => Graph::of(whole, job)?.dense_part(cohesion, k, job)?,
+        None => whole.clone(),
+    };
+    let counts = triangles::run(run.engine, &edges, arguments.per_vertex.is_some(), job)?;
+    if let Some((cohesion, k)) = arguments.dense_part().filter(|_| job.report().gpu.is_some()) {
+        job.note(format!(
+            "the {} was found on the CPU, and counted on the GPU",
+            cohesion.name_at(k)
+        ));
+    }
+    let mut result = json!({
+        "triangles": counts.triangles,
+        "vertices": counts.vertices,
+        "edges": counts.edges,
+        "transitivity": counts.transitivity(),
+    });
+    let details = Details::find(arguments, &edges, run)?;
+    let decomposition = details.as_ref().and_then(|details| details.decomposition.as_ref());
+    if let Some(decomposition) = decomposition {
+        result["max_core"] = decomposition.greatest(Cohesion::Core).into();
+        result["max_truss"] = decomposition.greatest(Cohesion::Truss).into();
+    }
+    if let Some(per_vertex) = counts.per_vertex.as_ref().filter(|_| run.is_last) {
+        let cores = decomposition.map(|it| &it.cores[..]);
+        write_to(arguments.per_vertex.as_deref(), |out| {
+            per_vertex.write_csv(&edges, cores, out, job)
+        })?;
+        result["mean_clustering"] = per_vertex.mean_clustering(1).into();
+    }
+    if let Some(details) = details.filter(|_| run.is_last) {
+        details.write(arguments, job)?;
+    }
+    Ok(result)
+}
+
 pub fn run(arguments: &Arguments) -> Result<Status> {
+    arguments.check_outputs()?;
     let options = ReadOptions {
         drop_zeros: arguments.drop_zeros,
         format: arguments.format,
@@ -60,21 +192,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             job.note(format!("{}: {}", edges.name, edges.description));
             Ok((edges, text.range.len()))
         })?;
-        let counts = triangles::run(run.engine, edges, arguments.per_vertex.is_some(), job)?;
-        let mut result = json!({
-            "triangles": counts.triangles,
-            "vertices": counts.vertices,
-            "edges": counts.edges,
-            "transitivity": counts.transitivity(),
-        });
-        if let Some(per_vertex) = counts.per_vertex.as_ref().filter(|_| run.is_last) {
-            write_to(arguments.per_vertex.as_deref(), |out| per_vertex.write_csv(edges, out, job))?;
-            result["mean_clustering"] = per_vertex.mean_clustering(1).into();
-        }
-        let table_is_on_stdout = arguments.per_vertex.as_ref().is_some_and(|path| path == "-");
+        let result = answer(arguments, edges, run)?;
+        let table_is_on_stdout = arguments.outputs().contains(&Path::new("-"));
         if run.is_last && !arguments.common.json && !table_is_on_stdout {
             if arguments.count {
-                print(counts.triangles)?;
+                print(&result["triangles"])?;
             } else {
                 for (name, value) in result.as_object().into_iter().flatten() {
                     print(format_args!(

@@ -2,18 +2,24 @@
 
 use std::borrow::Cow;
 use std::io;
+use std::ops::Range;
 
-use super::Out;
+use super::{Out, write_pieces};
 use crate::error::{About, OUTPUT, Result};
+use crate::job::Job;
 
-/// `text` with a leading `'` if a spreadsheet would take it for a formula.
-fn as_plain_text(text: &[u8]) -> Cow<'_, [u8]> {
+/// Whether a spreadsheet would take `text` for a formula.
+pub fn looks_like_formula(text: &[u8]) -> bool {
     let is_number = || {
         let digits_only = text.iter().all(|byte| b"0123456789+-.eE".contains(byte));
         digits_only && str::from_utf8(text).is_ok_and(|text| text.parse::<f64>().is_ok())
     };
     let starts_formula = text.trim_ascii_start().first().is_some_and(|b| b"=+-@".contains(b));
-    if starts_formula && !is_number() { [b"'", text].concat().into() } else { text.into() }
+    starts_formula && !is_number()
+}
+
+fn as_plain_text(text: &[u8]) -> Cow<'_, [u8]> {
+    if looks_like_formula(text) { [b"'", text].concat().into() } else { text.into() }
 }
 
 pub struct Csv<'a>(csv::Writer<Out<'a>>);
@@ -24,6 +30,22 @@ impl<'a> Csv<'a> {
         header.iter().try_for_each(|name| csv.text(name))?;
         csv.end_row()?;
         Ok(csv)
+    }
+
+    /// A whole table, formatted on all cores. `rows` adds any number of rows for one index.
+    pub fn write_in_parallel(
+        out: Out,
+        header: &[&str],
+        pieces: impl Iterator<Item = Range<usize>> + Clone + Send,
+        job: &Job,
+        rows: impl Fn(usize, &mut Csv) -> Result<()> + Sync,
+    ) -> Result<()> {
+        Csv::new(out, header)?.finish()?;
+        write_pieces(out, pieces, job, |mut piece, out| {
+            let mut csv = Csv(csv::Writer::from_writer(out));
+            piece.try_for_each(|index| rows(index, &mut csv))?;
+            csv.finish()
+        })
     }
 
     pub fn text(&mut self, text: impl AsRef<[u8]>) -> Result<()> {

@@ -2,12 +2,14 @@
 
 mod csv;
 mod exit;
+mod pieces;
 mod save;
 
 use std::io::{self, BufWriter, Write};
 
-pub use self::csv::Csv;
+pub use self::csv::{Csv, looks_like_formula};
 pub use exit::{before_exit, exit, exit_cleanly_on_interrupt};
+pub use pieces::{ROWS_PER_PIECE, write_pieces};
 pub use save::save;
 
 pub type Out<'a> = &'a mut (dyn Write + Send);

@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::sync::Arc;
 
 use crate::detect::GraphFormat;
-use crate::input::Identity;
+use crate::format;
+use crate::input::{Identity, Key};
+use crate::job::Job;
 
 /// A vertex's name. Most are short, and millions of allocations would cost more than the parsing.
 #[derive(Clone)]
@@ -79,7 +82,7 @@ pub struct Edges {
     pub(super) identity: Identity,
     /// As they came from the threads that parsed them.
     pub(super) parts: Vec<Vec<[u32; 2]>>,
-    pub(super) names: Names,
+    pub(super) names: Arc<Names>,
     pub(super) vertex_slots: usize,
 }
 
@@ -100,5 +103,27 @@ impl Edges {
 
     pub fn vertex_name(&self, vertex: u32) -> Cow<'_, [u8]> {
         self.names.of(vertex)
+    }
+
+    /// Other entries among the same vertices.
+    pub(super) fn with_parts(&self, parts: Vec<Vec<[u32; 2]>>) -> Arc<Self> {
+        Arc::new(Self {
+            name: self.name.clone(),
+            description: self.description.clone(),
+            identity: Key::unique(),
+            parts,
+            names: self.names.clone(),
+            ..*self
+        })
+    }
+
+    /// Says what became of the entries that are not among the `distinct` edges.
+    pub(super) fn note_ignored(&self, self_loops: u64, distinct: u64, job: &Job) {
+        if self_loops > 0 {
+            job.note(format!("{} ignored", format::counted(self_loops, "self loop")));
+        }
+        if let repeats @ 1.. = self.len() as u64 - self_loops - distinct {
+            job.note(format!("{} ignored", format::counted(repeats, "repeated or reversed edge")));
+        }
     }
 }

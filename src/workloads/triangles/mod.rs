@@ -3,15 +3,25 @@
 //! [`Edges`] are the entries of a file as stored. Both devices drop self loops and repeats, rank
 //! the vertices by degree, point each edge at its higher end, and count each triangle once at its
 //! lowest vertex. Ranking bounds every vertex's targets by the square root of twice the edges.
+//!
+//! Triangles on each edge, cores and trusses are found on a [`Graph`], by the CPU alone.
 
+mod adjacency;
 mod cpu;
+mod decomposition;
 mod edges;
+mod export;
 mod gpu;
+mod graph;
+mod peel;
 mod ranking;
 mod read;
 mod vertices;
 
+pub use decomposition::{Cohesion, Decomposition};
 pub use edges::Edges;
+pub use export::SavedAs;
+pub use graph::Graph;
 pub use ranking::Measure;
 pub use read::read;
 pub use vertices::{Neighbourhood, PerVertex};
@@ -19,7 +29,6 @@ pub use vertices::{Neighbourhood, PerVertex};
 pub use crate::detect::ReadOptions;
 use crate::engine::{Engine, Estimate};
 use crate::error::Result;
-use crate::format;
 use crate::gpu::Preparing;
 use crate::input::Identity;
 use crate::job::Job;
@@ -61,12 +70,7 @@ pub fn run(engine: &Engine, edges: &Edges, per_vertex: bool, job: &Job) -> Resul
         |queue| gpu::count(queue, edges, per_vertex),
         || cpu::count(edges, per_vertex, job),
     )?;
-    if counts.self_loops > 0 {
-        job.note(format!("{} ignored", format::counted(counts.self_loops, "self loop")));
-    }
-    if let repeats @ 1.. = edges.len() as u64 - counts.self_loops - counts.edges {
-        job.note(format!("{} ignored", format::counted(repeats, "repeated or reversed edge")));
-    }
+    edges.note_ignored(counts.self_loops, counts.edges, job);
     Ok(counts)
 }
 

@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::Edges;
 use crate::error::Result;
 use crate::job::Job;
-use crate::output::{Csv, Out};
+use crate::output::{Csv, Out, ROWS_PER_PIECE};
+use crate::parallel::pieces;
 
 /// Indexed by vertex, including those without an edge.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -35,18 +36,27 @@ impl PerVertex {
         (count > 0).then(|| sum / f64::from(count))
     }
 
-    pub fn write_csv(&self, edges: &Edges, out: Out, job: &Job) -> Result<()> {
-        let mut csv = Csv::new(out, &["vertex", "degree", "triangles", "clustering"])?;
-        job.expect(self.degrees.len());
-        for vertex in self.vertices() {
-            job.advance(1)?;
-            csv.text(edges.vertex_name(vertex))?;
-            csv.integer(self.degrees[vertex as usize])?;
-            csv.integer(self.triangles[vertex as usize])?;
-            csv.text(self.clustering(vertex).to_string())?;
-            csv.end_row()?;
-        }
-        csv.finish()
+    pub fn write_csv(
+        &self,
+        edges: &Edges,
+        cores: Option<&[u32]>,
+        out: Out,
+        job: &Job,
+    ) -> Result<()> {
+        let titles = ["vertex", "degree", "triangles", "clustering", "core"];
+        let header = &titles[..titles.len() - usize::from(cores.is_none())];
+        let pieces = pieces(0..self.degrees.len(), ROWS_PER_PIECE);
+        Csv::write_in_parallel(out, header, pieces, job, |vertex, csv| {
+            if self.degrees[vertex] == 0 {
+                return Ok(());
+            }
+            csv.text(edges.vertex_name(vertex as u32))?;
+            csv.integer(self.degrees[vertex])?;
+            csv.integer(self.triangles[vertex])?;
+            csv.text(self.clustering(vertex as u32).to_string())?;
+            cores.iter().try_for_each(|cores| csv.integer(cores[vertex]))?;
+            csv.end_row()
+        })
     }
 }
 

@@ -229,7 +229,7 @@ impl Tab for TrianglesTab {
     fn export(&self) -> Option<Export> {
         let counted = self.counted.current()?.clone();
         Some(Export::new("vertices.csv", move |_, out, job| {
-            counted.vertices.write_csv(&counted.edges, out, job)
+            counted.vertices.write_csv(&counted.edges, None, out, job)
         }))
     }
 

@@ -27,7 +27,7 @@ impl RankedGraph {
     }
 }
 
-fn ends(edge: u64) -> [usize; 2] {
+pub fn ends(edge: u64) -> [usize; 2] {
     [(edge >> 32) as usize, edge as u32 as usize]
 }
 
@@ -42,13 +42,18 @@ fn sorted_edges<I: Iterator<Item = [u32; 2]>>(
     sort_by_bins(parts, packed, 1 << BIN_BITS, |edge| (edge >> shift) as usize)
 }
 
+/// Repeats stay, next to each other.
+pub fn sorted_without_loops(edges: &Edges) -> Vec<u64> {
+    sorted_edges(edges.parts.len(), edges.vertex_slots(), |part| {
+        edges.parts[part].iter().copied().filter(|[a, b]| a != b)
+    })
+}
+
 pub fn count(edges: &Edges, per_vertex: bool, job: &Job) -> Result<Counts> {
     let vertices = edges.vertex_slots();
     job.expect(0);
     let cleaning = job.phase(Stage::Compute, "clean");
-    let stored = sorted_edges(edges.parts.len(), vertices, |part| {
-        edges.parts[part].iter().copied().filter(|[a, b]| a != b)
-    });
+    let stored = sorted_without_loops(edges);
     let parts: Vec<_> = crate::parallel::pieces(0..stored.len(), PART_LEN).collect();
     let distinct = |part: usize| {
         parts[part]

@@ -60,6 +60,7 @@ pub fn read(whole: &Text, options: &ReadOptions, job: &Job) -> Result<Arc<Edges>
     }
     let Entries { parts, names, vertex_slots, .. } = entries;
     let (name, identity) = (text.name().to_owned(), Key::unique());
+    let names = Arc::new(names);
     Ok(Arc::new(Edges { name, format, description, identity, parts, names, vertex_slots }))
 }
 
