@@ -2,6 +2,10 @@
 //! folder that they were unpacked into.
 #![cfg(windows)]
 
+#[path = "support/pictures.rs"]
+#[expect(dead_code, reason = "the suite uses more of it")]
+mod pictures;
+
 use std::fs::{self, File};
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -148,4 +152,38 @@ fn a_file_that_stays_open_as_in_the_window_does_not_stop_its_writer() {
     assert_eq!(source.bytes()[2 << 20], 0);
     assert!(matches!(source.if_intact(Ok(()), &job), Err(Error::Changed(_))));
     fs::remove_file(&path).unwrap();
+}
+
+#[test]
+fn photos_are_hashed_once_each_and_move_away_and_back() {
+    use warpdesk::unstable::hamming::photos::moving::{self, Destination};
+    use warpdesk::unstable::hamming::photos::{self, Hash, Marks, Review};
+    use warpdesk::unstable::{Device, Engine, EngineOptions, hamming};
+
+    let (folder, job) = (folder(), Job::default());
+    let [all, away] = ["фото", "away"].map(|name| folder.path().join(name));
+    [&all, &away].into_iter().try_for_each(fs::create_dir).unwrap();
+    fs::write(all.join("large.JPG"), pictures::photo(1, 240)).unwrap();
+    fs::write(all.join("small.jpg"), pictures::photo(1, 200)).unwrap();
+    fs::hard_link(all.join("large.JPG"), all.join("link.jpg")).unwrap();
+    fs::write(away.join("SMALL.JPG"), "taken").unwrap();
+    for is_cached in [false, true] {
+        let mut command = command(&folder, &["hamming", "--within=31", "--json", "фото"]);
+        let summary = printed(command.env("XDG_CACHE_HOME", folder.path().join("cache")).output());
+        assert!(summary.contains(r#""records":2,"#) && summary.contains(r#""pairs":1,"#));
+        assert_eq!(summary.contains("from the cache"), is_cached);
+    }
+
+    let albums = photos::read(&[&all], None, &job).unwrap();
+    let engine = Engine::new(EngineOptions { device: Device::Cpu, ..Default::default() }).unwrap();
+    let query = hamming::Query { distance: 31, groups: true, ..Default::default() };
+    let pairs = hamming::run(&engine, &albums[0].codes(Hash::Pdq).unwrap(), None, query, &job);
+    let removals =
+        Review::new(albums.into(), Hash::Pdq, &pairs.unwrap(), &Marks::new()).removals(0..1);
+    let journal = Default::default();
+    moving::move_away(&removals, &Destination::Folder(away.clone()), None, &journal, &job).unwrap();
+    assert!(away.join("small (2).jpg").exists() && !all.join("small.jpg").exists());
+    moving::undo(&journal, &job).unwrap();
+    assert!(fs::read(all.join("small.jpg")).unwrap() == pictures::photo(1, 200));
+    assert_eq!(fs::read(away.join("small.jpg")).unwrap(), b"taken");
 }

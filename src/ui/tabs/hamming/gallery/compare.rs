@@ -6,7 +6,10 @@ use super::reviewed::{Place, Reviewed, Wish};
 use super::tile;
 use crate::ui::tabs::hamming::pictures::Pictures;
 use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{self, bar, card, columns};
+use crate::ui::widgets::{bar, card, columns};
+
+/// In less room, the facts go under the name.
+const ONE_LINE_WIDTH: f32 = 520.0;
 
 pub fn show(
     ui: &mut Ui,
@@ -35,17 +38,16 @@ fn show_photo(
         let name = RichText::new(tile::name(reviewed, place)).font(theme::strong(12.0));
         ui.add(Label::new(name.color(palette(ui).text)).truncate());
     };
-    bar(ui, &mut (), title, |ui, _| {
-        let facts = [
-            tile::measures(photo),
-            tile::date(photo).strftime("%Y-%m-%d %H:%M").to_string(),
-            tile::standing(reviewed, place),
-        ];
-        ui.scope(|ui| {
-            ui.style_mut().override_text_style = Some(egui::TextStyle::Small);
-            widgets::faint(ui, facts.join("  ·  "));
-        });
-    });
+    let date = tile::date(photo).strftime("%Y-%m-%d %H:%M").to_string();
+    let facts = [tile::measures(photo), date, tile::standing(reviewed, place)].join("  ·  ");
+    let facts =
+        Label::new(RichText::new(facts).small().color(palette(ui).text_secondary)).truncate();
+    if ui.available_width() > ONE_LINE_WIDTH {
+        bar(ui, &mut (), title, |ui, _| _ = ui.add(facts));
+    } else {
+        bar(ui, &mut (), title, |_, _| ());
+        ui.add(facts);
+    }
     let rect = ui.available_rect_before_wrap();
     pictures.show(ui, rect, &photo.path, Some(photo.stamp));
     let response = ui.interact(rect, ui.make_persistent_id("picture"), Sense::CLICK);

@@ -63,7 +63,8 @@ impl Sheet {
     pub fn show(&mut self, ui: &mut Ui, reviewed: &Reviewed) -> Option<Wish> {
         // Less a gap for the scroll bar.
         let width = ui.available_width() - GAP + BETWEEN_GROUPS;
-        let columns = ((width / (LEAST_TILE.x + BETWEEN_GROUPS)) as usize).max(1);
+        // An even number, since most groups are pairs.
+        let columns = 2 * ((width / (LEAST_TILE.x + BETWEEN_GROUPS) / 2.0) as usize).max(1);
         if std::mem::replace(&mut self.columns, columns) != columns {
             self.lines = lay_out(reviewed.review.groups.iter().map(|it| it.members.len()), columns);
         }
