@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use warpdesk::unstable::triangles::{Cohesion, Decomposition, Graph};
 use warpdesk::unstable::{Error, Job};
 
-use crate::support::{Folder, lines, seeds};
+use crate::support::{Folder, lines, reference, seeds};
 use crate::triangles::read_list;
 
 type EdgeSet = BTreeSet<[u32; 2]>;
@@ -67,7 +67,8 @@ fn random_graphs_agree_with_peeling_by_the_definition() {
             assert_eq!(graph.common_neighbours(edge as u32), common, "seed {seed}");
         }
         for cohesion in [Cohesion::Core, Cohesion::Truss] {
-            let mut expected = all.clone();
+            let (mut expected, layers) =
+                (all.clone(), numbers.layers(&graph, cohesion, job).unwrap());
             for k in 0..=numbers.greatest(cohesion) + 1 {
                 expected = by_definition(expected, cohesion, k);
                 let kept =
@@ -77,6 +78,22 @@ fn random_graphs_agree_with_peeling_by_the_definition() {
                     expected,
                     "seed {seed}"
                 );
+                let mut pieces = reference::groups(expected.iter().map(|&[a, b]| (a, b)));
+                pieces.sort_by_key(|piece| std::cmp::Reverse(piece.len()));
+                let found =
+                    layers.iter().find(|layer| layer.k >= k).map_or(&[][..], |it| &it.pieces);
+                assert!(
+                    found.iter().map(|it| it.vertices as usize).eq(pieces.iter().map(Vec::len)),
+                    "seed {seed}"
+                );
+                for piece in found {
+                    let members =
+                        pieces.iter().find(|members| members.contains(&piece.hub)).unwrap();
+                    let edges = expected.iter().filter(|ends| members.contains(&ends[0])).count();
+                    let walked =
+                        numbers.edges_of_piece(&graph, (cohesion, k), piece.hub, job).unwrap();
+                    assert_eq!([piece.edges as usize, walked.len()], [edges; 2], "seed {seed}");
+                }
                 let part = Graph::of(&graph.dense_part(cohesion, k, job).unwrap(), job).unwrap();
                 assert_eq!(EdgeSet::from_iter(part.ends), expected, "seed {seed}");
             }

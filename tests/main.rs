@@ -44,6 +44,7 @@ mod triangles;
 mod viewer;
 mod window;
 mod window_faults;
+mod window_graphs;
 mod window_layers;
 mod window_reading;
 mod window_widgets;

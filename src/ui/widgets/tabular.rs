@@ -47,7 +47,7 @@ pub enum Cell {
 }
 
 impl Cell {
-    pub(super) fn shown(self) -> String {
+    pub fn shown(self) -> String {
         match self {
             Self::Text(text) | Self::Ranked(_, text) => text,
             Self::Count(count) => format::count(count),

@@ -13,6 +13,7 @@ mod edges;
 mod export;
 mod gpu;
 mod graph;
+mod layers;
 mod peel;
 mod ranking;
 mod read;
@@ -22,7 +23,7 @@ pub use decomposition::{Cohesion, Decomposition};
 pub use edges::Edges;
 pub use export::SavedAs;
 pub use graph::Graph;
-pub use ranking::Measure;
+pub use layers::{Layer, Piece};
 pub use read::read;
 pub use vertices::{Neighbourhood, PerVertex};
 

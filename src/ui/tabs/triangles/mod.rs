@@ -1,8 +1,16 @@
-//! The Triangles tab: the count, how it is spread over the vertices, and one vertex up close.
+//! The Triangles tab: the count, how it is spread over the vertices, and the dense parts.
 
 mod counted;
+mod decomposed;
+mod dense;
 mod distributions;
-mod neighbourhood;
+mod drawing;
+mod explorer;
+mod forces;
+mod marks;
+mod measures;
+mod scene;
+mod tables;
 
 use std::sync::Arc;
 
@@ -19,17 +27,18 @@ use crate::ui::files::{Opened, Sample};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::read_as::{Data, ReadAs};
 use crate::ui::settings::restore;
-use crate::ui::tab::{Digest, Env, Export, Kind, Tab, Tasks, digest};
+use crate::ui::tab::{Action, Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Shared, Task};
-use crate::ui::widgets::{self, Field, Figure, Side, SidePane, Sort, Table, card, toggle};
-use crate::workloads::triangles::{self, Edges, ReadOptions};
-use counted::{Counted, ListKey, Listed, count, list};
-use neighbourhood::Surroundings;
+use crate::ui::widgets::{self, Figure, Sort, card, toggle};
+use crate::workloads::triangles::{self, Edges, ReadOptions, SavedAs};
+use counted::{Counted, count};
+use decomposed::Decomposed;
+use explorer::{Explorer, Place, View};
 
 pub static KIND: Kind = Kind {
     name: "Triangles",
     invitation: "Drop a graph",
-    promise: "Count triangles and clustering in edge lists, Matrix Market, METIS, GraphML and more.",
+    promise: "Find triangles and dense parts in edge lists, Matrix Market, METIS, GraphML and more.",
     sample: Sample {
         name: "network.mtx",
         bytes: include_bytes!("../../../../assets/samples/network.mtx"),
@@ -39,9 +48,6 @@ pub static KIND: Kind = Kind {
     starters: &[],
     create: |settings, query| Box::new(TrianglesTab::new(restore(settings), restore(query))),
 };
-
-const VERTICES: SidePane = SidePane { title: "Vertices", side: Side::Left };
-const CHARTS: SidePane = SidePane { title: "Charts by degree", side: Side::Top };
 
 #[derive(Serialize, Deserialize)]
 struct Settings {
@@ -59,21 +65,18 @@ impl Default for Settings {
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
     reading: ReadOptions,
-    sought: String,
+    #[serde(flatten)]
+    place: Place,
 }
 
 #[derive(Default)]
 struct TrianglesTab {
-    settings: Settings,
-    choices: Choices,
-    must_focus: bool,
+    drop_zeros: bool,
+    reading: ReadOptions,
     read_as: ReadAs,
     loaded: Task<(Shared<Text>, ReadOptions), Arc<Edges>>,
     counted: Task<Shared<Arc<Edges>>, Counted>,
-    listed: Task<ListKey, Listed>,
-    surroundings: Task<(Shared<Counted>, u32), Surroundings>,
-    vertices: Table<Shared<Listed>>,
-    triangles: Table<Shared<Surroundings>>,
+    explorer: Explorer,
 }
 
 fn figures(counted: &Counted) -> [Figure; 3] {
@@ -99,86 +102,49 @@ fn figures(counted: &Counted) -> [Figure; 3] {
 
 impl TrianglesTab {
     fn new(settings: Settings, choices: Choices) -> Self {
-        Self { settings, choices, ..Self::default() }
+        let Settings { drop_zeros, sort_column, descending } = settings;
+        let explorer =
+            Explorer::new(choices.place, Sort { column: sort_column, is_descending: descending });
+        Self { drop_zeros, reading: choices.reading, explorer, ..Self::default() }
     }
 
     fn data(&self) -> Data {
         Data::Graph(self.loaded.current().map(|edges| edges.format))
     }
-
-    fn sort(&self) -> Sort {
-        Sort { column: self.settings.sort_column, is_descending: self.settings.descending }
-    }
-
-    fn vertex_table(&mut self, ui: &mut Ui) {
-        let field = Field::new("Find a vertex", &mut self.choices.sought, "Find a vertex");
-        if field.on_card().focus_if(std::mem::take(&mut self.must_focus)).show(ui).changed() {
-            self.vertices.rows.go_to(0);
-        }
-        self.vertices.sort = Some(self.sort());
-        self.vertices.show(ui, "Vertices");
-        if let Some(Sort { column, is_descending }) = self.vertices.sort {
-            (self.settings.sort_column, self.settings.descending) = (column, is_descending);
-        }
-    }
-
-    fn update_surroundings(&mut self, worker: &Worker) {
-        self.vertices.rows.cursor.get_or_insert(0);
-        match self.vertices.chosen() {
-            Some((listed, row)) => {
-                let key = (listed.counted.clone(), listed.rows[row]);
-                let find =
-                    |(counted, vertex), _: &_, job: &_| Surroundings::of(counted, vertex, job);
-                if self.surroundings.want(worker, Lane::Gpu, key, find).is_none() {
-                    self.triangles.rows = Default::default();
-                }
-            }
-            None => self.surroundings.clear(),
-        }
-        self.triangles.update(self.surroundings.value().cloned(), worker);
-    }
-
-    fn close_up(&mut self, ui: &mut Ui, area: egui::Rect) {
-        let Some(surroundings) = self.surroundings.value() else {
-            let advice = "Choose a vertex to see its neighbourhood.";
-            return card(ui, area, "no vertex", |ui| _ = widgets::faint(ui, advice));
-        };
-        if let Some(name) = surroundings.show(ui, area, &mut self.triangles) {
-            self.choices.sought = name;
-            self.vertices.rows.go_to(0);
-        }
-    }
 }
 
 impl Tab for TrianglesTab {
     fn settings(&self) -> Value {
-        json!(self.settings)
+        let mut settings = Settings { drop_zeros: self.drop_zeros, ..Settings::default() };
+        if let Some(Sort { column, is_descending }) = self.explorer.vertices.sort {
+            (settings.sort_column, settings.descending) = (column, is_descending);
+        }
+        json!(settings)
     }
 
     fn query(&self) -> Value {
-        json!(self.choices)
+        json!(Choices { reading: self.reading.clone(), place: self.explorer.place.clone() })
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
         Tasks {
             main: vec![&mut self.read_as.text, &mut self.loaded, &mut self.counted],
-            side: vec![&mut self.listed, &mut self.surroundings, self.triangles.task()],
+            side: self.explorer.tasks(),
         }
     }
 
     fn controls(&mut self, ui: &mut Ui, _: &mut Env) {
         let (data, edges) = (self.data(), self.loaded.current());
         let description = edges.map(|edges| edges.description.clone());
-        self.read_as.show(ui, (&mut self.choices.reading, data), description, |ui| {
-            toggle(ui, &mut self.settings.drop_zeros, "Drop zeros")
+        self.read_as.show(ui, (&mut self.reading, data), description, |ui| {
+            toggle(ui, &mut self.drop_zeros, "Drop zeros")
                 .on_hover_text("If the edges have weights, leave out those whose weight is 0");
         });
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         let Some(text) = self.read_as.want_text(input, worker) else { return };
-        let options =
-            ReadOptions { drop_zeros: self.settings.drop_zeros, ..self.choices.reading.clone() };
+        let options = ReadOptions { drop_zeros: self.drop_zeros, ..self.reading.clone() };
         let read = |(text, options): (Shared<Text>, _), engine: &Engine, job: &Job| {
             let _kernels = triangles::prepare(engine);
             triangles::read(&text, &options, job)
@@ -187,11 +153,7 @@ impl Tab for TrianglesTab {
         self.read_as.update(&self.loaded, &options, self.data(), worker);
         let Some(edges) = edges else { return };
         let Some(counted) = self.counted.want_computed(worker, edges, count) else { return };
-        let key = (counted, self.sort(), self.choices.sought.trim().to_owned());
-        if let listed @ Some(_) = self.listed.want(worker, Lane::Gpu, key, list) {
-            self.vertices.update(listed, worker);
-            self.update_surroundings(worker);
-        }
+        self.explorer.update(&counted, worker);
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
@@ -210,12 +172,7 @@ impl Tab for TrianglesTab {
             });
         }
         widgets::figures(ui, &figures(&counted));
-        let area = ui.available_rect_before_wrap();
-        let (table, rest) = VERTICES.cut(ui, area, (area.width() * 0.36).clamp(360.0, 640.0));
-        table.into_iter().for_each(|rect| card(ui, rect, "vertices", |ui| self.vertex_table(ui)));
-        let (charts, rest) = CHARTS.cut(ui, rest, rest.height() * 0.42);
-        charts.into_iter().for_each(|rect| distributions::show(ui, rect, &counted.degree_classes));
-        self.close_up(ui, rest);
+        self.explorer.show(ui, env);
     }
 
     fn inputs(&self) -> Vec<&Identity> {
@@ -223,14 +180,37 @@ impl Tab for TrianglesTab {
     }
 
     fn export_label(&self) -> &'static str {
-        "Export vertices…"
+        match self.explorer.place.view {
+            View::Vertices => "Export vertices…",
+            View::Edges => "Export edges…",
+            View::Cores => "Export this core…",
+            View::Trusses => "Export this truss…",
+        }
     }
 
     fn export(&self) -> Option<Export> {
         let counted = self.counted.current()?.clone();
-        Some(Export::new("vertices.csv", move |_, out, job| {
-            counted.vertices.write_csv(&counted.edges, None, out, job)
-        }))
+        Some(match self.explorer.place.view {
+            View::Vertices => Export::new("vertices.csv", move |_, out, job| {
+                counted.vertices.write_csv(&counted.edges, None, out, job)
+            }),
+            View::Edges => self.explorer.decomposed()?.edges_export(),
+            View::Cores | View::Trusses => {
+                self.explorer.dense_part()?.export(None, SavedAs::Graphml)
+            }
+        })
+    }
+
+    fn menu(&mut self, ui: &mut Ui, env: &mut Env) {
+        let decomposed = self.counted.current().and(self.explorer.decomposed());
+        let mut entry = |label, export: fn(Shared<Decomposed>) -> Export| {
+            let button = ui.add_enabled(decomposed.is_some(), egui::Button::new(label));
+            if button.on_disabled_hover_text("Open the Edges view first").clicked() {
+                env.actions.extend(decomposed.clone().map(export).map(Action::Save));
+            }
+        };
+        entry("Export vertices with cores…", Shared::vertices_export);
+        entry("Export all triangles…", Shared::triangles_export);
     }
 
     fn digest(&self) -> Option<Digest> {
@@ -239,6 +219,9 @@ impl Tab for TrianglesTab {
     }
 
     fn on_command(&mut self, _: Command) {
-        self.must_focus = true;
+        if self.explorer.place.view != View::Edges {
+            self.explorer.place.view = View::Vertices;
+        }
+        self.explorer.must_focus = true;
     }
 }

@@ -1,0 +1,294 @@
+//! The four views of a counted graph: a list at the left, and its chosen row drawn at the right.
+
+use egui::{Rect, RichText, Ui};
+use serde::{Deserialize, Serialize};
+
+use super::counted::Counted;
+use super::decomposed::{Decomposed, DensePart, decompose};
+use super::drawing::{Context, Drawing, Wish};
+use super::measures::{Measure, Measured};
+use super::scene::{Corners, Scene, Subject};
+use super::tables::{EdgeRows, ListKey, VertexRows};
+use super::{dense, distributions};
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::tab::{Action, Env};
+use crate::ui::task::{Activity, Shared, Task};
+use crate::ui::theme::palette;
+use crate::ui::widgets::{self, Field, Side, SidePane, Sort, Table, card, segmented};
+use crate::workloads::triangles::Cohesion;
+
+const LISTS: SidePane = SidePane { title: "Vertices", side: Side::Left };
+const CHARTS: SidePane = SidePane { title: "Charts by degree", side: Side::Top };
+const TRIANGLES: SidePane = SidePane { title: "Its triangles", side: Side::Right };
+/// A graph with more edges is decomposed only for a view that needs it.
+const DECOMPOSED_UNASKED: u64 = 250_000;
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum View {
+    #[default]
+    Vertices,
+    Edges,
+    Cores,
+    Trusses,
+}
+
+/// Where the user is in a graph.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Place {
+    pub view: View,
+    pub sought: String,
+    /// `None` is the greatest that leaves an edge.
+    pub core: Option<u32>,
+    pub truss: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Explorer {
+    pub place: Place,
+    pub must_focus: bool,
+    pub vertices: Table<Shared<VertexRows>>,
+    /// Earlier places, each with the cursors of the vertices and of the edges.
+    trail: Vec<(Place, [Option<u64>; 2])>,
+    counted: Option<Shared<Counted>>,
+    decomposed: Task<Shared<Counted>, Decomposed>,
+    vertex_rows: Task<ListKey<Measured>, VertexRows>,
+    edge_rows: Task<ListKey<Shared<Decomposed>>, EdgeRows>,
+    scene: Task<Subject, Scene>,
+    edges: Table<Shared<EdgeRows>>,
+    pieces: Table<DensePart>,
+    corners: Table<Shared<Scene>>,
+    drawing: Drawing,
+}
+
+impl Explorer {
+    pub fn new(place: Place, vertex_sort: Sort) -> Self {
+        let mut explorer = Self { place, ..Self::default() };
+        explorer.vertices.sort = Some(vertex_sort);
+        explorer
+    }
+
+    pub fn tasks(&mut self) -> Vec<&mut dyn Activity> {
+        vec![
+            &mut self.vertex_rows,
+            &mut self.decomposed,
+            &mut self.edge_rows,
+            &mut self.scene,
+            self.pieces.task(),
+            self.corners.task(),
+        ]
+    }
+
+    pub fn decomposed(&self) -> Option<Shared<Decomposed>> {
+        self.decomposed.current().cloned()
+    }
+
+    pub fn dense_part(&self) -> Option<DensePart> {
+        let (cohesion, wanted) = match self.place.view {
+            View::Cores => (Cohesion::Core, self.place.core),
+            View::Trusses => (Cohesion::Truss, self.place.truss),
+            View::Vertices | View::Edges => return None,
+        };
+        let decomposed = self.decomposed()?;
+        let greatest = decomposed.layers(cohesion).last()?.k;
+        let k = wanted.unwrap_or(greatest).clamp(dense::least_k(cohesion), greatest);
+        Some(DensePart { decomposed, cohesion, k })
+    }
+
+    /// Nothing of another graph may stay, since its vertices have other numbers.
+    fn start_over(&mut self, counted: &Shared<Counted>) {
+        let old = std::mem::take(self);
+        (self.place, self.must_focus, self.drawing) = (old.place, old.must_focus, old.drawing);
+        (self.vertices.sort, self.edges.sort) = (old.vertices.sort, old.edges.sort);
+        (self.vertices.rows, self.counted) = (old.vertices.rows, Some(counted.clone()));
+    }
+
+    pub fn update(&mut self, counted: &Shared<Counted>, worker: &Worker) {
+        if self.counted.as_ref() != Some(counted) {
+            self.start_over(counted);
+        }
+        if counted.totals.edges == 0 {
+            return;
+        }
+        if self.place.view != View::Vertices || counted.totals.edges <= DECOMPOSED_UNASKED {
+            self.decomposed.want(worker, Lane::Gpu, counted.clone(), decompose);
+        } else if self.decomposed.progress().is_some() {
+            self.decomposed.clear();
+        }
+        let subject = match self.place.view {
+            View::Vertices => self.update_vertices(counted, worker),
+            View::Edges => self.update_edges(worker),
+            View::Cores | View::Trusses => self.update_pieces(worker),
+        };
+        match subject {
+            Some(subject) => {
+                if self.scene.want(worker, Lane::Gpu, subject, Scene::of).is_none() {
+                    self.corners.rows = Default::default();
+                }
+            }
+            None => self.scene.clear(),
+        }
+        self.corners.update(self.scene.value().cloned(), worker);
+    }
+
+    fn list_key<T>(&self, listed: T, sort: Sort) -> ListKey<T> {
+        (listed, sort, self.place.sought.trim().to_owned())
+    }
+
+    fn update_vertices(&mut self, counted: &Shared<Counted>, worker: &Worker) -> Option<Subject> {
+        let measured = Measured { counted: counted.clone(), decomposed: self.decomposed() };
+        let key = self.list_key(measured, self.vertices.sort?);
+        if let rows @ Some(_) = self.vertex_rows.want(worker, Lane::Gpu, key, VertexRows::list) {
+            self.vertices.update(rows, worker);
+        }
+        self.vertices.rows.cursor.get_or_insert(0);
+        let (listed, row) = self.vertices.chosen()?;
+        Some(Subject::Vertex(counted.clone(), listed.rows[row]))
+    }
+
+    fn update_edges(&mut self, worker: &Worker) -> Option<Subject> {
+        let sort = *self.edges.sort.get_or_insert(EdgeRows::FIRST_SORT);
+        let key = self.list_key(self.decomposed()?, sort);
+        if let rows @ Some(_) = self.edge_rows.want(worker, Lane::Gpu, key, EdgeRows::list) {
+            self.edges.update(rows, worker);
+        }
+        self.edges.rows.cursor.get_or_insert(0);
+        let (listed, row) = self.edges.chosen()?;
+        Some(Subject::Edge(listed.decomposed.clone(), listed.rows[row]))
+    }
+
+    fn update_pieces(&mut self, worker: &Worker) -> Option<Subject> {
+        self.pieces.update(self.dense_part(), worker);
+        if self.pieces.chosen().is_none() {
+            self.pieces.rows.go_to(0);
+        }
+        dense::chosen_piece(&self.pieces).map(|(part, piece)| Subject::Piece(part, piece))
+    }
+
+    pub fn show(&mut self, ui: &mut Ui, env: &mut Env) {
+        let Some(counted) = self.counted.clone() else { return };
+        let area = ui.available_rect_before_wrap();
+        let (lists, mut rest) = LISTS.cut(ui, area, (area.width() * 0.4).clamp(360.0, 640.0));
+        lists.into_iter().for_each(|rect| card(ui, rect, "lists", |ui| self.lists(ui, env)));
+        if self.place.view == View::Vertices {
+            let charts;
+            (charts, rest) = CHARTS.cut(ui, rest, rest.height() * 0.27);
+            charts.into_iter().for_each(|it| distributions::show(ui, it, &counted.degree_classes));
+        }
+        match self.close_up(ui, rest, &Measured { counted, decomposed: self.decomposed() }) {
+            Some(Wish::GoTo(vertex)) => self.go_to(vertex),
+            Some(Wish::GoBack) => self.go_back(),
+            Some(Wish::Save(export)) => env.actions.push(Action::Save(export)),
+            None => {}
+        }
+    }
+
+    fn lists(&mut self, ui: &mut Ui, env: &mut Env) {
+        let views = [
+            (View::Vertices, "Vertices"),
+            (View::Edges, "Edges"),
+            (View::Cores, "Cores"),
+            (View::Trusses, "Trusses"),
+        ];
+        ui.horizontal(|ui| {
+            segmented(ui, &mut self.place.view, &views);
+            if matches!(self.place.view, View::Vertices | View::Edges) {
+                self.search_field(ui);
+            } else {
+                widgets::faint(ui, "Found on the CPU");
+            }
+        });
+        match self.place.view {
+            View::Vertices => {
+                let listed = self.vertex_rows.value().zip(self.vertices.sort);
+                let measure =
+                    listed.and_then(|(it, sort)| VertexRows::measure_in(&it.measured, sort.column));
+                let is_peeled = matches!(measure, Some(Measure::Core | Measure::Truss));
+                explain(ui, measure.unwrap_or_default().meaning(), is_peeled);
+                self.vertices.show(ui, "Vertices");
+            }
+            _ if self.decomposed().is_none() => {
+                widgets::faint(ui, "This needs the cores and trusses, which are not found yet.");
+            }
+            View::Edges => {
+                let column = self.edges.sort.unwrap_or(EdgeRows::FIRST_SORT).column;
+                explain(ui, EdgeRows::meaning_of(column), true);
+                self.edges.show(ui, "Edge list");
+            }
+            View::Cores | View::Trusses => self.dense_pane(ui, env),
+        }
+    }
+
+    fn search_field(&mut self, ui: &mut Ui) {
+        let field = Field::new("Find a vertex", &mut self.place.sought, "Find a vertex");
+        if field.on_card().focus_if(std::mem::take(&mut self.must_focus)).show(ui).changed() {
+            self.vertices.rows.go_to(0);
+            self.edges.rows.go_to(0);
+        }
+    }
+
+    fn dense_pane(&mut self, ui: &mut Ui, env: &mut Env) {
+        let Some(part) = self.dense_part() else { return };
+        if let k @ Some(_) = dense::slider(ui, &part).or(dense::chart_by_k(ui, &part)) {
+            match part.cohesion {
+                Cohesion::Core => self.place.core = k,
+                Cohesion::Truss => self.place.truss = k,
+            }
+            self.pieces.rows.go_to(0);
+        }
+        let export = dense::summary(ui, &part, dense::chosen_piece(&self.pieces));
+        env.actions.extend(export.map(Action::Save));
+        explain(ui, "Density: the share of a piece's pairs of vertices that are joined.", false);
+        self.pieces.show(ui, "Pieces");
+    }
+
+    fn close_up(&mut self, ui: &mut Ui, mut area: Rect, measured: &Measured) -> Option<Wish> {
+        let Some(scene) = self.scene.value().cloned() else {
+            card(ui, area, "no scene", |ui| {
+                _ = widgets::faint(ui, "The chosen row is drawn here.")
+            });
+            return None;
+        };
+        let mut wish = None;
+        if !matches!(scene.corners, Corners::Unlisted) {
+            let list;
+            (list, area) = TRIANGLES.cut(ui, area, area.width() * 0.3);
+            let entries = |ui: &mut Ui, shown: &Shared<Scene>, [row, column]: [usize; 2]| {
+                if ui.button("Go to this vertex").clicked() {
+                    let corners = shown.corners_in(row);
+                    wish = corners.get(column).or(corners.first()).copied().map(Wish::GoTo);
+                }
+            };
+            if let Some(rect) = list {
+                card(ui, rect, "triangles", |ui| {
+                    self.corners.show_with_menu(ui, "Triangle list", entries)
+                });
+            }
+        }
+        let chosen = self.corners.chosen().map_or(&[][..], |(shown, row)| shown.corners_in(row));
+        let context = Context { measured, chosen, can_go_back: !self.trail.is_empty() };
+        self.drawing.show(ui, area, &scene, &context).or(wish)
+    }
+
+    fn go_to(&mut self, vertex: u32) {
+        let Some(counted) = &self.counted else { return };
+        self.trail.push((self.place.clone(), [self.vertices.rows.cursor, self.edges.rows.cursor]));
+        (self.place.view, self.place.sought) = (View::Vertices, counted.name(vertex));
+        self.vertices.rows.go_to(0);
+        self.edges.rows.go_to(0);
+    }
+
+    fn go_back(&mut self) {
+        let Some((place, [vertex, edge])) = self.trail.pop() else { return };
+        self.place = place;
+        self.vertices.rows.go_to(vertex.unwrap_or(0));
+        self.edges.rows.go_to(edge.unwrap_or(0));
+    }
+}
+
+/// The status bar names the device that counted, which may not have found this measure.
+fn explain(ui: &mut Ui, meaning: &str, names_cpu: bool) {
+    let meaning = [meaning, if names_cpu { " Found on the CPU." } else { "" }].concat();
+    ui.add(
+        egui::Label::new(RichText::new(meaning).small().color(palette(ui).text_faint)).truncate(),
+    );
+}

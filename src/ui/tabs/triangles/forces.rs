@@ -1,0 +1,109 @@
+//! A force-directed layout: vertices repel each other, edges pull, and all drift to the middle.
+
+use egui::{Pos2, Rect, Vec2};
+use rayon::prelude::*;
+
+use crate::error::Result;
+use crate::job::{Job, Stage};
+
+const STEPS: usize = 150;
+/// A group acts as one body on a vertex that is this many times its width away.
+const FAR: f32 = 1.0;
+/// Keeps parts that no edge joins in view.
+const GRAVITY: f32 = 0.25;
+const GOLDEN_ANGLE: f32 = 2.399_963;
+
+/// A group of vertices in a tree of halves (Barnes and Hut). Its own groups follow it in the list.
+struct Group {
+    centre: Pos2,
+    mass: f32,
+    far_squared: f32,
+    /// The place of the first group that is not within it.
+    after: usize,
+}
+
+fn add_groups(points: &mut [Pos2], groups: &mut Vec<Group>) {
+    let (size, place) = (Rect::from_points(points).size(), groups.len());
+    let mass = points.len() as f32;
+    let centre = points.iter().fold(Pos2::ZERO, |sum, point| sum + point.to_vec2()) / mass;
+    groups.push(Group { centre, mass, far_squared: (FAR * size.max_elem()).powi(2), after: 0 });
+    if points.len() > 1 {
+        let (axis, half) = (usize::from(size.y > size.x), points.len() / 2);
+        points.select_nth_unstable_by(half, |a, b| a[axis].total_cmp(&b[axis]));
+        let (first, second) = points.split_at_mut(half);
+        add_groups(first, groups);
+        add_groups(second, groups);
+    }
+    groups[place].after = groups.len();
+}
+
+fn repulsion(point: Pos2, groups: &[Group]) -> Vec2 {
+    let (mut force, mut place) = (Vec2::ZERO, 0);
+    while let Some(group) = groups.get(place) {
+        let away = point - group.centre;
+        let squared = away.length_sq();
+        if squared >= group.far_squared {
+            force += away * (group.mass / (squared + 0.01));
+            place = group.after;
+        } else {
+            place += 1;
+        }
+    }
+    force
+}
+
+fn spiral(len: usize) -> Vec<Pos2> {
+    let point = |place: f32| Pos2::ZERO + place.sqrt() * Vec2::angled(place * GOLDEN_ANGLE);
+    (0..len).map(|place| point(place as f32)).collect()
+}
+
+/// The same graph always settles the same way.
+pub fn settle(vertices: usize, edges: &[[usize; 2]], job: &Job) -> Result<Vec<Pos2>> {
+    let _phase = job.phase(Stage::Compute, "drawing");
+    job.expect(STEPS);
+    let mut degrees = vec![0.0f32; vertices];
+    edges.as_flattened().iter().for_each(|&end| degrees[end] += 1.0);
+    // The edges of a dense group share their pull, or it would shrink to a dot.
+    let strengths =
+        Vec::from_iter(edges.iter().map(|&[a, b]| 1.0 / (degrees[a] * degrees[b]).sqrt()));
+    let mut points = spiral(vertices);
+    for step in 0..STEPS {
+        job.advance(1)?;
+        let mut groups = Vec::with_capacity(2 * vertices);
+        add_groups(&mut points.clone(), &mut groups);
+        let unjoined = |&point: &Pos2| repulsion(point, &groups) - GRAVITY * point.to_vec2();
+        let mut forces: Vec<Vec2> = points.par_iter().with_min_len(64).map(unjoined).collect();
+        for (&[a, b], strength) in edges.iter().zip(&strengths) {
+            let along = points[b] - points[a];
+            let pull = along * (along.length() * strength);
+            forces[a] += pull;
+            forces[b] -= pull;
+        }
+        let heat = 1.0 - step as f32 / STEPS as f32;
+        let longest_move = 0.3 * (vertices as f32).sqrt() * heat.powi(3) + 0.01;
+        for (point, force) in points.iter_mut().zip(forces) {
+            *point += force.normalized() * (0.3 * force.length()).min(longest_move);
+        }
+    }
+    Ok(points)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_cliques_on_a_bridge_settle_apart_and_no_vertices_meet() {
+        let pairs = Vec::from_iter((0..20).flat_map(|a| (0..a).map(move |b| [a, b])));
+        let cliques = pairs.iter().copied().filter(|[a, b]| a % 2 == b % 2);
+        let points = settle(20, &Vec::from_iter(cliques.chain([[0, 1]])), &Job::default()).unwrap();
+        let mean_distance = |is_within: bool| {
+            let chosen =
+                Vec::from_iter(pairs.iter().filter(|[a, b]| (a % 2 == b % 2) == is_within));
+            chosen.iter().map(|&&[a, b]| points[a].distance(points[b])).sum::<f32>()
+                / chosen.len() as f32
+        };
+        assert!(mean_distance(false) > 2.0 * mean_distance(true));
+        assert!(pairs.iter().all(|&[a, b]| points[a].distance(points[b]) > 0.3));
+    }
+}

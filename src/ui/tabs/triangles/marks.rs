@@ -1,0 +1,81 @@
+//! A drawing as lines, dots and names, which go to the screen or into an SVG file alike.
+
+use std::io;
+
+use egui::{Align2, Color32, Painter, Pos2, Rect, Stroke};
+
+use crate::output::Out;
+use crate::ui::theme;
+
+pub struct Dot {
+    pub centre: Pos2,
+    pub radius: f32,
+    pub color: Color32,
+}
+
+pub struct Marks {
+    pub area: Rect,
+    pub background: Color32,
+    pub ink: Color32,
+    pub lines: Vec<([Pos2; 2], Stroke)>,
+    pub dots: Vec<Dot>,
+    pub names: Vec<(Rect, String)>,
+}
+
+impl Marks {
+    /// Names stand on a veil, so that they can be read over edges.
+    fn veil(&self) -> Color32 {
+        self.background.gamma_multiply(0.7)
+    }
+
+    pub fn paint(&self, painter: &Painter) {
+        painter.extend(
+            self.lines.iter().map(|&(ends, stroke)| egui::Shape::line_segment(ends, stroke)),
+        );
+        for dot in &self.dots {
+            painter.circle(dot.centre, dot.radius, dot.color, (1.0, self.background));
+        }
+        for (rect, name) in &self.names {
+            painter.rect_filled(*rect, 2, self.veil());
+            painter.text(rect.center(), Align2::CENTER_CENTER, name, theme::small(), self.ink);
+        }
+    }
+
+    pub fn write_svg(&self, out: Out) -> io::Result<()> {
+        let paint = |kind: &str, color: Color32| {
+            let [r, g, b, a] = color.to_srgba_unmultiplied();
+            let opacity = f32::from(a) / 255.0;
+            format!(r##"{kind}="#{r:02x}{g:02x}{b:02x}" {kind}-opacity="{opacity:.2}""##)
+        };
+        let filled = |rect: Rect, color| {
+            let (Pos2 { x, y }, width, height) = (rect.min, rect.width(), rect.height());
+            let fill = paint("fill", color);
+            format!(
+                r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" {fill}/>"#
+            )
+        };
+        let (Pos2 { x, y }, width, height) = (self.area.min, self.area.width(), self.area.height());
+        let font = format!(r#"font-family="sans-serif" font-size="{}""#, theme::small().size);
+        write!(out, r#"<svg xmlns="http://www.w3.org/2000/svg" {font} text-anchor="middle" "#)?;
+        writeln!(out, r#"width="{width}" height="{height}" viewBox="{x} {y} {width} {height}">"#)?;
+        writeln!(out, "{}", filled(self.area, self.background))?;
+        for ([a, b], Stroke { width, color }) in &self.lines {
+            let path = format!("M{:.1} {:.1}L{:.1} {:.1}", a.x, a.y, b.x, b.y);
+            writeln!(
+                out,
+                r#"<path d="{path}" stroke-width="{width}" {}/>"#,
+                paint("stroke", *color)
+            )?;
+        }
+        for Dot { centre: Pos2 { x, y }, radius, color } in &self.dots {
+            let fill = paint("fill", *color);
+            writeln!(out, r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius:.1}" {fill}/>"#)?;
+        }
+        for (rect, name) in &self.names {
+            let (Pos2 { x, y }, name) = (rect.center(), quick_xml::escape::escape(name));
+            let (veil, fill) = (filled(*rect, self.veil()), paint("fill", self.ink));
+            writeln!(out, r#"{veil}<text x="{x:.1}" y="{y:.1}" dy="0.35em" {fill}>{name}</text>"#)?;
+        }
+        writeln!(out, "</svg>")
+    }
+}
