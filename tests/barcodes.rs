@@ -100,6 +100,10 @@ fn each_read_gets_a_verdict() {
     assert!(run("--positions ..4 --with-codes").text().contains("\n2,corrected,1,1,AAAC,AAAA\n"));
     run("--within 1").assert_fails_with("line 6");
     run("--within 1").assert_fails_with("--positions");
+    folder.write("even", "AAAATT\n");
+    folder
+        .run(&["hamming", "even", "--against", "known"])
+        .assert_fails_with("try --positions 0..4");
     run("--positions 1..5").assert_fails_with("line 18: the sequence has only 4 letters");
 }
 

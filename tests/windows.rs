@@ -187,3 +187,13 @@ fn photos_are_hashed_once_each_and_move_away_and_back() {
     assert!(fs::read(all.join("small.jpg")).unwrap() == pictures::photo(1, 200));
     assert_eq!(fs::read(away.join("small.jpg")).unwrap(), b"taken");
 }
+
+#[test]
+fn a_rotated_log_is_told_from_its_successor() {
+    let folder = folder();
+    let path = folder.path().join(LOG);
+    let source = Source::open(&path, &Job::default()).unwrap();
+    fs::rename(&path, path.with_extension("1")).unwrap();
+    fs::copy(path.with_extension("1"), &path).unwrap();
+    assert_eq!(source.origin().unwrap().change(), Some(Change::Replaced));
+}

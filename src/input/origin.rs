@@ -25,7 +25,8 @@ impl Stamp {
         self.modified
     }
 
-    pub(super) fn of(metadata: &Metadata) -> Self {
+    /// Windows tells which file it is only by its path, not in its metadata.
+    pub(super) fn of(_path: &Path, metadata: &Metadata) -> Self {
         #[cfg(unix)]
         let (file_id, touched, attributes) = {
             use std::os::unix::fs::MetadataExt;
@@ -35,8 +36,11 @@ impl Stamp {
             ((metadata.dev(), metadata.ino()), touched, [mode, user, group, metadata.nlink()])
         };
         #[cfg(windows)]
-        let (file_id, touched, attributes) =
-            ((0, std::os::windows::fs::MetadataExt::creation_time(metadata)), (0, 0), [0; 4]);
+        let (file_id, touched, attributes) = {
+            // The time of creation will not do: a rotated log's successor inherits it.
+            let id = file_id::get_file_id(_path).ok();
+            ((0, BuildHasherDefault::<DefaultHasher>::new().hash_one(id)), (0, 0), [0; 4])
+        };
         let (len, modified) = (metadata.len() as usize, metadata.modified().ok());
         Self { file_id, len, modified, touched, attributes }
     }
@@ -78,7 +82,7 @@ pub struct Origin {
 
 impl Origin {
     pub(super) fn new(path: &Path, file: &File) -> io::Result<Self> {
-        let stamp = Stamp::of(&file.metadata()?);
+        let stamp = Stamp::of(path, &file.metadata()?);
         // Files of the kernel's making are shorter than they claim to be.
         let ends = digest_ends(file, stamp.len).unwrap_or_default();
         Ok(Self { path: std::path::absolute(path)?, stamp, ends })
@@ -103,7 +107,7 @@ impl Origin {
 
     /// How the file that is now at the path differs from this version.
     pub fn change(&self) -> Option<Change> {
-        match fs::metadata(&self.path).map(|metadata| Stamp::of(&metadata)) {
+        match fs::metadata(&self.path).map(|metadata| Stamp::of(&self.path, &metadata)) {
             Err(_) => Some(Change::Deleted),
             Ok(stamp) if stamp == self.stamp => None,
             Ok(stamp) if stamp.file_id != self.stamp.file_id => Some(Change::Replaced),
@@ -112,11 +116,12 @@ impl Origin {
     }
 
     pub(super) fn change_in(&self, file: &File) -> Option<Change> {
-        let Ok(stamp) = file.metadata().map(|metadata| Stamp::of(&metadata)) else {
+        let Ok(stamp) = file.metadata().map(|metadata| Stamp::of(&self.path, &metadata)) else {
             return Some(Change::Deleted);
         };
         let same_ends = || digest_ends(file, self.stamp.len).is_ok_and(|ends| ends == self.ends);
-        let is_at_path = || fs::metadata(&self.path).is_ok_and(|found| Stamp::of(&found) == stamp);
+        let is_at_path =
+            || fs::metadata(&self.path).is_ok_and(|found| Stamp::of(&self.path, &found) == stamp);
         if (stamp.len, stamp.modified) == (self.stamp.len, self.stamp.modified) {
             // A touch that neither new attributes nor a move explain was a write.
             let is_written = stamp.touched != self.stamp.touched

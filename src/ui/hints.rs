@@ -38,14 +38,11 @@ pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
         Setting::Header => "First row is data".to_owned(),
         Setting::Ends => format!("Use columns {}", value.replace(',', " and ")),
         Setting::Column => format!("Use column {value}"),
+        Setting::Positions => format!("Use positions {value}"),
         Setting::Codes => {
             format!("Read as {}", notation_name(Notation::from_str(value, true).ok()?))
         }
-        Setting::Label
-        | Setting::Counts
-        | Setting::Positions
-        | Setting::Bits
-        | Setting::Encoding => return None,
+        Setting::Label | Setting::Counts | Setting::Bits | Setting::Encoding => return None,
     })
 }
 

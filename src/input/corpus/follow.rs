@@ -199,7 +199,7 @@ impl Follower {
         }
         job.check()?;
         let with_stamp = |path: PathBuf| {
-            let stamp = Stamp::of(&fs::metadata(&path).ok().filter(fs::Metadata::is_file)?);
+            let stamp = Stamp::of(&path, &fs::metadata(&path).ok().filter(fs::Metadata::is_file)?);
             (self.visited.get(&path) != Some(&stamp)).then_some((path, stamp))
         };
         let mut changed = Vec::from_iter(paths.into_iter().filter_map(with_stamp));

@@ -114,7 +114,7 @@ impl ReadAs {
     }
 
     /// A button for each reading that the hint names.
-    fn offers(&self, ui: &mut Ui, options: &mut ReadOptions) {
+    fn offers(&mut self, ui: &mut Ui, options: &mut ReadOptions) {
         let Some(Hint { setting, values }) = &self.hint else { return };
         let colors = palette(ui);
         for (index, value) in values.iter().enumerate().filter(|_| values.len() <= OFFERED) {
@@ -126,6 +126,7 @@ impl ReadAs {
             };
             if ui.add(button.truncate()).clicked() {
                 options.set(*setting, value);
+                self.grid.positions = None;
             }
         }
     }

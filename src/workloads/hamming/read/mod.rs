@@ -46,6 +46,19 @@ pub fn read_to_match(
             alike.ok().filter(is_comparable).map_or(on_its_own, Ok)?
         }
     };
+    let (own, other) = (first.width(), read.0.width());
+    let are_letters = [first, &read.0].iter().all(|codes| codes.notation() == Notation::Letters);
+    // A read holds more than its barcode.
+    if are_letters && own > other && !read.0.is_empty() {
+        let cause = format!(
+            "{} has codes of {own} letters, but {} has codes of {other}",
+            first.name, read.0.name
+        );
+        return Err(Error::Unclear {
+            cause,
+            hint: Setting::Positions.one_of([format!("0..{other}")]),
+        });
+    }
     Ok(keep(read, job))
 }
 
