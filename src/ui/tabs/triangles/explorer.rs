@@ -109,7 +109,9 @@ impl Explorer {
         if counted.totals.edges == 0 {
             return;
         }
-        if self.place.view != View::Vertices || counted.totals.edges <= DECOMPOSED_UNASKED {
+        // A document's jobs take turns, so work that nobody asked for goes after the first drawing.
+        let is_due = counted.totals.edges <= DECOMPOSED_UNASKED && self.scene.value().is_some();
+        if self.place.view != View::Vertices || is_due {
             self.decomposed.want(worker, Lane::Gpu, counted.clone(), decompose);
         } else if self.decomposed.progress().is_some() {
             self.decomposed.clear();
