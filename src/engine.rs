@@ -190,6 +190,14 @@ impl Engine {
         on_cpu()
     }
 
+    /// Marks `job` as the CPU's, since no kernel does `work`.
+    pub fn stay_on_cpu(&self, work: &str, job: &Job) {
+        if self.device() == Device::Gpu {
+            job.note(format!("ran on the CPU, since there is no kernel for {work}"));
+        }
+        job.set_gpu(None);
+    }
+
     fn is_worth_starting_gpu(&self, estimate: Estimate) -> bool {
         let threads = self.threads() as f64;
         let on_cpu = estimate.core_seconds / threads * self.machine.options.repeats.max(1) as f64;

@@ -53,3 +53,24 @@ pub fn quoted(text: &[u8]) -> String {
     let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
     format!("\"{}{}\"", start.escape_debug(), if text.len() > SHOWN { "…" } else { "" })
 }
+
+/// An offset as people type it: `8,192`, `0x2000` or `8K`.
+pub fn parse_offset(text: &str) -> Option<usize> {
+    let text = text.replace([',', ' ', '_'], "").to_ascii_lowercase();
+    match text.strip_prefix("0x") {
+        Some(hex) => usize::from_str_radix(hex, 16).ok(),
+        None => parse_size::Config::new().with_binary().parse_size(text).ok().map(|it| it as usize),
+    }
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// Bytes as people type them: `dead`, `DE AD`, `de:ad` or `0xde, 0xad`.
+pub fn parse_hex(text: &str) -> Option<Vec<u8>> {
+    let digit = |digit: u8| char::from(digit).to_digit(16);
+    let byte = |pair: &[u8]| Some((digit(pair[0])? * 16 + digit(*pair.get(1)?)?) as u8);
+    let words = text.split([' ', ':', ',']).map(|word| word.strip_prefix("0x").unwrap_or(word));
+    words.flat_map(|word| word.as_bytes().chunks(2)).map(byte).collect()
+}

@@ -9,6 +9,7 @@ mod code_files;
 mod code_formats;
 mod containers;
 mod corpus;
+mod cracking;
 mod damaged_files;
 mod dense_parts;
 #[cfg(target_os = "linux")]
@@ -34,6 +35,7 @@ mod nearest;
 #[cfg(target_os = "linux")]
 mod photo_moves;
 mod photos;
+mod regions;
 #[cfg(unix)]
 mod saving;
 mod search;
@@ -43,6 +45,7 @@ mod stored_settings;
 mod triangles;
 mod viewer;
 mod window;
+mod window_bytes;
 mod window_faults;
 mod window_graphs;
 mod window_layers;

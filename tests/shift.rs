@@ -1,12 +1,12 @@
 //! Shifting and cracking.
 
-use warpdesk::unstable::shift::{self, Alphabet, Cipher, Cracked, Shifted};
+use warpdesk::unstable::shift::{self, Alphabet, Cipher, Cracked, Doubt, Keyword, Shifted};
 use warpdesk::unstable::{Result, Source, histogram};
 
-use crate::support::{Rig, seeds};
+use crate::support::{Folder, Rig, run_with_input, seeds};
 
 pub fn cipher(alphabet: Alphabet, key: i128) -> Cipher {
-    Cipher { alphabet, digits: false, max: shift::DEFAULT_MAX, key }
+    Cipher::new(alphabet, key)
 }
 
 fn apply(rig: &Rig, input: &[u8], cipher: &Cipher) -> (Vec<u8>, Shifted) {
@@ -43,7 +43,7 @@ on_both_devices! {
             let random = &mut fastrand::Rng::with_seed(seed);
             let alphabet = random.choice([Alphabet::Letters, Alphabet::Printable, Alphabet::Bytes, Alphabet::U32]).unwrap();
             let max = random.choice([0, 1, 45_647, u32::MAX - 1, u32::MAX]).unwrap();
-            let cipher = Cipher { alphabet, digits: random.bool(), max, key: random.i128(..) >> random.u32(..128) };
+            let cipher = Cipher { alphabet, digits: random.bool(), max, key: random.i128(..) >> random.u32(..128), keyword: None };
             let len = (seed % 70 + if seed % 40 == 39 { random.u64(..300_000) } else { 0 }) as usize;
             let input: Vec<u8> = (0..len * if alphabet == Alphabet::U32 { 4 } else { 1 }).map(|_| random.u8(..)).collect();
             let (output, shifted) = apply(rig, &input, &cipher);
@@ -52,6 +52,12 @@ on_both_devices! {
             assert_eq!(shifted.symbols as usize, if alphabet == Alphabet::U32 { len } else { moved }, "seed {seed}");
             assert_eq!(apply(rig, &output, &cipher.reversed()).0 == input, shifted.above_max == 0, "seed {seed}");
         }
+    }
+
+    fn xor_is_its_own_inverse(rig) {
+        let (output, shifted) = apply(rig, b"Wiki", &cipher(Alphabet::Xor, 0xF3));
+        assert_eq!((&output[..], shifted.symbols), (&b"\xA4\x9A\x98\x9A"[..], 4));
+        assert_eq!(apply(rig, &output, &cipher(Alphabet::Xor, 0xF3).reversed()).0, b"Wiki");
     }
 
     fn bytes_beyond_gpu_memory_are_shifted(rig) {
@@ -69,9 +75,62 @@ on_both_devices! {
             assert!(crack(rig, &noise, &cipher(alphabet, key), "").unwrap().doubt.is_some());
         }
         let letters = cipher(Alphabet::Letters, 3);
-        assert_eq!(crack(rig, b"Jazz quiz", &letters, "").unwrap().doubt, Some("the text is too short"));
+        assert_eq!(crack(rig, b"Jazz quiz", &letters, "").unwrap().doubt, Some(Doubt::TooShort));
         let narrowed = crack(rig, b"Jazz quiz", &letters, "jazz").unwrap();
         assert_eq!((narrowed.candidates.len(), narrowed.candidates[0].key, narrowed.doubt), (1, 3, None));
         assert_eq!(crack(rig, b"Jazz quiz", &letters, "piano").unwrap_err().to_string(), "no key reveals \"piano\"");
     }
+}
+
+#[test]
+fn published_vectors_hold() {
+    let shifted = |options: &str, input: &str| {
+        let arguments = Vec::from_iter(["shift", "--verify"].into_iter().chain(options.split(' ')));
+        run_with_input(&arguments, input).stdout
+    };
+    assert_eq!(shifted("--keyword LEMON", "Attack at dawn!"), b"Lxfopv ef rnhr!");
+    assert_eq!(shifted("--keyword lemon -d", "LXFOPVEFRNHR"), b"ATTACKATDAWN");
+    // The fifth of the Cryptopals challenges.
+    assert_eq!(shifted("--xor --keyword ICE", "Burning"), b"\x0B\x36\x37\x27\x2A\x2B\x2E");
+    assert_eq!(shifted("--xor --keyword-hex 2000 --range 1..0x4", "abcde"), b"BcD");
+    assert_eq!(shifted("--xor --key 0x20", "abc"), b"ABC");
+}
+
+#[test]
+fn keywords_keep_their_place_across_pieces_and_round_trip() {
+    let rig = Rig::new(warpdesk::unstable::Device::Cpu, None);
+    for seed in seeds(40) {
+        let random = &mut fastrand::Rng::with_seed(seed);
+        let alphabet = [Alphabet::Letters, Alphabet::Printable, Alphabet::Bytes, Alphabet::Xor]
+            [seed as usize % 4];
+        let word = Vec::from_iter((0..random.usize(1..=256)).map(|_| match alphabet {
+            Alphabet::Letters => random.alphabetic() as u8,
+            _ => random.u8(..),
+        }));
+        let cipher =
+            Cipher { keyword: Some(Keyword::new(&word, alphabet).unwrap()), ..cipher(alphabet, 0) };
+        let len = if seed < 4 { 1_100_000 } else { random.usize(..2000) };
+        let input = Vec::from_iter((0..len).map(|_| random.u8(..)));
+        let output = apply(&rig, &input, &cipher).0;
+        assert!(output == cipher.apply_plainly(&input), "seed {seed}");
+        assert!(cipher.reversed().apply_plainly(&output) == input, "seed {seed}");
+    }
+}
+
+#[test]
+fn bad_keys_are_refused_and_a_range_never_replaces_its_file() {
+    let folder = Folder::new();
+    folder.write("file", "abcdef");
+    for (arguments, cause) in [
+        ("shift --keyword a1 file", "only A-Z"),
+        ("shift --xor --keyword-hex abc file", "pairs of hex digits"),
+        ("shift --xor --key 256 file", "one byte"),
+        ("shift --xor --alphabet letters --key 1 file", "only the alphabet bytes"),
+        ("shift --key 1 --range 7.. file", "starts after"),
+        ("shift --key 1 --range 1..2 -o file file", "whole file"),
+        ("histogram --format raw --range 1..2 -o file file", "whole file"),
+    ] {
+        folder.run(&Vec::from_iter(arguments.split(' '))).assert_fails_with(cause);
+    }
+    assert_eq!(folder.read("file"), b"abcdef");
 }

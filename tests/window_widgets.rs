@@ -120,8 +120,13 @@ fn dividers_and_column_edges_drag_and_panes_fold() {
 fn every_tab_fits_the_smallest_window() {
     let mut window = Window::open(&Storage::default(), &[]);
     window.0.set_size(vec2(800.0, 440.0));
-    let lists =
-        ["Matching lines", "Unfold Entropy along the file", "Keys", "Pair list", "Vertices"];
+    let lists = [
+        "Matching lines",
+        "Unfold Entropy along the file",
+        "Unfold Crack",
+        "Pair list",
+        "Vertices",
+    ];
     for (tab, list) in TABS.into_iter().zip(lists) {
         window.click(tab);
         window.press(Modifiers::COMMAND, Key::E);

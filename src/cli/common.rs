@@ -1,6 +1,8 @@
 //! The options of every workload's command, and the runs that they ask for.
 
 use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::path::Path;
 use std::time::Instant;
 
 use serde_json::{Value, json};
@@ -9,7 +11,8 @@ use super::hints::worded_warning;
 use super::terminal::{print, tell, with_progress};
 use super::timings;
 use crate::engine::{Device, Engine, EngineOptions};
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::format;
 use crate::job::Job;
 
 #[derive(clap::Args)]
@@ -38,6 +41,30 @@ pub struct Common {
 pub fn parse_size(text: &str) -> Result<usize, &'static str> {
     let size = parse_size::Config::new().with_binary().parse_size(text);
     size.map(|size| size as usize).map_err(|_| "expected a size such as 512M or 6G")
+}
+
+pub fn parse_range(text: &str) -> Result<Range<usize>, &'static str> {
+    let bound = |text: &str, default| match text {
+        "" => Some(default),
+        _ => format::parse_offset(text),
+    };
+    let range = text
+        .split_once("..")
+        .and_then(|(start, end)| Some(bound(start, 0)?..bound(end, usize::MAX)?));
+    range.ok_or("expected START..END in bytes, as in 0..4096")
+}
+
+/// Refuses to write a part of `file` over the whole of it.
+pub fn check_not_cut(file: &Path, output: Option<&Path>) -> Result<()> {
+    let is_input = |output| {
+        file.is_file()
+            && Path::is_file(output)
+            && same_file::is_same_file(file, output).unwrap_or(false)
+    };
+    match output.is_some_and(is_input) {
+        true => Err(Error::invalid("the range would replace the whole file; write to another")),
+        false => Ok(()),
+    }
 }
 
 /// One pass of a workload.

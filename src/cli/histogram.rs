@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use super::Status;
-use super::common::{Common, Outcome, Run, loaded, parse_size};
+use super::common::{Common, Outcome, Run, check_not_cut, loaded, parse_range};
 use super::terminal::write_to;
 use crate::error::{Error, Result};
-use crate::input::{Source, Stream, Text, is_read_once};
-use crate::workloads::histogram::{self, Histogram, Unit};
+use crate::input::{Source, Stream, Text, check_range, is_read_once, whole_characters_len};
+use crate::workloads::histogram::{self, Histogram, Region, Unit};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Format {
@@ -20,6 +20,8 @@ enum Format {
     Csv,
     /// "c: count" for each of the 69 printable bins
     Classic,
+    /// The bytes themselves
+    Raw,
 }
 
 #[derive(clap::Args)]
@@ -27,6 +29,8 @@ enum Format {
 Examples:
   warpdesk histogram firmware.bin
   warpdesk histogram --by char --format csv -o letters.csv novel.txt
+  warpdesk histogram --regions firmware.bin
+  warpdesk histogram --range 0x2000..0x9c40 --format raw -o part.gz firmware.bin
   warpdesk histogram --range 4K..1M --json disk.img")]
 pub struct Arguments {
     /// The file, or - for standard input
@@ -49,20 +53,11 @@ pub struct Arguments {
     /// Add the counts of neighbouring bytes to the JSON summary
     #[arg(long, requires = "json")]
     pairs: bool,
+    /// List the constant, text, data and compressed stretches, as start,end,kind,signature
+    #[arg(long)]
+    regions: bool,
     #[command(flatten)]
     common: Common,
-}
-
-fn parse_range(text: &str) -> Result<Range<usize>, String> {
-    let bound = |text: &str, default| match text.strip_prefix("0x") {
-        _ if text.is_empty() => Some(default),
-        Some(hex) => usize::from_str_radix(hex, 16).ok(),
-        None => parse_size(text).ok(),
-    };
-    let range = text
-        .split_once("..")
-        .and_then(|(start, end)| Some(bound(start, 0)?..bound(end, usize::MAX)?));
-    range.ok_or_else(|| "expected START..END in bytes, as in 0..4096".to_owned())
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
@@ -73,9 +68,21 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         }
         (_, unit) => unit.unwrap_or_default(),
     };
-    let mut text = None;
+    let is_raw = arguments.format == Format::Raw;
+    if (arguments.regions || is_raw) && (unit != Unit::Byte || (arguments.regions && is_raw)) {
+        let cause = "--regions and --format raw go only with --by byte, and not with each other";
+        return Err(Error::invalid(cause));
+    }
+    if is_raw && arguments.range.is_some() {
+        check_not_cut(&arguments.file, arguments.output.as_deref())?;
+    }
+    let (mut text, range) = (None, arguments.range.clone().unwrap_or(0..usize::MAX));
     arguments.common.execute("histogram", |run| {
-        let needs_whole_input = run.is_repeated || arguments.profile.is_some() || arguments.pairs;
+        let needs_whole_input = run.is_repeated
+            || arguments.profile.is_some()
+            || arguments.pairs
+            || arguments.regions
+            || is_raw;
         let open = || match unit {
             Unit::Byte => Source::open(&arguments.file, run.job).map(Text::verbatim),
             _ => Text::open(&arguments.file, run.job),
@@ -112,8 +119,18 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         if let Some(pairs) = pairs {
             result["pairs"] = pairs;
         }
+        let part = text.map(|text| text.source.part(range.clone())).transpose()?;
+        let searched = part.as_ref().filter(|_| arguments.regions);
+        let regions = searched.map(|part| find_regions(part, range.start, run)).transpose()?;
+        if let Some(regions) = &regions {
+            result["regions"] = regions.iter().map(region_as_json).collect();
+        }
         if run.is_last && (!arguments.common.json || arguments.output.is_some()) {
             write_to(arguments.output.as_deref(), |out| match arguments.format {
+                _ if let Some(regions) = &regions => histogram::write_regions(regions, out),
+                Format::Raw => {
+                    part.iter().try_for_each(|it| histogram::write_raw(it, out, run.job))
+                }
                 Format::Table => histogram::write_table(&histogram, out),
                 Format::Csv => histogram::write_csv(&histogram, out),
                 Format::Classic => histogram::write_classic(&histogram, out),
@@ -122,6 +139,19 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         Ok(Outcome { result, input_bytes })
     })?;
     Ok(Status::Done)
+}
+
+/// With offsets in the file, in which `part` lies at `start`.
+fn find_regions(part: &Source, start: usize, run: &Run) -> Result<Vec<Region>> {
+    let moved = |region: Region| Region {
+        range: start + region.range.start..start + region.range.end,
+        ..region
+    };
+    Ok(histogram::regions(run.engine, part, run.job)?.into_iter().map(moved).collect())
+}
+
+fn region_as_json(Region { range, kind, signature }: &Region) -> Value {
+    json!({ "start": range.start, "end": range.end, "kind": kind.name(), "signature": signature })
 }
 
 fn count_pairs(arguments: &Arguments, text: &Text, run: &Run) -> Result<Value> {
@@ -138,7 +168,7 @@ fn count_stream(arguments: &Arguments, unit: Unit, run: &Run) -> Result<(Histogr
         (stream.name().to_owned(), arguments.range.clone().unwrap_or(0..usize::MAX));
     let (mut total, mut len) = (Histogram::empty(unit), 0);
     let whole_len = |bytes: &[u8]| {
-        if unit == Unit::Char { histogram::whole_characters_len(bytes) } else { bytes.len() }
+        if unit == Unit::Char { whole_characters_len(bytes) } else { bytes.len() }
     };
     stream.for_each_batch(run.job, whole_len, |batch| {
         let within = |at: usize| at.saturating_sub(len).min(batch.len());
@@ -147,5 +177,5 @@ fn count_stream(arguments: &Arguments, unit: Unit, run: &Run) -> Result<(Histogr
         total.add(&histogram::run(run.engine, &Text::verbatim(batch), unit, Some(own), run.job)?);
         Ok(len < range.end)
     })?;
-    histogram::check_range(&range, &name, len).map(|()| (total, len))
+    check_range(&range, &name, len).map(|()| (total, len))
 }

@@ -22,6 +22,7 @@ mod preview;
 mod purpose;
 mod sample;
 mod sheet;
+pub mod signature;
 mod text;
 pub mod value;
 

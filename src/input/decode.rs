@@ -33,3 +33,12 @@ pub(super) fn as_utf8(bytes: impl Read, encoding: Option<Encoding>) -> impl Read
         .bom_override(true)
         .build(bytes)
 }
+
+/// The length of `bytes` without a last character that more bytes could complete.
+pub fn whole_characters_len(bytes: &[u8]) -> usize {
+    let is_unfinished = |&start: &usize| {
+        str::from_utf8(&bytes[start..])
+            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
+    };
+    (bytes.len().saturating_sub(3)..bytes.len()).find(is_unfinished).unwrap_or(bytes.len())
+}

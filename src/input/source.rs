@@ -112,6 +112,17 @@ impl Source {
         Some(bytes)
     }
 
+    /// The bytes of `range`, without copying them. It may end past the input, but not start there.
+    pub fn part(self: &Arc<Self>, range: Range<usize>) -> Result<Arc<Self>> {
+        check_range(&range, &self.name, self.len())?;
+        let range = range.start..range.end.min(self.len());
+        if range.len() == self.len() {
+            return Ok(self.clone());
+        }
+        let name = format!("{} at {:#x}", self.name, range.start);
+        Ok(Self::joined(&name, vec![Part { source: self.clone(), range }], Key::unique()))
+    }
+
     fn read_to_end(path: PathBuf, name: &str, job: &Job) -> Result<Arc<Self>> {
         job.expect(0);
         let mut arrivals = Arrivals::of(name, move || open_reader(&path));
@@ -242,6 +253,18 @@ impl Source {
     fn changed(&self) -> Error {
         Error::Changed(self.name.clone())
     }
+}
+
+/// A range may end past the input, but not start there.
+pub fn check_range(range: &Range<usize>, name: &str, len: usize) -> Result<()> {
+    if range.start > range.end {
+        return Err(Error::invalid("the range ends before it starts"));
+    }
+    if range.start > len {
+        let len = format::counted(len, "byte");
+        return Err(Error::invalid(format!("the range starts after the {len} of {name}")));
+    }
+    Ok(())
 }
 
 #[cfg(all(test, unix))]

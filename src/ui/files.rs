@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 use rayon::prelude::*;
 
 use super::lanes::pause;
+use crate::detect::signature;
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::{Change, Feed, Origin, Source, files_in, is_read_once, name_of};
+use crate::input::{Change, Feed, Origin, Source, decompressed, files_in, is_read_once, name_of};
 use crate::job::Job;
 use crate::workloads::shift;
 
@@ -31,6 +32,8 @@ pub enum Request {
     Typed(String),
     /// Pasted text, or what another document has open.
     Source(Arc<Source>),
+    /// A part of another document, decompressed if it is a compressed stream.
+    Decompressed(Arc<Source>),
     /// What another document is reading, or has read.
     Pipe {
         name: String,
@@ -65,7 +68,7 @@ impl Request {
             Self::Paths(paths) => format!("{} + {}", file_name(&paths[0]), paths.len() - 1),
             Self::Sample(sample) => sample.name.to_owned(),
             Self::Typed(_) => "Typed text".to_owned(),
-            Self::Source(source) => file_name(source.name().as_ref()),
+            Self::Source(source) | Self::Decompressed(source) => file_name(source.name().as_ref()),
             Self::Pipe { name, .. } => name.clone(),
             Self::RandomValues { .. } => "Random values".to_owned(),
         }
@@ -119,7 +122,10 @@ impl Opened {
             }
             Request::Sample(sample) => Source::from_bytes(sample.name, sample.bytes),
             Request::Typed(text) => Source::from_bytes(&request.title(), text.clone().into_bytes()),
-            Request::Source(source) => source.clone(),
+            Request::Decompressed(source) if signature::at_start(source.bytes()).is_some() => {
+                decompressed(source, job)?
+            }
+            Request::Source(source) | Request::Decompressed(source) => source.clone(),
             Request::Pipe { name, feed } => feed.latest().as_source(name),
             Request::RandomValues { max } => shift::random_values(RANDOM_VALUES, *max, job)?,
         };

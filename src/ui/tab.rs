@@ -85,6 +85,8 @@ pub fn digest(answer: impl Hash) -> u64 {
 pub enum Action {
     /// Give this document another input.
     Replace(Request),
+    /// As a new document of the tab with this name.
+    OpenIn(&'static str, Request),
     ChooseSecondFile,
     /// For [`Tab::on_folder_chosen`].
     ChooseFolder,

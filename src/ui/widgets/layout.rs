@@ -2,7 +2,6 @@
 
 use egui::{Align, Frame, Layout, Rect, RichText, Ui, UiBuilder, vec2};
 
-use super::text::caption;
 use crate::ui::theme::{CONTROL_HEIGHT, GAP, RADIUS, palette};
 
 /// A row whose `right` part is laid out first, from the right edge.
@@ -42,18 +41,6 @@ pub fn card<R>(ui: &mut Ui, rect: Rect, id: &str, contents: impl FnOnce(&mut Ui)
     let mut inner = ui.new_child(builder);
     inner.shrink_clip_rect(rect);
     contents(&mut inner)
-}
-
-pub fn titled_card<R>(
-    ui: &mut Ui,
-    rect: Rect,
-    title: &str,
-    contents: impl FnOnce(&mut Ui) -> R,
-) -> R {
-    card(ui, rect, title, |ui| {
-        caption(ui, title);
-        contents(ui)
-    })
 }
 
 /// A row of buttons that stays centred, which a plain horizontal layout does not.

@@ -5,6 +5,7 @@ mod arrangement;
 mod charts;
 mod controls;
 mod field;
+mod hex;
 mod layout;
 pub mod outbox;
 mod rows;
@@ -24,7 +25,8 @@ pub use controls::{
     submenu, toggle,
 };
 pub use field::{Field, MAX_TYPED, field, refuse_long_text, was_submitted};
-pub use layout::{bar, card, centred_row, columns, modal, titled_card};
+pub use hex::{Hex, Selection, range_fields};
+pub use layout::{bar, card, centred_row, columns, modal};
 pub use rows::{Copied, Rows, SCROLLBAR_WIDTH, View};
 pub use side_pane::{Side, SidePane};
 pub use table::Table;

@@ -32,6 +32,8 @@ pub struct Rows {
     /// Whether the last row was in sight, and whether it stays so when rows are added.
     pub is_at_end: bool,
     pub stays_at_end: bool,
+    /// For an owner that marks parts of rows itself.
+    pub is_unshaded: bool,
 }
 
 /// What one frame of a list shows, and what the user did to it.
@@ -252,7 +254,7 @@ impl Rows {
         let selected_fill =
             colors.wash(if view.response.has_focus() { colors.accent } else { colors.text_faint });
         for row in view.visible.clone() {
-            if selection.contains(&row) {
+            if selection.contains(&row) && !self.is_unshaded {
                 view.painter.rect_filled(view.rect(row), 2, selected_fill);
             } else if view
                 .response

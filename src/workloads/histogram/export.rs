@@ -1,6 +1,6 @@
-//! The three text formats of a histogram.
+//! The text formats of a histogram, and of regions.
 
-use super::{Histogram, Unit};
+use super::{Histogram, Region, Unit};
 use crate::error::{About, OUTPUT, Result};
 use crate::format;
 use crate::output::{Csv, Out};
@@ -24,6 +24,18 @@ pub fn write_csv(histogram: &Histogram, out: Out) -> Result<()> {
         csv.text(symbol(histogram.unit, value))?;
         csv.integer(count)?;
         csv.text((count as f64 / total).to_string())?;
+        csv.end_row()?;
+    }
+    csv.finish()
+}
+
+pub fn write_regions(regions: &[Region], out: Out) -> Result<()> {
+    let mut csv = Csv::new(out, &["start", "end", "kind", "signature"])?;
+    for Region { range, kind, signature } in regions {
+        csv.integer(range.start)?;
+        csv.integer(range.end)?;
+        csv.text(kind.name())?;
+        csv.text(signature.unwrap_or_default())?;
         csv.end_row()?;
     }
     csv.finish()

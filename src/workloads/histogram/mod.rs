@@ -3,6 +3,8 @@
 mod cpu;
 mod export;
 mod gpu;
+mod raw;
+mod regions;
 mod statistics;
 
 use std::collections::BTreeMap;
@@ -10,13 +12,15 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-pub use export::{symbol, write_classic, write_csv, write_table};
+pub use export::{symbol, write_classic, write_csv, write_regions, write_table};
+pub use raw::{find, write_raw};
+pub use regions::{Region, RegionKind, regions};
 pub use statistics::{Statistics, entropy};
 
 use crate::engine::{Engine, Estimate};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format;
-use crate::input::{Source, Text};
+use crate::input::{Source, Text, check_range, whole_characters_len};
 use crate::job::{Job, Stage};
 
 /// Bytes a second on one core.
@@ -127,18 +131,6 @@ pub fn run(
     Ok(histogram)
 }
 
-/// A range may end past the input, but not start there.
-pub fn check_range(range: &Range<usize>, name: &str, len: usize) -> Result<()> {
-    if range.start > range.end {
-        return Err(Error::invalid("the range ends before it starts"));
-    }
-    if range.start > len {
-        let len = format::counted(len, "byte");
-        return Err(Error::invalid(format!("the range starts after the {len} of {name}")));
-    }
-    Ok(())
-}
-
 pub fn byte_counts(engine: &Engine, source: &Source, job: &Job) -> Result<[u64; 256]> {
     Ok(count_bytes(engine, source, std::slice::from_ref(&(0..source.len())), job)?[0])
 }
@@ -216,15 +208,6 @@ fn count_characters(
         || cpu::count_characters(source, range.clone(), job),
     );
     source.if_intact(counts, job)
-}
-
-/// The length of `bytes` without a last character that more bytes could complete.
-pub fn whole_characters_len(bytes: &[u8]) -> usize {
-    let is_unfinished = |&start: &usize| {
-        str::from_utf8(&bytes[start..])
-            .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
-    };
-    (bytes.len().saturating_sub(3)..bytes.len()).find(is_unfinished).unwrap_or(bytes.len())
 }
 
 fn estimate(len: usize, rate: f64) -> Estimate {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::{Alphabet, Cipher, Sink};
+use super::{Alphabet, Cipher, Keyword, Sink};
 use crate::error::Result;
 use crate::input::Source;
 use crate::job::Job;
@@ -20,6 +20,11 @@ pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink, job: &Job) -> Re
         source.read_at(start, piece)?;
         Ok(match cipher.alphabet {
             Alphabet::U32 => shift_values(piece.as_chunks_mut().0, cipher),
+            Alphabet::Xor => {
+                let key = cipher.key_within(256) as u8;
+                piece.iter_mut().for_each(|byte| *byte ^= key);
+                piece.len() as u64
+            }
             _ => shift_bytes(piece, cipher),
         })
     };
@@ -34,6 +39,64 @@ pub fn shift(source: &Source, cipher: &Cipher, sink: &mut Sink, job: &Job) -> Re
         })
     };
     pieces(0..source.len(), BATCH_LEN).map(shift_batch).sum()
+}
+
+/// Returns the number of symbols. A piece's place in the keyword depends on the symbols before it,
+/// so each batch is first read and counted, and then shifted.
+pub fn shift_by_keyword(
+    source: &Source,
+    cipher: &Cipher,
+    keyword: &Keyword,
+    sink: &mut Sink,
+    job: &Job,
+) -> Result<u64> {
+    let mut symbols = 0;
+    job.expect(source.len());
+    for batch in pieces(0..source.len(), BATCH_LEN) {
+        job.advance(batch.len())?;
+        sink.take(batch.clone(), |bytes| {
+            let read_and_count = |(index, piece): (usize, &mut [u8])| {
+                source.read_at(batch.start + index * PIECE_LEN, piece)?;
+                let has_all = cipher.alphabet.has_all_bytes();
+                Ok(if has_all { piece.len() as u64 } else { cipher.symbols_in(piece) })
+            };
+            let pieces = bytes.par_chunks_mut(PIECE_LEN).enumerate();
+            let mut before: Vec<u64> = pieces.map(read_and_count).collect::<Result<_>>()?;
+            for count in &mut before {
+                symbols += std::mem::replace(count, symbols);
+            }
+            bytes.par_chunks_mut(PIECE_LEN).zip(before).for_each(|(piece, before)| {
+                add_steps(piece, cipher, keyword.after(before).steps());
+            });
+            Ok(())
+        })?;
+    }
+    Ok(symbols)
+}
+
+fn add_steps(bytes: &mut [u8], cipher: &Cipher, steps: &[u8]) {
+    // Several turns of a short key fill the vectors.
+    let steps = steps.repeat(1024 / steps.len());
+    if cipher.alphabet.has_all_bytes() {
+        for run in bytes.chunks_mut(steps.len()) {
+            let pairs = run.iter_mut().zip(&steps);
+            match cipher.alphabet {
+                Alphabet::Xor => pairs.for_each(|(byte, step)| *byte ^= step),
+                _ => pairs.for_each(|(byte, step)| *byte = byte.wrapping_add(*step)),
+            }
+        }
+        return;
+    }
+    let (first, size, case_bit) =
+        if cipher.alphabet == Alphabet::Letters { (b'a', 26, 0x20) } else { (b'!', 94, 0) };
+    let mut next = 0;
+    for byte in bytes {
+        let (place, step) = ((*byte | case_bit).wrapping_sub(first), steps[next]);
+        let step = if place >= size - step { step.wrapping_sub(size) } else { step };
+        *byte = byte.wrapping_add(if place < size { step } else { 0 });
+        next += usize::from(place < size);
+        next = if next == steps.len() { 0 } else { next };
+    }
 }
 
 fn shift_bytes(bytes: &mut [u8], cipher: &Cipher) -> u64 {

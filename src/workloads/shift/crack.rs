@@ -1,31 +1,30 @@
-//! Ranking the keys of a shifted text by how much like English each makes it.
+//! Ranking the keys of a shifted text by how well a model explains what each decodes.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
+use super::guess::{self, Doubt, MIN_SYMBOLS};
+use super::model::Model;
 use super::{Alphabet, Cipher};
-use crate::english;
 use crate::error::{Error, Result};
-use crate::format;
 use crate::input::Source;
 use crate::job::{Job, Stage};
 use crate::parallel::par_pieces;
 
-const PREVIEW_LEN: usize = 96;
-const MAX_CRIB_LEN: usize = 1024;
-/// Fewer symbols than this prove nothing, however well they fit.
-const MIN_SYMBOLS: u64 = 25;
-/// How much likelier, in bits, the best key must be than the next and than random symbols.
-const MIN_LEAD: f64 = 10.0;
+const MIN_CRIB_BITS: f64 = 10.0;
+/// What one symbol of a text can be worth, however large its alphabet.
+const TEXT_SYMBOL_BITS: f64 = 4.7;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Candidate {
     /// The key that made the text; decoding with it restores the text.
     pub key: u64,
-    /// Bits a symbol by which English explains the decoded text better than chance does.
+    /// Bits a symbol by which the best model explains the decoded text better than chance does.
     pub score: f64,
+    /// The format whose header the decoded text starts with.
+    pub signature: Option<&'static str>,
     /// The start of the decoded text.
     pub preview: Vec<u8>,
 }
@@ -36,7 +35,7 @@ pub struct Cracked {
     pub candidates: Vec<Candidate>,
     pub symbols: u64,
     /// Why the best key cannot be trusted.
-    pub doubt: Option<&'static str>,
+    pub doubt: Option<Doubt>,
 }
 
 /// `counts` is the byte histogram of `source`. With a crib, only keys that reveal it are kept.
@@ -55,46 +54,80 @@ pub fn crack(
     let alphabet: Vec<u8> = cipher.rings().into_iter().flatten().collect();
     let count = |byte: u8| counts[usize::from(byte)];
     let symbols: u64 = alphabet.iter().map(|&byte| count(byte)).sum();
-    let weights = weights_against_chance(cipher, &alphabet);
-    let start = &source.bytes()[..source.len().min(PREVIEW_LEN)];
+    let models = Model::all_for(cipher.alphabet);
+    let weights =
+        Vec::from_iter(models.iter().map(|&model| against_chance(model, cipher, &alphabet)));
+    let sample = guess::sample_of(source, job)?;
+    let decoder = |key: u64| Cipher { key: key.into(), ..*cipher }.reversed();
     let candidate = |key: u64| {
-        let decoder = Cipher { key: -i128::from(key), ..*cipher };
-        let decoded = alphabet.iter().zip(decoder.apply_plainly(&alphabet));
-        let bits: f64 =
-            decoded.map(|(&byte, plain)| count(byte) as f64 * weights[usize::from(plain)]).sum();
-        Candidate {
-            key,
-            score: bits / symbols.max(1) as f64,
-            preview: decoder.apply_plainly(start),
-        }
+        let decoded = decoder(key).apply_plainly(&alphabet);
+        let bits_by = |weights: &[f64; 256]| {
+            let pairs = alphabet.iter().zip(&decoded);
+            pairs.map(|(&byte, &plain)| count(byte) as f64 * weights[usize::from(plain)]).sum()
+        };
+        let bits = weights.iter().map(bits_by).fold(f64::MIN, f64::max);
+        let bits = bits + guess::custom_bits(cipher.alphabet, &[key as u8]);
+        let preview = guess::preview(&decoder(key), &sample);
+        Candidate { key, score: bits / symbols.max(1) as f64, signature: None, preview }
     };
     let keys = source.if_intact(keys_revealing(source, cipher, crib, job), job)?;
     let mut candidates: Vec<Candidate> = keys.into_iter().map(candidate).collect();
     candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    if candidates.is_empty() {
+        return Err(guess::unrevealed(crib));
+    }
 
-    let bits = |rank: usize| candidates.get(rank).map_or(f64::MIN, |c| c.score * symbols as f64);
-    let doubt = match candidates.len() {
-        0 => {
-            return Err(Error::invalid(format!(
-                "no key reveals {}",
-                format::quoted(crib.as_bytes())
-            )));
+    // The best of these keys is still wrong if the cipher is another, so all ciphers are asked.
+    let guessed = guess::search(&sample, b"", job)?;
+    let has_digits = cipher.digits && cipher.alphabet == Alphabet::Letters;
+    let best = guessed.guesses[0].cipher.reversed().apply_plainly(&sample);
+    let agrees = |candidate: &Candidate| {
+        let decoder = Cipher { digits: false, ..decoder(candidate.key) };
+        decoder.apply_plainly(&sample) == best
+    };
+    // Counts do not show a header.
+    if guessed.guesses[0].signature.is_some()
+        && let Some(rank) = candidates.iter().position(agrees)
+    {
+        candidates[..=rank].rotate_right(1);
+        candidates[0].signature = guessed.guesses[0].signature;
+    }
+    let is_agreed = agrees(&candidates[0]);
+    let is_only_key = candidates.len() == 1 && is_beyond_chance(crib, cipher, source.len());
+    let is_of_letters = cipher.alphabet == Alphabet::Letters;
+    let doubt = match guessed.doubt {
+        _ if is_of_letters
+            && !(0..=255u8).any(|it| it.is_ascii_alphabetic() && count(it) > 0)
+            && !is_only_key =>
+        {
+            Some(Doubt::NoLetters)
         }
-        1 if crib.len() >= 4 => None,
-        _ if symbols < MIN_SYMBOLS => Some("the text is too short"),
-        _ if bits(0) < MIN_LEAD => Some("no key makes it look like English"),
-        _ if bits(0) - bits(1) < MIN_LEAD => Some("several keys fit about equally well"),
-        _ => None,
+        None if !is_agreed => Some(Doubt::OtherCipher),
+        _ if is_only_key => None,
+        _ if symbols < MIN_SYMBOLS && is_of_letters && source.len() > 200 => {
+            Some(Doubt::FewLetters)
+        }
+        _ if symbols < MIN_SYMBOLS => Some(Doubt::TooShort),
+        Some(_) if !is_agreed => Some(Doubt::NoFit),
+        None if has_digits && candidates.get(1).is_some_and(agrees) => Some(Doubt::Digits),
+        doubt => doubt,
     };
     Ok(Cracked { candidates, symbols, doubt })
 }
 
-/// For each byte, log2 of its share in English over its share if all symbols were equally likely.
-fn weights_against_chance(cipher: &Cipher, alphabet: &[u8]) -> [f64; 256] {
+/// Whether no key is likely to reveal `crib` by accident in `len` bytes.
+fn is_beyond_chance(crib: &str, cipher: &Cipher, len: usize) -> bool {
+    let symbol_bits = (cipher.rings()[0].len() as f64).log2().min(TEXT_SYMBOL_BITS);
+    let bits = (cipher.symbols_in(crib.as_bytes()) as f64 - 1.0) * symbol_bits;
+    bits - (len as f64).log2() >= MIN_CRIB_BITS
+}
+
+/// For each byte, log2 of its share in `model` over its share if all symbols were equally likely.
+fn against_chance(model: Model, cipher: &Cipher, alphabet: &[u8]) -> [f64; 256] {
     let share = |byte: u8| match cipher.alphabet {
         // A shift keeps the case, so the case says nothing about the key.
-        Alphabet::Letters => english::share(byte.to_ascii_lowercase()),
-        _ => english::share(byte),
+        Alphabet::Letters => model.share(byte.to_ascii_lowercase()),
+        _ => model.share(byte),
     };
     let total: f64 = alphabet.iter().map(|&byte| share(byte)).sum();
     std::array::from_fn(|byte| (share(byte as u8) / total * alphabet.len() as f64).log2())
@@ -105,9 +138,7 @@ fn keys_revealing(source: &Source, cipher: &Cipher, crib: &str, job: &Job) -> Re
     if crib.is_empty() {
         return Ok(keys.collect());
     }
-    if crib.len() > MAX_CRIB_LEN {
-        return Err(Error::invalid(format!("a crib can be at most {MAX_CRIB_LEN} bytes long")));
-    }
+    guess::check_crib(crib)?;
     let shifted = keys
         .clone()
         .map(|key| Cipher { key: key.into(), ..*cipher }.apply_plainly(crib.as_bytes()));

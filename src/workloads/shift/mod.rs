@@ -3,7 +3,11 @@
 mod cpu;
 mod crack;
 mod gpu;
+mod guess;
+mod keyword;
+mod model;
 mod sink;
+mod solve;
 
 use std::cell::RefCell;
 use std::ops::RangeInclusive;
@@ -13,6 +17,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use crack::{Candidate, Cracked, crack};
+pub use guess::{Doubt, Guess, Guessed, crack_all};
+pub use keyword::Keyword;
 
 use crate::engine::{Engine, Estimate};
 use crate::error::{Error, Result};
@@ -36,6 +42,20 @@ pub enum Alphabet {
     Bytes,
     /// Little-endian 32-bit values from 0 to the maximum
     U32,
+    /// 0-255, with XOR in place of adding
+    #[value(skip)]
+    Xor,
+}
+
+impl Alphabet {
+    pub fn name(self) -> &'static str {
+        ["letters", "printable", "bytes", "u32", "xor"][self as usize]
+    }
+
+    /// Whether every byte is a symbol, so that a byte's offset is its place under the key.
+    pub fn has_all_bytes(self) -> bool {
+        matches!(self, Self::Bytes | Self::Xor)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,16 +67,41 @@ pub struct Cipher {
     pub max: u32,
     /// Negative to decode.
     pub key: i128,
+    /// Takes the place of `key`. Each symbol moves on to its next step.
+    pub keyword: Option<Keyword>,
 }
 
 impl Cipher {
+    pub fn new(alphabet: Alphabet, key: i128) -> Self {
+        Self { alphabet, digits: false, max: DEFAULT_MAX, key, keyword: None }
+    }
+
+    /// The cipher for what follows the first `symbols` symbols.
+    pub fn after(self, symbols: u64) -> Self {
+        Self { keyword: self.keyword.map(|keyword| keyword.after(symbols)), ..self }
+    }
+
+    fn is_symbol(&self, byte: u8) -> bool {
+        match self.alphabet {
+            Alphabet::Letters => {
+                byte.is_ascii_alphabetic() || (self.digits && byte.is_ascii_digit())
+            }
+            Alphabet::Printable => byte.is_ascii_graphic(),
+            _ => true,
+        }
+    }
+
+    fn symbols_in(&self, bytes: &[u8]) -> u64 {
+        bytes.iter().filter(|&&byte| self.is_symbol(byte)).count() as u64
+    }
+
     /// The runs of bytes that rotate, each within itself.
     fn rings(&self) -> Vec<RangeInclusive<u8>> {
         match self.alphabet {
             Alphabet::Letters if self.digits => vec![b'A'..=b'Z', b'a'..=b'z', b'0'..=b'9'],
             Alphabet::Letters => vec![b'A'..=b'Z', b'a'..=b'z'],
             Alphabet::Printable => vec![b'!'..=b'~'],
-            Alphabet::Bytes | Alphabet::U32 => vec![0..=255],
+            Alphabet::Bytes | Alphabet::U32 | Alphabet::Xor => vec![0..=255],
         }
     }
 
@@ -71,7 +116,11 @@ impl Cipher {
 
     /// The cipher that undoes this one.
     pub fn reversed(self) -> Self {
-        Self { key: -i128::from(self.key_within(self.period())), ..self }
+        if self.alphabet == Alphabet::Xor {
+            return self;
+        }
+        let keyword = self.keyword.map(|keyword| keyword.negated(self.period()));
+        Self { key: -i128::from(self.key_within(self.period())), keyword, ..self }
     }
 
     fn key_within(&self, size: u64) -> u64 {
@@ -94,11 +143,16 @@ impl Cipher {
         let with_key =
             |ring: RangeInclusive<u8>| (self.key_within(ring.len() as u64) as usize, ring);
         let rings: Vec<_> = self.rings().into_iter().map(with_key).collect();
-        let shift = |&byte: &u8| match rings.iter().find(|(_, ring)| ring.contains(&byte)) {
-            Some((key, ring)) => {
-                ring.start() + ((usize::from(byte - ring.start()) + key) % ring.len()) as u8
+        let mut steps = self.keyword.iter().flat_map(Keyword::steps).cycle();
+        let shift = |&byte: &u8| {
+            let Some((key, ring)) = rings.iter().find(|(_, ring)| ring.contains(&byte)) else {
+                return byte;
+            };
+            let key = steps.next().map_or(*key, |&step| step.into());
+            match self.alphabet {
+                Alphabet::Xor => byte ^ key as u8,
+                _ => ring.start() + ((usize::from(byte - ring.start()) + key) % ring.len()) as u8,
             }
-            None => byte,
         };
         input.iter().map(shift).collect()
     }
@@ -162,13 +216,18 @@ pub fn run(
     cipher.check_len(source.name(), source.len())?;
     let _phase = job.phase(Stage::Compute, "shift");
     let sink = RefCell::new(Sink::new(source, cipher, verify, out, job));
-    // The bytes cross the link twice for a few additions, so starting the GPU never pays.
-    let counted = engine.run(
-        job,
-        Estimate::default,
-        |queue| gpu::shift(queue, source, cipher, &mut sink.borrow_mut()),
-        || cpu::shift(source, cipher, &mut sink.borrow_mut(), job),
-    );
+    let counted = if let Some(keyword) = &cipher.keyword {
+        engine.stay_on_cpu("a repeating key", job);
+        cpu::shift_by_keyword(source, cipher, keyword, &mut sink.borrow_mut(), job)
+    } else {
+        // The bytes cross the link twice for a few additions, so starting the GPU never pays.
+        engine.run(
+            job,
+            Estimate::default,
+            |queue| gpu::shift(queue, source, cipher, &mut sink.borrow_mut()),
+            || cpu::shift(source, cipher, &mut sink.borrow_mut(), job),
+        )
+    };
     let counted = source.if_intact(counted, job)?;
     let (symbols, above_max) = match cipher.alphabet {
         Alphabet::U32 => (source.len() as u64 / 4, counted),

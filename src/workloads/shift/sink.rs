@@ -12,7 +12,8 @@ use crate::parallel::{pieces, prefer_huge_pages};
 
 pub struct Sink<'a, 'o> {
     source: &'a Source,
-    cipher: &'a Cipher,
+    /// For the next byte that is verified.
+    cipher: Cipher,
     job: &'a Job,
     out: Option<Out<'o>>,
     /// `None` unless batches are verified.
@@ -32,7 +33,7 @@ impl<'a, 'o> Sink<'a, 'o> {
         job: &'a Job,
     ) -> Self {
         let (verified_in_ms, spare, unwritten) = (verify.then_some(0.0), Vec::new(), Vec::new());
-        Self { source, cipher, job, out, verified_in_ms, taken: 0, spare, unwritten }
+        Self { source, cipher: *cipher, job, out, verified_in_ms, taken: 0, spare, unwritten }
     }
 
     /// Whether anything would look at the shifted bytes.
@@ -81,7 +82,13 @@ impl<'a, 'o> Sink<'a, 'o> {
         for piece in pieces(0..shifted.len(), 1 << 20) {
             self.job.check()?;
             let input = start + piece.start..start + piece.end;
-            let plainly = |input: &[u8]| self.cipher.apply_plainly(input);
+            let plainly = |input: &[u8]| {
+                let output = self.cipher.apply_plainly(input);
+                if self.cipher.keyword.is_some() {
+                    self.cipher = self.cipher.after(self.cipher.symbols_in(input));
+                }
+                output
+            };
             if self.source.with_range(input.clone(), plainly)? != shifted[piece] {
                 return Err(Error::invalid(format!("verification failed within bytes {input:?}")));
             }
@@ -99,7 +106,7 @@ mod tests {
     #[test]
     fn the_cpu_takes_over_part_way_without_repeating_or_losing_a_byte() {
         let (source, job) = (Source::from_bytes("input", &b"abcdefghij"[..]), Job::default());
-        let cipher = Cipher { alphabet: Alphabet::Letters, digits: false, max: 0, key: 1 };
+        let cipher = Cipher::new(Alphabet::Letters, 1);
         let mut out = Vec::new();
         let mut sink = Sink::new(&source, &cipher, true, Some(&mut out), &job);
         sink.take(0..3, |bytes| std::io::Read::read_exact(&mut &b"bcd"[..], bytes).about(""))

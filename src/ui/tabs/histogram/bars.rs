@@ -28,6 +28,19 @@ impl Bin {
         histogram::symbol(self.unit, self.value)
     }
 
+    /// A byte axis is all in hex.
+    fn axis_label(&self) -> String {
+        if self.unit == Unit::Byte { format!("{:02X}", self.value) } else { self.symbol() }
+    }
+
+    /// How the value is written in the file.
+    pub fn bytes(&self) -> Vec<u8> {
+        match char::from_u32(self.value).filter(|_| self.unit == Unit::Char) {
+            Some(character) => character.to_string().into_bytes(),
+            None => vec![self.value as u8],
+        }
+    }
+
     fn class(&self) -> usize {
         match char::from_u32(self.value).filter(|c| c.is_ascii() || self.unit == Unit::Char) {
             Some(c) if c.is_alphabetic() => 0,
@@ -99,13 +112,14 @@ impl Overlay {
     }
 }
 
-pub fn show(
+/// Returns the bin that was clicked.
+pub fn show<'a>(
     ui: &mut Ui,
     rect: Rect,
-    all_bins: &[Bin],
+    all_bins: &'a [Bin],
     overlay: Option<&Overlay>,
     logarithmic: bool,
-) {
+) -> Option<&'a Bin> {
     let (colors, bins) = (palette(ui), &all_bins[..all_bins.len().min(MAX_BARS)]);
     let is_present = |&class: &usize| bins.iter().any(|bin| bin.count > 0 && bin.class() == class);
     let classes = (0..CLASSES.len()).filter(is_present).map(|it| (colors.series[it], CLASSES[it]));
@@ -115,11 +129,16 @@ pub fn show(
             let [shown, all] = [bins.len(), all_bins.len()].map(format::count);
             ui.small(format!("The first {shown} of {all}; the table has them all"));
         }
-        plot_bars(ui, bins, overlay, logarithmic);
-    });
+        plot_bars(ui, bins, overlay, logarithmic)
+    })
 }
 
-fn plot_bars(ui: &mut Ui, bins: &[Bin], overlay: Option<&Overlay>, logarithmic: bool) {
+fn plot_bars<'a>(
+    ui: &mut Ui,
+    bins: &'a [Bin],
+    overlay: Option<&Overlay>,
+    logarithmic: bool,
+) -> Option<&'a Bin> {
     let colors = palette(ui);
     let (floor, height) = (if logarithmic { LOG_FLOOR } else { 0.0 }, |count: f64| {
         if logarithmic { count.log10().max(LOG_FLOOR) } else { count }
@@ -142,15 +161,16 @@ fn plot_bars(ui: &mut Ui, bins: &[Bin], overlay: Option<&Overlay>, logarithmic: 
 
     let bin_at = |x: f64| bins.get(x.round() as usize).filter(|_| x > -0.5);
     let bar_width = f64::from(ui.available_width() - 48.0) / bins.len() as f64;
+    let is_by_value = bins.len() == 256 && bins.is_sorted_by_key(|bin| bin.value);
     let labels = |input: GridInput| {
         // As many labels as fit, from the left.
         let mut free_from = f64::MIN;
         let fits = |&(x, bin): &(f64, &Bin)| {
-            let half_width = (2.5 + 3.6 * bin.symbol().chars().count() as f64) / bar_width;
-            let is_wanted = bin.symbol().chars().count() == 1
+            let half_width = (2.5 + 3.6 * bin.axis_label().chars().count() as f64) / bar_width;
+            let is_wanted = bin.axis_label().chars().count() == 1
                 || bar_width > 10.0
                 || bin.value.is_multiple_of(16)
-                || bin.share > 0.02;
+                || (bin.share > 0.02 && !is_by_value);
             (is_wanted && x - half_width >= free_from).then(|| free_from = x + half_width).is_some()
         };
         marks_at(placed().filter(fits).map(|(x, _)| x), &input)
@@ -163,7 +183,7 @@ fn plot_bars(ui: &mut Ui, bins: &[Bin], overlay: Option<&Overlay>, logarithmic: 
         .include_y(floor)
         .include_y(height(1.0) + 0.1)
         .x_grid_spacer(labels)
-        .x_axis_formatter(|mark, _| bin_at(mark.value).map(Bin::symbol).unwrap_or_default())
+        .x_axis_formatter(|mark, _| bin_at(mark.value).map(Bin::axis_label).unwrap_or_default())
         .y_axis_formatter(|mark, _| short_number(mark.value));
     if logarithmic {
         plot = plot.y_grid_spacer(log_marks).y_axis_formatter(log_label);
@@ -188,12 +208,11 @@ fn plot_bars(ui: &mut Ui, bins: &[Bin], overlay: Option<&Overlay>, logarithmic: 
         );
         pointed
     });
-    if let Some(bin) = shown.inner.and_then(bin_at) {
-        let (count, share) = (format::count(bin.count), format::percent(bin.share));
-        shown.response.on_hover_text_at_pointer(format!(
-            "{}   value {}\n{count}   {share}",
-            bin.symbol(),
-            bin.value
-        ));
-    }
+    let bin = shown.inner.and_then(bin_at)?;
+    let (count, share) = (format::count(bin.count), format::percent(bin.share));
+    let (symbol, value) = (bin.symbol(), bin.value);
+    let facts = format!(
+        "{symbol}   value {value} ({value:#04x})\n{count}   {share}\nClick for the next one"
+    );
+    shown.response.on_hover_text_at_pointer(facts).clicked().then_some(bin)
 }

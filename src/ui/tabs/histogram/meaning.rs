@@ -6,6 +6,8 @@ use crate::workloads::histogram::{Statistics, Unit};
 
 pub fn figures(statistics: &Statistics, unit: Unit) -> [Figure; 5] {
     let &Statistics { entropy, bins, chi_square, coincidence, mean, printable_share } = statistics;
+    // Other figures fit text by accident, so none may speak of text unless the symbols do.
+    let is_ascii_text = printable_share >= 0.95 && unit != Unit::Printable;
     let by_entropy = match entropy {
         ..1.0 => "Mostly one value",
         ..3.5 => "Sparse or repetitive",
@@ -13,9 +15,10 @@ pub fn figures(statistics: &Statistics, unit: Unit) -> [Figure; 5] {
             "Compressed or encrypted"
         }
         _ if entropy > 0.98 * (bins as f64).log2() => "Evenly spread",
-        ..5.7 => "Typical of text",
-        _ if unit == Unit::Char => "A large script",
-        _ => "Code, media or a mix",
+        ..5.7 if is_ascii_text => "Typical of text",
+        ..5.7 => "Some values are favoured",
+        _ if unit == Unit::Char => "Many different characters",
+        _ => "Varied, but not even",
     };
     // Chance gives a chi-square near its degrees of freedom, give or take the root of twice that.
     let freedom = (bins as f64 - 1.0).max(1.0);
@@ -28,21 +31,23 @@ pub fn figures(statistics: &Statistics, unit: Unit) -> [Figure; 5] {
         None => "Needs two symbols",
         Some(0.15..) => "A few values dominate",
         Some(chance) if chance * (bins as f64) < 1.2 => "As in random data",
-        Some(0.04..) => "As in a natural language",
-        Some(_) => "Flatter than a language",
+        Some(0.04..) if is_ascii_text => "As in a natural language",
+        Some(_) => "More repeats than by chance",
     };
     let by_mean = match (unit, mean) {
+        (_, ..128.0) if is_ascii_text || unit == Unit::Printable => "In the range of ASCII",
         (Unit::Byte, 122.0..133.0) => "Near random data's 127.5",
         (Unit::Byte, ..60.0) => "Many zeros or small values",
         (Unit::Byte, 122.0..) => "Many high bytes",
-        (_, ..128.0) => "In the range of ASCII",
+        (_, ..128.0) => "More low values than high",
         _ => "Beyond ASCII",
     };
     let by_printable = match printable_share {
+        _ if unit == Unit::Printable => "Nothing else is counted",
         0.98.. => "Plain ASCII text",
-        0.7.. => "Mostly text",
-        _ if unit == Unit::Char => "Mostly another script",
-        0.34..0.42 => "As in random bytes",
+        0.7.. => "Mostly printable",
+        _ if unit == Unit::Char => "Largely not ASCII text",
+        0.34..0.42 if entropy > 7.5 => "As in random bytes",
         _ => "Binary, or another script",
     };
     let rounded = |value: f64| {

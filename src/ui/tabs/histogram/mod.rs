@@ -4,9 +4,11 @@ mod bars;
 mod counts;
 mod meaning;
 mod pairs;
+mod parts;
 mod profile;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use egui::{Rect, Ui};
 use serde::{Deserialize, Serialize};
@@ -17,31 +19,37 @@ use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Identity, Source, Text};
 use crate::job::Job;
+use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, Sample, file_name};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::settings::restore;
 use crate::ui::tab::{Action, Digest, Env, Export, Kind, Tab, Tasks, digest};
-use crate::ui::task::{Shared, Task};
-use crate::ui::widgets::{self, Side, SidePane, Table, card, segmented, toggle};
-use crate::workloads::histogram::{self, Histogram, Unit};
+use crate::ui::task::{Activity, Shared, Task};
+use crate::ui::widgets::{
+    self, Hex, Selection, Side, SidePane, Table, bar, card, segmented, toggle,
+};
+use crate::workloads::histogram::{self, Histogram, Region, Unit};
 use bars::Overlay;
 use counts::Counts;
 
 pub static KIND: Kind = Kind {
     name: "Histogram",
     invitation: "Drop any file",
-    promise: "See which bytes or characters it is made of, and where its entropy changes.",
+    promise: "See what it is made of, where its parts begin, and the bytes themselves.",
     sample: Sample {
         name: "mixed.bin",
         bytes: include_bytes!("../../../../assets/samples/mixed.bin"),
     },
     capacity: 2,
-    commands: &[],
+    commands: &[Command::Find],
     starters: &[],
     create: |settings, query| Box::new(HistogramTab::new(restore(settings), restore(query))),
 };
 
 const PROFILE: SidePane = SidePane { title: profile::TITLE, side: Side::Bottom };
+const BYTES: SidePane = SidePane { title: "Hex", side: Side::Right };
+/// Room for 16 bytes a row.
+const BYTES_WIDTH: f32 = 610.0;
 const PROFILE_SLICES: usize = 512;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,6 +58,7 @@ enum View {
     Chart,
     Table,
     Pairs,
+    Regions,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -64,18 +73,20 @@ struct Settings {
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
     /// The part of the file that is counted, in bytes of its text.
-    range: Part,
+    range: Selection,
 }
 
 struct Loaded {
     text: Text,
+    /// The text's bytes, in which the range counts.
+    bytes: Arc<Source>,
+    /// Whether an offset in the file means something else in its text.
+    has_other_offsets: bool,
     /// The file that is laid over it, with its name.
     second: Option<Named<Text>>,
 }
 
-/// A range of the file, or all of it.
-type Part = Option<Range<usize>>;
-type CountKey = (Shared<Loaded>, Unit, Part);
+type CountKey = (Shared<Loaded>, Unit, Selection);
 type Named<T> = (String, T);
 type CountsKey = (Shared<Histogram>, Option<Shared<Option<Named<Histogram>>>>, Settings);
 
@@ -87,11 +98,14 @@ struct HistogramTab {
     counted: Task<CountKey, Histogram>,
     second: Task<(Shared<Loaded>, Unit), Option<Named<Histogram>>>,
     profile: Task<Shared<Loaded>, Vec<histogram::Slice>>,
-    pairs: Task<(Shared<Loaded>, Part), Vec<u64>>,
+    pairs: Task<(Shared<Loaded>, Selection), Vec<u64>>,
     counts: Option<Shared<Counts>>,
     counts_made_from: Option<CountsKey>,
     table: Table<Shared<Counts>>,
     heat_map: pairs::HeatMap,
+    regions: Task<Shared<Loaded>, Vec<Region>>,
+    region_list: Table<parts::Regions>,
+    hex: Hex,
 }
 
 fn load((input, is_raw): (Shared<Opened>, bool), _: &Engine, job: &Job) -> Result<Loaded> {
@@ -101,7 +115,11 @@ fn load((input, is_raw): (Shared<Opened>, bool), _: &Engine, job: &Job) -> Resul
         .paths
         .get(1)
         .map(|path| Ok::<_, Error>((file_name(path), text(Source::open(path, job)?)?)));
-    Ok(Loaded { text: text(input.source.clone())?, second: second.transpose()? })
+    let has_other_offsets = !Text::is_stored_plainly(&input.source, None)
+        || input.source.bytes().starts_with("\u{FEFF}".as_bytes());
+    let text = text(input.source.clone())?;
+    let bytes = text.source.part(text.range.clone())?;
+    Ok(Loaded { text, bytes, has_other_offsets, second: second.transpose()? })
 }
 
 fn count((loaded, unit, range): CountKey, engine: &Engine, job: &Job) -> Result<Histogram> {
@@ -134,16 +152,36 @@ impl HistogramTab {
         self.counts = Some(Shared::new(Counts { bins, overlay, total: counted.total() }));
     }
 
+    fn bytes_pane(&mut self, ui: &mut Ui, source: &Arc<Source>, env: &mut Env) {
+        let title = |ui: &mut Ui, hex: &mut Hex| {
+            widgets::caption(ui, BYTES.title);
+            widgets::faint(ui, hex.place());
+        };
+        bar(ui, &mut self.hex, title, |ui, hex| hex.fields(ui));
+        let selection = self.choices.range.clone();
+        let entries = |ui: &mut Ui| parts::entries(ui, source, &selection, env.actions);
+        self.hex.fit(ui, ui.available_width());
+        self.hex.show(ui, "Bytes in hex", &mut self.choices.range, |_, _| (), entries);
+    }
+
+    fn region_list(&mut self, ui: &mut Ui, source: &Arc<Source>, env: &mut Env) {
+        let entries = |ui: &mut Ui, regions: &parts::Regions, [row, _]: [usize; 2]| {
+            parts::entries(ui, source, &Some(regions[row].range.clone()), env.actions);
+        };
+        if self.region_list.show_with_menu(ui, "List of regions", entries)
+            && let Some((regions, row)) = self.region_list.chosen()
+        {
+            self.choices.range = Some(regions[row].range.clone());
+        }
+    }
+
     fn detail(&mut self, ui: &mut Ui, rect: Rect) {
         match (self.settings.view, &self.counts) {
             (View::Chart, Some(counts)) => {
-                bars::show(
-                    ui,
-                    rect,
-                    &counts.bins,
-                    counts.overlay.as_ref(),
-                    self.settings.logarithmic,
-                );
+                let (overlay, logarithmic) = (counts.overlay.as_ref(), self.settings.logarithmic);
+                if let Some(bin) = bars::show(ui, rect, &counts.bins, overlay, logarithmic) {
+                    self.hex.find(bin.bytes());
+                }
             }
             (View::Pairs, _) => self.heat_map.show(ui, rect),
             _ => _ = card(ui, rect, "table", |ui| self.table.show(ui, "Counts")),
@@ -161,25 +199,32 @@ impl Tab for HistogramTab {
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        Tasks {
-            main: vec![&mut self.loaded, &mut self.counted],
-            side: vec![
-                &mut self.second,
-                &mut self.profile,
-                &mut self.pairs,
-                self.table.task(),
-                self.heat_map.table.task(),
-            ],
-        }
+        let mut side: Vec<&mut dyn Activity> = vec![
+            &mut self.second,
+            &mut self.profile,
+            &mut self.pairs,
+            &mut self.regions,
+            self.table.task(),
+            self.region_list.task(),
+            self.heat_map.table.task(),
+        ];
+        side.extend(self.hex.tasks());
+        Tasks { main: vec![&mut self.loaded, &mut self.counted], side }
     }
 
     fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
         let settings = &mut self.settings;
+        let was_raw = settings.unit == Unit::Byte;
         ui.horizontal(|ui| {
             let units =
                 [(Unit::Byte, "Bytes"), (Unit::Char, "Characters"), (Unit::Printable, "Printable")];
             segmented(ui, &mut settings.unit, &units);
-            let views = [(View::Chart, "Chart"), (View::Table, "Table"), (View::Pairs, "Pairs")];
+            let views = [
+                (View::Chart, "Chart"),
+                (View::Table, "Table"),
+                (View::Pairs, "Pairs"),
+                (View::Regions, "Regions"),
+            ];
             segmented(ui, &mut settings.view, &views);
             toggle(ui, &mut settings.by_count, "By count");
             toggle(ui, &mut settings.logarithmic, "Log").on_hover_text("Use a logarithmic axis");
@@ -187,15 +232,23 @@ impl Tab for HistogramTab {
                 .on_hover_text("Lay English letter frequencies over the bars");
             env.second_file_button(ui, "Overlay");
         });
+        let has_other_offsets = self.loaded.value().is_none_or(|loaded| loaded.has_other_offsets);
+        if has_other_offsets && was_raw != (settings.unit == Unit::Byte) {
+            self.choices.range = None;
+        }
     }
 
     fn menu(&mut self, ui: &mut Ui, env: &mut Env) {
         if ui.button("Export as classic text…").clicked()
             && let Some(input) = env.input.cloned()
         {
-            let range = self.choices.range.clone();
+            let (range, is_raw) = (self.choices.range.clone(), self.settings.unit == Unit::Byte);
             let export = Export::new("histogram.txt", move |engine, out, job| {
-                let text = Text::decode(&input.source, None, job)?;
+                // A range means the bytes on which it was chosen.
+                let text = match is_raw && range.is_some() {
+                    true => Text::verbatim(input.source.clone()),
+                    false => Text::decode(&input.source, None, job)?,
+                };
                 histogram::write_classic(
                     &histogram::run(engine, &text, Unit::Printable, range, job)?,
                     out,
@@ -203,12 +256,20 @@ impl Tab for HistogramTab {
             });
             env.actions.push(Action::Save(export));
         }
+        if ui.button("Export the regions…").clicked()
+            && let Some(loaded) = self.loaded.value().cloned()
+        {
+            env.actions.push(Action::Save(Export::new("regions.csv", move |engine, out, job| {
+                histogram::write_regions(&histogram::regions(engine, &loaded.bytes, job)?, out)
+            })));
+        }
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         self.update_counts();
         self.table.update(self.counts.clone(), worker);
         self.heat_map.update(self.pairs.value(), worker);
+        self.region_list.update(self.regions.value().cloned(), worker);
         let unit = self.settings.unit;
         let Some(loaded) =
             self.loaded.want(worker, Lane::Io, (input.clone(), unit == Unit::Byte), load)
@@ -222,6 +283,7 @@ impl Tab for HistogramTab {
         {
             return;
         }
+        self.hex.update(&loaded.bytes, worker);
         self.profile.want(worker, Lane::Gpu, loaded.clone(), |loaded, engine, job| {
             histogram::entropy_profile(engine, &loaded.text.source, PROFILE_SLICES, job)
         });
@@ -243,7 +305,7 @@ impl Tab for HistogramTab {
             self.pairs.want(
                 worker,
                 Lane::Gpu,
-                (loaded, self.choices.range.clone()),
+                (loaded.clone(), self.choices.range.clone()),
                 |(loaded, range), engine, job| {
                     histogram::byte_pairs(
                         engine,
@@ -254,10 +316,18 @@ impl Tab for HistogramTab {
                 },
             );
         }
+        // Last, since this takes far longer than the charts.
+        self.regions.want(worker, Lane::Gpu, loaded, |loaded, engine, job| {
+            histogram::regions(engine, &loaded.bytes, job)
+        });
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
-        let Some(counted) = self.counted.value().cloned() else { return };
+        let (Some(counted), Some(loaded)) =
+            (self.counted.value().cloned(), self.loaded.value().cloned())
+        else {
+            return;
+        };
         let noun = if counted.unit == Unit::Byte { "byte" } else { "character" };
         let place = self.choices.range.as_ref().map_or(String::new(), |range| {
             format!(", in bytes {} to {}", format::count(range.start), format::count(range.end))
@@ -270,17 +340,28 @@ impl Tab for HistogramTab {
         }
         let area = ui.available_rect_before_wrap();
         let (strip, rest) = PROFILE.cut(ui, area, (area.height() * 0.26).clamp(96.0, 220.0));
+        let (bytes, rest) = BYTES.cut(ui, rest, BYTES_WIDTH.min(rest.width() / 2.0));
         let (title, explanation) = match counted.uncounted_bytes {
             0 => ("Empty", "There are no bytes to count."),
             _ => ("No such characters", "Choose Bytes to see what is there."),
         };
         match statistics {
+            _ if self.settings.view == View::Regions => {
+                card(ui, rest, "regions", |ui| self.region_list(ui, &loaded.bytes, env));
+            }
             Some(_) => self.detail(ui, rest),
             None => card(ui, rest, "nothing", |ui| widgets::notice(ui, title, explanation)),
         }
+        if let Some(rect) = bytes {
+            card(ui, rect, "bytes", |ui| self.bytes_pane(ui, &loaded.bytes, env));
+        }
         if let Some(rect) = strip {
             let slices = self.profile.value().map_or(&[][..], |profile| profile);
-            card(ui, rect, "profile", |ui| profile::show(ui, slices, &mut self.choices.range));
+            let regions = self.regions.value().map_or(&[][..], |regions| regions);
+            let selection = self.choices.range.clone();
+            let entries = |ui: &mut Ui| parts::entries(ui, &loaded.bytes, &selection, env.actions);
+            let range = &mut self.choices.range;
+            card(ui, rect, "profile", |ui| profile::show(ui, slices, regions, range, entries));
             widgets::picture_menu(ui, rect, profile::TITLE);
         }
     }
@@ -309,6 +390,10 @@ impl Tab for HistogramTab {
 
     fn covered_len(&self, len: usize) -> usize {
         self.choices.range.as_ref().map_or(len, Range::len)
+    }
+
+    fn on_command(&mut self, _: Command) {
+        self.hex.must_focus_search = true;
     }
 
     fn on_new_input(&mut self, _: &Request) {

@@ -1,62 +1,48 @@
-//! Entropy along the file, on which a drag chooses the range to count.
+//! Entropy along the file over a band of its regions. A drag or a click chooses the range.
 
-use std::ops::Range;
+use egui::{Rect, Ui};
+use egui_plot::{Line, PlotPoint, Span};
 
-use egui::Ui;
-use egui_plot::{Line, Span};
-
+use super::parts;
 use crate::format;
 use crate::ui::theme::palette;
-use crate::ui::widgets::{self, bar, caption, marks_at};
-use crate::workloads::histogram::Slice;
+use crate::ui::widgets::{self, Selection, bar, caption, marks_at};
+use crate::workloads::histogram::{Region, RegionKind, Slice};
 
 pub const TITLE: &str = "Entropy along the file";
+/// Where the band lies, in the chart's bits.
+const BAND: [f64; 2] = [-0.3, -1.5];
 
-fn parse_offset(text: &str) -> Option<f64> {
-    text.replace([',', ' '], "").parse().ok()
+fn region_at(regions: &[Region], offset: usize) -> Option<&Region> {
+    regions.get(regions.partition_point(|region| region.range.end <= offset))
 }
 
-pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
+/// `entries` are the menu of the selection.
+pub fn show(
+    ui: &mut Ui,
+    slices: &[Slice],
+    regions: &[Region],
+    range: &mut Selection,
+    entries: impl FnOnce(&mut Ui),
+) {
     let (colors, len) = (palette(ui), slices.last().map_or(0, |slice| slice.0.end));
     ui.spacing_mut().item_spacing.y = 2.0;
-    let is_part = range.is_some();
     let title = |ui: &mut Ui, _: &mut _| {
         caption(ui, TITLE);
-        widgets::legend_entry(ui, colors.accent, "Bits a byte");
-        if is_part {
-            widgets::legend_entry(ui, colors.mark, "Counted part");
+        for kind in RegionKind::ALL {
+            widgets::legend_entry(ui, parts::color(ui, kind), &widgets::sentence(kind.name()));
         }
-        widgets::faint(ui, "Drag to count a part of it");
+        widgets::faint(ui, "Click a region, or drag");
     };
     bar(ui, range, title, |ui, range| {
         ui.add_space(widgets::PICTURE_MENU_WIDTH);
         // Until the profile is there, the file's length is not known.
-        if slices.is_empty() {
-            return;
+        if !slices.is_empty() {
+            widgets::range_fields(ui, range, len);
         }
-        let Range { mut start, mut end } = range.clone().unwrap_or(0..len);
-        let speed = len as f64 / 500.0;
-        ui.add(
-            egui::DragValue::new(&mut end)
-                .range(start..=len.max(start))
-                .clamp_existing_to_range(false)
-                .speed(speed)
-                .custom_formatter(|at, _| format::count(at as u64))
-                .custom_parser(parse_offset)
-                .prefix("to "),
-        )
-        .accessible_name("Range end");
-        ui.add(
-            egui::DragValue::new(&mut start)
-                .range(0..=end)
-                .speed(speed)
-                .custom_formatter(|at, _| format::count(at as u64))
-                .custom_parser(parse_offset)
-                .prefix("from "),
-        )
-        .accessible_name("Range start");
-        let is_reset = range.is_some() && ui.button("Whole file").clicked();
-        *range = Some(start..end).filter(|chosen| *chosen != (0..len) && !is_reset);
+        if range.is_some() {
+            widgets::menu(&ui.button("Save or open…"), entries);
+        }
     });
 
     let point = |(slice, entropy): &Slice| [slice.start.midpoint(slice.end) as f64, *entropy];
@@ -69,7 +55,7 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
     let bits = |input| marks_at([0.0, 4.0, 8.0], &input);
     let plot = widgets::plot(ui, "Entropy")
         .set_margin_fraction(egui::vec2(0.004, 0.08))
-        .include_y(0.0)
+        .include_y(BAND[1])
         .include_y(8.0)
         .y_axis_min_width(44.0)
         .x_grid_spacer(offsets)
@@ -94,6 +80,26 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
         );
     });
     let offset_at = |position| (shown.transform.value_from_position(position).x as usize).min(len);
+    // By the pixel, since there can be millions of regions.
+    let [top, bottom] =
+        BAND.map(|bits| shown.transform.position_from_point(&PlotPoint::new(0.0, bits)).y);
+    let across = shown.transform.frame().x_range();
+    for x in (across.min as i32..across.max as i32).map(|x| x as f32) {
+        if let Some(region) = region_at(regions, offset_at(egui::pos2(x, top))) {
+            let is_first = region.range.start > offset_at(egui::pos2(x - 1.0, top));
+            let color = match region.signature.filter(|_| is_first) {
+                Some(_) => colors.text,
+                None => parts::color(ui, region.kind),
+            };
+            ui.painter().rect_filled(Rect::from_x_y_ranges(x..=x + 1.0, top..=bottom), 0, color);
+        }
+    }
+    if let Some(pointer) =
+        shown.response.interact_pointer_pos().filter(|_| shown.response.clicked())
+    {
+        *range = region_at(regions, offset_at(pointer)).map(|region| region.range.clone());
+        ui.ctx().request_repaint();
+    }
     let drag =
         ui.input(|input| input.pointer.press_origin()).zip(shown.response.interact_pointer_pos());
     if let Some((from, to)) = drag
@@ -105,9 +111,17 @@ pub fn show(ui: &mut Ui, slices: &[Slice], range: &mut Option<Range<usize>>) {
     } else if let Some(offset) = shown.response.hover_pos().map(offset_at)
         && let Some((_, entropy)) = slices.iter().find(|slice| slice.0.contains(&offset))
     {
-        shown.response.on_hover_text_at_pointer(format!(
-            "{entropy:.2} bits a byte at {}",
-            format::count(offset)
-        ));
+        let region = region_at(regions, offset).map_or(String::new(), |region| {
+            let name = region.signature.unwrap_or(region.kind.name());
+            format!(
+                "\n{name}, {} from {:#x}",
+                format::bytes(region.range.len()),
+                region.range.start
+            )
+        });
+        let place = format::count(offset);
+        shown
+            .response
+            .on_hover_text_at_pointer(format!("{entropy:.2} bits a byte at {place}{region}"));
     }
 }

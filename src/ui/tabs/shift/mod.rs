@@ -1,5 +1,10 @@
 //! The Shift tab: a key, the text before and after it, and the keys that would crack it.
 
+mod cracking;
+mod key;
+
+use std::sync::Arc;
+
 use egui::{RichText, Ui};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -7,7 +12,7 @@ use serde_json::{Value, json};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
-use crate::input::Identity;
+use crate::input::{Identity, Source, whole_characters_len};
 use crate::job::Job;
 use crate::output::Out;
 use crate::ui::commands::Command;
@@ -17,17 +22,15 @@ use crate::ui::settings::restore;
 use crate::ui::tab::{Action, Digest, Env, Export, Kind, Starter, Tab, Tasks};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
-use crate::ui::widgets::{
-    self, Cell, Column, Field, Side, SidePane, Table, Tabular, bar, card, segmented, titled_card,
-    toggle,
-};
-use crate::workloads::histogram;
-use crate::workloads::shift::{self, Alphabet, Cipher, Cracked, Shifted};
+use crate::ui::widgets::{self, Field, Hex, Selection, Side, SidePane, bar, card, toggle};
+use crate::workloads::shift::{self, Alphabet, Cipher, Shifted};
+use cracking::Cracking;
+use key::{Settings, TypedKey};
 
 pub static KIND: Kind = Kind {
     name: "Shift",
     invitation: "Drop a file to shift or to crack",
-    promise: "Letters, printable characters, bytes or 32-bit values.",
+    promise: "Caesar, Vigenère, ROT47, XOR and repeating keys, on text or bytes.",
     sample: Sample {
         name: "secret.txt",
         bytes: include_bytes!("../../../../assets/samples/secret.txt"),
@@ -55,97 +58,77 @@ const PREVIEW_LEN: usize = 4096;
 /// Larger inputs are verified only when asked, since the plain loop is slow by design.
 const ALWAYS_VERIFIED: usize = 64 << 20;
 
-#[derive(Serialize, Deserialize)]
-struct Settings {
-    alphabet: Alphabet,
-    decodes: bool,
-    key: u64,
-    digits: bool,
-    max: u32,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self {
-            alphabet: Alphabet::Letters,
-            decodes: false,
-            key: 3,
-            digits: false,
-            max: shift::DEFAULT_MAX,
-        }
-    }
-}
-
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
     crib: String,
     must_verify: bool,
     /// The input, while it is text that the user types.
     typed: Option<String>,
+    /// The part that is shifted, cracked and saved.
+    range: Selection,
 }
 
-impl Tabular for Shared<Cracked> {
-    fn columns(&self) -> Vec<Column> {
-        vec![Column::number("Key", 60.0), Column::number("Score", 76.0), Column::text("Decoded")]
-    }
-
-    fn len(&self) -> usize {
-        self.candidates.len()
-    }
-
-    fn cell(&self, row: usize, column: usize) -> Cell {
-        let candidate = &self.candidates[row];
-        match column {
-            0 => Cell::Count(candidate.key),
-            1 => Cell::Decimal(candidate.score, 2),
-            _ => Cell::Text(String::from_utf8_lossy(&candidate.preview).into_owned()),
-        }
-    }
+/// The chosen part of the input.
+struct Taken {
+    source: Arc<Source>,
+    /// Its first bytes.
+    start: Vec<u8>,
 }
 
-type ShiftKey = (Shared<Opened>, Cipher, bool);
+type ShiftKey = (Shared<Source>, Cipher, bool);
 
 #[derive(Default)]
 struct ShiftTab {
     settings: Settings,
+    typed_key: TypedKey,
     choices: Choices,
-    must_focus_crib: bool,
     must_focus_text: bool,
+    /// The key is still the one that a newly opened file met, so a sure crack may replace it.
+    has_default_key: bool,
+    /// The latest cipher whose key was typed correctly.
+    cipher: Option<Cipher>,
     input: Option<Shared<Opened>>,
-    start: Task<Shared<Opened>, Vec<u8>>,
+    taken: Task<(Shared<Opened>, Selection), Taken>,
     shifted: Task<ShiftKey, Shifted>,
-    cracked: Task<(Shared<Opened>, Cipher, String), Cracked>,
-    keys: Table<Shared<Cracked>>,
+    cracking: Cracking,
+    hex: Hex,
+}
+
+fn take((input, range): (Shared<Opened>, Selection), _: &Engine, job: &Job) -> Result<Taken> {
+    // A range can outlive a reload that shortened the file.
+    let range = range.filter(|range| range.start <= input.source.len());
+    let source = input.source.part(range.unwrap_or(0..usize::MAX))?;
+    let start = source.with_range(0..source.len().min(PREVIEW_LEN), <[u8]>::to_vec);
+    Ok(Taken { start: source.if_intact(start, job)?, source })
 }
 
 fn apply(
-    (input, cipher, verify): &ShiftKey,
+    (source, cipher, verify): &ShiftKey,
     engine: &Engine,
     out: Option<Out>,
     job: &Job,
 ) -> Result<Shifted> {
-    cipher.check_start(&input.source)?;
-    let shifted = shift::run(engine, &input.source, cipher, *verify, out, job)?;
+    cipher.check_start(source)?;
+    let shifted = shift::run(engine, source, cipher, *verify, out, job)?;
     shifted.note(cipher).into_iter().for_each(|note| job.note(note));
     Ok(shifted)
 }
 
-/// Text as text; anything else as numbers, so that before and after line up.
+fn is_odd(character: char) -> bool {
+    character == '\u{FFFD}' || (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
+}
+
+/// Without a last character that the preview's end has cut.
+fn as_text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(&bytes[..whole_characters_len(bytes)]).into_owned()
+}
+
+/// Values as numbers, so that before and after line up.
 fn preview(bytes: &[u8], alphabet: Alphabet) -> String {
-    let is_odd = |c: char| c == '\u{FFFD}' || (c.is_control() && !matches!(c, '\n' | '\r' | '\t'));
-    let text = String::from_utf8_lossy(&bytes[..histogram::whole_characters_len(bytes)]);
+    let number = |&value: &[u8; 4]| format!("{:\u{A0}>6} ", u32::from_le_bytes(value));
     match alphabet {
-        Alphabet::U32 => bytes
-            .as_chunks()
-            .0
-            .iter()
-            .take(240)
-            .map(|&value| format!("{:\u{A0}>6} ", u32::from_le_bytes(value)))
-            .collect(),
-        Alphabet::Bytes if text.contains(is_odd) => {
-            bytes.iter().take(1024).map(|byte| format!("{byte:02x} ")).collect()
-        }
-        _ => text.replace(is_odd, "·").replace(['\r', '\u{FEFF}'], ""),
+        Alphabet::U32 => bytes.as_chunks().0.iter().take(240).map(number).collect(),
+        _ => as_text(bytes).replace(is_odd, "·").replace(['\r', '\u{FEFF}'], ""),
     }
 }
 
@@ -164,17 +147,14 @@ impl ShiftTab {
         Self { settings, choices, ..Self::default() }
     }
 
-    fn cipher(&self) -> Cipher {
-        let Settings { alphabet, decodes, key, digits, max } = self.settings;
-        let cipher = Cipher { alphabet, digits, max, key: key.into() };
-        if decodes { cipher.reversed() } else { cipher }
+    /// `None` while the key is mistyped.
+    fn shift_key(&self, verify: bool) -> Option<ShiftKey> {
+        let cipher = self.settings.cipher(&self.typed_key).ok()?;
+        Some((Shared(self.taken.current()?.source.clone()), cipher, verify))
     }
 
-    /// `start` is the start of the input, which typed text is ahead of.
-    fn before_pane(&mut self, ui: &mut Ui, start: &[u8], env: &mut Env) {
-        let Some(typed) = &mut self.choices.typed else {
-            return show_preview(ui, preview(start, self.settings.alphabet));
-        };
+    fn editor(&mut self, ui: &mut Ui, env: &mut Env) {
+        let Some(typed) = &mut self.choices.typed else { return };
         let editor =
             Field::new("Text to shift", typed, "Type or paste text here").code().multiline();
         let editor = editor.focus_if(std::mem::take(&mut self.must_focus_text));
@@ -183,42 +163,36 @@ impl ShiftTab {
         }
     }
 
-    fn key_controls(&mut self, ui: &mut Ui) {
-        let last_key = self.cipher().period() - 1;
-        let settings = &mut self.settings;
-        segmented(ui, &mut settings.decodes, &[(false, "Encode"), (true, "Decode")]);
-        let label = ui.label("Key");
-        ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
-        settings.key %= last_key + 1;
-        ui.add(egui::Slider::new(&mut settings.key, 0..=last_key)).labelled_by(label.id);
-    }
-
-    fn crack_panel(&mut self, ui: &mut Ui) {
-        let cracked = self.cracked.value().filter(|_| self.cracked.failure().is_none()).cloned();
-        let verdict = match (&cracked, self.cracked.failure()) {
-            (_, Some(failure)) => widgets::sentence(&failure.to_string()),
-            (Some(cracked), _) => match cracked.doubt {
-                Some(doubt) => format!("Unsure: {doubt}"),
-                None => format!(
-                    "Key {} fits English best; click a row to apply it",
-                    cracked.candidates[0].key
-                ),
-            },
-            _ => String::new(),
+    /// Shows the input under `cipher`, or as it is. `start` is how the chosen part then begins.
+    fn pane(&mut self, ui: &mut Ui, title: &str, start: &[u8], cipher: Option<Cipher>) {
+        let alphabet = self.cipher.map_or(self.settings.alphabet, |cipher| cipher.alphabet);
+        // The view in which a range is being dragged must not turn into text.
+        let shows_range = cipher.is_none() && self.choices.range.is_some();
+        let is_hex = alphabet.has_all_bytes() && (shows_range || as_text(start).contains(is_odd));
+        let heading = |ui: &mut Ui, hex: &mut Hex| {
+            widgets::caption(ui, title);
+            if is_hex {
+                widgets::faint(ui, hex.place());
+            }
         };
-        let title = |ui: &mut Ui, _: &mut Self| {
-            widgets::caption(ui, "Crack");
-            widgets::faint(ui, verdict);
-        };
-        bar(ui, self, title, |ui, tab| {
-            let crib = Field::new("Crib", &mut tab.choices.crib, "A word that must appear");
-            crib.width(200.0).on_card().focus_if(std::mem::take(&mut tab.must_focus_crib)).show(ui);
+        bar(ui, &mut self.hex, heading, |ui, hex| {
+            if is_hex && cipher.is_none() {
+                hex.fields(ui);
+            }
         });
-        if self.keys.show(ui, "Keys")
-            && let Some((cracked, row)) = self.keys.chosen()
-        {
-            (self.settings.key, self.settings.decodes) = (cracked.candidates[row].key, true);
+        if !is_hex {
+            return show_preview(ui, preview(start, alphabet));
         }
+        let range = self.choices.range.clone().unwrap_or(0..usize::MAX);
+        let change = |offset: usize, bytes: &mut [u8]| {
+            let Some(cipher) = cipher else { return };
+            let within = |at: usize| at.saturating_sub(offset).min(bytes.len());
+            let own = within(range.start)..within(range.end.max(range.start));
+            let cipher = cipher.after(offset.saturating_sub(range.start) as u64);
+            let shifted = cipher.apply_plainly(&bytes[own.clone()]);
+            bytes[own].copy_from_slice(&shifted);
+        };
+        self.hex.show(ui, &format!("{title}, in hex"), &mut self.choices.range, change, |_| ());
     }
 }
 
@@ -232,88 +206,69 @@ impl Tab for ShiftTab {
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        Tasks {
-            main: vec![&mut self.start, &mut self.shifted],
-            side: vec![&mut self.cracked, self.keys.task()],
-        }
+        let side = self.hex.tasks().into_iter().chain(self.cracking.tasks()).collect();
+        Tasks { main: vec![&mut self.taken as &mut dyn Activity, &mut self.shifted], side }
     }
 
     fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
-        let alphabet = |ui: &mut Ui, tab: &mut Self| {
-            let settings = &mut tab.settings;
-            let alphabets = [
-                (Alphabet::Letters, "Letters"),
-                (Alphabet::Printable, "Printable"),
-                (Alphabet::Bytes, "Bytes"),
-                (Alphabet::U32, "32-bit values"),
-            ];
-            segmented(ui, &mut settings.alphabet, &alphabets);
-            match settings.alphabet {
-                Alphabet::Letters => _ = toggle(ui, &mut settings.digits, "Digits too"),
-                Alphabet::U32 => {
-                    _ = ui
-                        .add(egui::DragValue::new(&mut settings.max).prefix("Maximum "))
-                        .accessible_name("Maximum")
-                }
-                _ => {}
-            }
-        };
-        let left = |ui: &mut Ui, tab: &mut Self| {
-            alphabet(ui, tab);
-            ui.add_space(theme::GAP);
-            tab.key_controls(ui);
-        };
+        let len = env.input.map_or(0, |input| input.source.len());
+        let cipher_before = self.settings.cipher(&self.typed_key).ok();
+        let left = |ui: &mut Ui, tab: &mut Self| tab.settings.alphabet_controls(ui, &tab.typed_key);
         bar(ui, self, left, |ui, tab| {
-            if env.input.is_some_and(|input| input.source.len() > ALWAYS_VERIFIED) {
+            if len > ALWAYS_VERIFIED {
                 toggle(ui, &mut tab.choices.must_verify, "Verify")
                     .on_hover_text("Check the result by a second, slow method");
             }
+            if len > 0 && tab.choices.typed.is_none() {
+                widgets::range_fields(ui, &mut tab.choices.range, len);
+            }
         });
+        let left = |ui: &mut Ui, tab: &mut Self| tab.settings.key_controls(ui, &mut tab.typed_key);
+        bar(ui, self, left, |_, _| ());
+        // The slider brings a key into the alphabet's range, which is no change.
+        let reduced = |cipher: Option<Cipher>| cipher.map(Cipher::reversed);
+        self.has_default_key &=
+            reduced(cipher_before) == reduced(self.settings.cipher(&self.typed_key).ok());
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
-        let cipher = self.cipher();
         self.input = Some(input.clone());
-        let start = self.start.want(worker, Lane::Io, input.clone(), |input, _, job| {
-            let source = &input.source;
-            source
-                .if_intact(source.with_range(0..source.len().min(PREVIEW_LEN), <[u8]>::to_vec), job)
-        });
-        if start.is_none() {
-            return;
-        }
-        let verify = self.choices.must_verify || input.source.len() <= ALWAYS_VERIFIED;
-        let shifted = self.shifted.want_computed(
-            worker,
-            (input.clone(), cipher, verify),
-            |key, engine, job| apply(&key, engine, None, job),
-        );
-        if shifted.is_some() && cipher.alphabet != Alphabet::U32 {
-            self.cracked.want(
-                worker,
-                Lane::Gpu,
-                (input.clone(), Cipher { key: 0, ..cipher }, self.choices.crib.clone()),
-                |(input, cipher, crib), engine, job| {
-                    shift::crack(
-                        &input.source,
-                        &histogram::byte_counts(engine, &input.source, job)?,
-                        &cipher,
-                        &crib,
-                        job,
-                    )
-                },
-            );
-        }
-        self.keys.update(self.cracked.value().cloned(), worker);
-    }
-
-    fn results(&mut self, ui: &mut Ui, env: &mut Env) {
-        let (Some(shifted), Some(start)) = (self.shifted.value(), self.start.value().cloned())
+        self.cipher = self.settings.cipher(&self.typed_key).ok().or(self.cipher);
+        let wanted = (input.clone(), self.choices.range.clone());
+        let (Some(taken), Some(cipher)) =
+            (self.taken.want(worker, Lane::Io, wanted, take), self.cipher)
         else {
             return;
         };
-        let cipher = self.cipher();
-        let noun = ["letter", "character", "byte", "value"][cipher.alphabet as usize];
+        let source = Shared(taken.source.clone());
+        let verify = self.choices.must_verify || source.len() <= ALWAYS_VERIFIED;
+        let shifted = self.shifted.want_computed(
+            worker,
+            (source.clone(), cipher, verify),
+            |key, engine, job| apply(&key, engine, None, job),
+        );
+        self.hex.update(&input.source, worker);
+        if shifted.is_none() || cipher.alphabet == Alphabet::U32 {
+            return;
+        }
+        let plain = self.settings.plain_cipher();
+        if let Some(guessed) = self.cracking.update(source, plain, &self.choices.crib, worker)
+            && std::mem::take(&mut self.has_default_key)
+            && guessed.doubt.is_none()
+            && !guessed.guesses[0].changes_nothing()
+        {
+            self.settings.decode_with(&guessed.guesses[0], &mut self.typed_key);
+            self.update(input, worker);
+        }
+    }
+
+    fn results(&mut self, ui: &mut Ui, env: &mut Env) {
+        let (Some(shifted), Some(taken), Some(cipher)) =
+            (self.shifted.value(), self.taken.value().cloned(), self.cipher)
+        else {
+            return;
+        };
+        let noun = ["letter", "character", "byte", "value", "byte"][cipher.alphabet as usize];
         let noun =
             if cipher.alphabet == Alphabet::Letters && cipher.digits { "character" } else { noun };
         let detail = match shifted.verified_in_ms {
@@ -332,24 +287,34 @@ impl Tab for ShiftTab {
 
         let mut area = ui.available_rect_before_wrap();
         if cipher.alphabet != Alphabet::U32 {
-            let (cracking, rest) = CRACK.cut(ui, area, area.height() / 2.0);
-            cracking
-                .into_iter()
-                .for_each(|rect| card(ui, rect, "crack", |ui| self.crack_panel(ui)));
+            let (cracking, rest) = CRACK.cut(ui, area, area.height() * 0.4);
+            let show =
+                |rect| card(ui, rect, "crack", |ui| self.cracking.show(ui, &mut self.choices.crib));
+            if let Some(guess) = cracking.and_then(show) {
+                self.settings.decode_with(&guess, &mut self.typed_key);
+            }
             area = rest;
         }
         let (before, after) = BEFORE.cut(ui, area, (area.width() - theme::GAP) / 2.0);
+        let narrower = before.map_or(after.width(), |before| before.width().min(after.width()));
+        self.hex.fit(ui, narrower - 2.0 * theme::GAP);
         if let Some(rect) = before {
-            titled_card(ui, rect, BEFORE.title, |ui| self.before_pane(ui, &start, env));
+            card(ui, rect, BEFORE.title, |ui| match self.choices.typed {
+                Some(_) => {
+                    bar(ui, &mut (), |ui, ()| _ = widgets::caption(ui, BEFORE.title), |_, ()| ());
+                    self.editor(ui, env);
+                }
+                None => self.pane(ui, BEFORE.title, &taken.start, None),
+            });
         }
-        let shown = self.choices.typed.as_ref().map_or(&start[..], String::as_bytes);
-        titled_card(ui, after, "After", |ui| {
-            show_preview(ui, preview(&cipher.apply_plainly(shown), cipher.alphabet))
-        });
+        // Typed text is ahead of the input.
+        let start = self.choices.typed.as_ref().map_or(&taken.start[..], String::as_bytes);
+        let shifted = cipher.apply_plainly(start);
+        card(ui, after, "After", |ui| self.pane(ui, "After", &shifted, Some(cipher)));
     }
 
     fn inputs(&self) -> Vec<&Identity> {
-        Vec::from_iter(self.input.as_ref().map(|input| input.source.identity()))
+        Vec::from_iter(self.taken.value().map(|taken| taken.source.identity()))
     }
 
     fn export_label(&self) -> &'static str {
@@ -357,11 +322,11 @@ impl Tab for ShiftTab {
     }
 
     fn export(&self) -> Option<Export> {
-        let key = (self.input.clone()?, self.cipher(), false);
-        let name = if key.0.paths.is_empty() && key.1.alphabet == Alphabet::U32 {
+        let (input, key) = (self.input.as_ref()?, self.shift_key(false)?);
+        let name = if input.paths.is_empty() && key.1.alphabet == Alphabet::U32 {
             "shifted.bin".to_owned()
         } else {
-            format!("shifted-{}", key.0.name)
+            format!("shifted-{}", input.name)
         };
         Some(Export::new(&name, move |engine, out, job| {
             apply(&key, engine, Some(out), job).map(drop)
@@ -380,7 +345,7 @@ impl Tab for ShiftTab {
                 Ok(())
             }
         }
-        let key = (self.input.clone()?, self.cipher(), false);
+        let key = self.shift_key(false)?;
         Some(Box::new(move |engine, job| {
             let mut output = Hashing(Default::default());
             apply(&key, engine, Some(&mut output), job)
@@ -389,7 +354,8 @@ impl Tab for ShiftTab {
     }
 
     fn on_new_input(&mut self, request: &Request) {
-        self.keys.rows = Default::default();
+        (self.cracking.keys.rows, self.choices.range) = Default::default();
+        self.has_default_key = !matches!(request, Request::Typed(_) | Request::RandomValues { .. });
         if let (Request::Typed(text), None) = (request, &self.choices.typed) {
             (self.choices.typed, self.must_focus_text) = (Some(text.clone()), true);
         }
@@ -402,6 +368,6 @@ impl Tab for ShiftTab {
     }
 
     fn on_command(&mut self, _: Command) {
-        self.must_focus_crib = true;
+        self.cracking.must_focus_crib = true;
     }
 }

@@ -1,0 +1,119 @@
+//! The pane that lists the keys which would crack the input.
+
+use egui::Ui;
+
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::input::Source;
+use crate::job::Job;
+use crate::ui::lanes::{Lane, Worker};
+use crate::ui::task::{Activity, Shared, Task};
+use crate::ui::widgets::{self, Cell, Column, Field, Table, Tabular, bar, segmented};
+use crate::workloads::histogram;
+use crate::workloads::shift::{self, Alphabet, Cipher, Guess, Guessed};
+
+/// The input, the one cipher to try if not all, and the crib.
+type Question = (Shared<Source>, Option<Cipher>, String);
+
+#[derive(Default)]
+pub struct Cracking {
+    pub must_focus_crib: bool,
+    keeps_cipher: bool,
+    guessed: Task<Question, Guessed>,
+    pub keys: Table<Shared<Guessed>>,
+}
+
+impl Tabular for Shared<Guessed> {
+    fn columns(&self) -> Vec<Column> {
+        let best_len = self.guesses[0].key_text().len() as f32;
+        let key = Column::number("Key", (8.0 * best_len + 24.0).clamp(140.0, 300.0));
+        let [cipher, score] =
+            [("Cipher", 96.0), ("Score", 76.0)].map(|it| Column::number(it.0, it.1));
+        vec![cipher, key, score, Column::text("Decoded")]
+    }
+
+    fn len(&self) -> usize {
+        self.guesses.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let guess = &self.guesses[row];
+        match column {
+            0 => Cell::Text(guess.cipher.alphabet.name().to_owned()),
+            1 => Cell::Ranked(guess.cipher.key as u64, guess.key_text()),
+            2 => Cell::Decimal(guess.score, 2),
+            _ => {
+                let is_odd =
+                    |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
+                Cell::Text(String::from_utf8_lossy(&guess.preview).replace(is_odd, "·"))
+            }
+        }
+    }
+}
+
+fn crack((source, cipher, crib): Question, engine: &Engine, job: &Job) -> Result<Guessed> {
+    let Some(cipher) = cipher else { return shift::crack_all(engine, &source, &crib, job) };
+    let counts = histogram::byte_counts(engine, &source, job)?;
+    let cracked = shift::crack(&source, &counts, &cipher, &crib, job)?;
+    let guesses = cracked.candidates.into_iter().map(|candidate| Guess {
+        cipher: Cipher { key: candidate.key.into(), ..cipher },
+        score: candidate.score,
+        signature: candidate.signature,
+        preview: candidate.preview,
+    });
+    Ok(Guessed { guesses: guesses.collect(), doubt: cracked.doubt })
+}
+
+fn verdict(guessed: &Guessed) -> String {
+    let best = &guessed.guesses[0];
+    let noun = if best.cipher.alphabet == Alphabet::Xor { "XOR key" } else { "Key" };
+    match (guessed.doubt, best.signature) {
+        (Some(doubt), _) => format!("Unsure: {doubt}"),
+        (None, Some(format)) => format!("{noun} {} reveals a header of {format}", best.key_text()),
+        (None, None) => {
+            format!("{noun} {} fits English best; click a row to apply it", best.key_text())
+        }
+    }
+}
+
+impl Cracking {
+    pub fn tasks(&mut self) -> [&mut dyn Activity; 2] {
+        [&mut self.guessed, self.keys.task()]
+    }
+
+    /// Returns the answer once it is there. `cipher` has no keyword.
+    pub fn update(
+        &mut self,
+        source: Shared<Source>,
+        cipher: Cipher,
+        crib: &str,
+        worker: &Worker,
+    ) -> Option<Shared<Guessed>> {
+        let cipher = self.keeps_cipher.then_some(Cipher { key: 0, ..cipher });
+        let answer = self.guessed.want(worker, Lane::Gpu, (source, cipher, crib.to_owned()), crack);
+        self.keys.update(self.guessed.value().cloned(), worker);
+        answer
+    }
+
+    /// Returns the key that the user has just chosen.
+    pub fn show(&mut self, ui: &mut Ui, crib: &mut String) -> Option<Guess> {
+        let verdict = match (self.guessed.value(), self.guessed.failure()) {
+            (_, Some(failure)) => widgets::sentence(&failure.to_string()),
+            (guessed, _) => guessed.map_or(String::new(), |guessed| verdict(guessed)),
+        };
+        let title = |ui: &mut Ui, _: &mut Self| {
+            widgets::caption(ui, "Crack");
+            widgets::faint(ui, verdict);
+        };
+        bar(ui, self, title, |ui, pane| {
+            let crib = Field::new("Crib", crib, "Text that must appear");
+            crib.width(200.0)
+                .on_card()
+                .focus_if(std::mem::take(&mut pane.must_focus_crib))
+                .show(ui);
+            segmented(ui, &mut pane.keeps_cipher, &[(false, "All ciphers"), (true, "This one")]);
+        });
+        let is_chosen = self.keys.show(ui, "Keys");
+        self.keys.chosen().filter(|_| is_chosen).map(|(guessed, row)| guessed.guesses[row].clone())
+    }
+}

@@ -1,0 +1,59 @@
+//! Taking a file apart in Histogram and Shift.
+
+use egui::{Key, Modifiers};
+use warpdesk::unstable::shift::Alphabet;
+
+use crate::cracking::{keyed, letter};
+use crate::support::window::Window;
+use crate::support::{Folder, gzip};
+
+fn submit(window: &mut Window, name: &str, text: &str) {
+    window.enter(name, text);
+    window.press(Modifiers::NONE, Key::Enter);
+    window.settle();
+}
+
+#[test]
+fn the_hex_view_goes_to_offsets_finds_bytes_and_follows_the_range() {
+    let mut bytes = vec![0; 0x9000];
+    bytes[0x7002..][..6].copy_from_slice(b"needle");
+    let folder = Folder::new();
+    let mut window = Window::with("Histogram", &[folder.write("image", bytes)]);
+    submit(&mut window, "Find bytes", "0x6e65");
+    window.expect("007000 00 00 6e 65 65 64 6c 65");
+    submit(&mut window, "Go to offset", "0x4000");
+    window.expect("004000 00");
+    submit(&mut window, "Range start", "0x2000");
+    window.expect("28,672 bytes");
+    window.expect("002000 00");
+    assert!(!window.shows("natural language") && !window.shows("range of ASCII"));
+}
+
+#[test]
+fn a_region_opens_decompressed_and_its_key_is_found_and_corrected() {
+    let hidden = keyed(Alphabet::Letters, b"lemon").apply_plainly(&letter());
+    let folder = Folder::new();
+    let file = folder.write("image", [vec![0; 777], gzip(&hidden)].concat());
+    let mut window = Window::with("Histogram", &[file]);
+    window.click("Regions");
+    window.expect("Compressed gzip");
+    window.control("List of regions").focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::End);
+    window.click("Save or open…");
+    window.click("Open the selection in Shift");
+    window.expect("Key lemon fits English best");
+    let starts = |window: &Window, words| window.texts().iter().any(|text| text.starts_with(words));
+    window.draw_until(|window| starts(window, "Dear keeper"));
+    submit(&mut window, "Key byte 2", "d");
+    assert!(starts(&window, "Dfar kefper"));
+}
+
+#[test]
+fn a_range_of_packed_bytes_is_not_applied_to_their_text() {
+    let folder = Folder::new();
+    let mut window = Window::with("Histogram", &[folder.write("a.gz", gzip(&[b'a'; 5000]))]);
+    submit(&mut window, "Range start", "10");
+    window.click("Characters");
+    window.expect("5,000 characters");
+}
