@@ -96,7 +96,7 @@ impl Command {
             ToggleMark => ("Mark the line", ctrl(Key::M)),
             NextMark => ("Next mark", plain(Key::F2)),
             PreviousMark => ("Previous mark", Some((Modifiers::SHIFT, Key::F2))),
-            Wrap => ("Wrap lines", alt(Key::Z)),
+            Wrap => ("Wrap lines", ctrl_shift(Key::L)),
             NextDocument => ("Next document", ctrl(Key::Tab)),
             PreviousDocument => ("Previous document", ctrl_shift(Key::Tab)),
             MoveLeft => ("Move to the left", ctrl_shift(Key::PageUp)),

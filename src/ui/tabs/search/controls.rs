@@ -3,7 +3,7 @@
 use egui::{Align, Button, Layout, Popup, PopupCloseBehavior, Response, RichText, Ui, vec2};
 
 use super::chips;
-use super::choices::MAX_CHIPS;
+use super::choices::{Chip, MAX_CHIPS};
 use super::kept::COLORS;
 use super::list::highlight_color;
 use super::viewer::Viewer;
@@ -142,7 +142,7 @@ fn filter_sets(ui: &mut Ui, viewer: &mut Viewer) {
     let Viewer { kept, choices, steps, settings, typed_set_name, .. } = viewer;
     kept.filter_sets.retain(|set| {
         !removable(ui, &format!("Forget {}", set.name), |ui| {
-            let signed = |chip: &super::choices::Chip| {
+            let signed = |chip: &Chip| {
                 format!("{} {}", if chip.excludes { '−' } else { '+' }, chip.rule.text)
             };
             let button =

@@ -188,6 +188,8 @@ pub struct List {
     /// Those of the last frame.
     made: FxHashMap<u64, Row>,
     picked: Option<Picked>,
+    /// It was a right click that selected the text, which is then the menu's alone.
+    is_picked_for_menu: bool,
     /// The row and the cell at which a drag began.
     grip: Option<(u64, usize)>,
     /// The layout under which text was selected.
@@ -279,6 +281,12 @@ impl List {
                 shown.picked_at = boxes.last().copied().filter(|_| !shown.view.response.dragged());
             }
         }
+        let response = &shown.view.response;
+        if self.is_picked_for_menu {
+            shown.picked_at = None;
+            self.picked
+                .take_if(|_| !response.context_menu_opened() && !response.secondary_clicked());
+        }
         if self.widest != widest_before {
             ui.ctx().request_repaint();
         }
@@ -304,12 +312,13 @@ impl List {
         }
         let at: usize = galley.cursor_from_pos(pointer - origin).index.into();
         if ui.input(|input| input.pointer.primary_pressed()) {
-            (self.grip, self.picked) = (Some((row, at)), None);
+            (self.grip, self.picked, self.is_picked_for_menu) = (Some((row, at)), None, false);
         } else if response.double_clicked() && pointer.x < origin.x - GAP / 2.0 {
             shown.gutter_clicked = Some(row);
         } else if response.double_clicked() {
             self.picked = Picked::word_at(row, cells, at);
         } else if response.secondary_clicked() {
+            self.is_picked_for_menu = true;
             let is_on_pick =
                 |it: &Picked| it.row == row && (it.cells.start..=it.cells.end).contains(&at);
             self.picked =

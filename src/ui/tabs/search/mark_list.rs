@@ -25,7 +25,7 @@ pub fn show(
         faint(ui, format!("Mark a line with {keys}, or with a double click on its number."));
         return None;
     }
-    ui.spacing_mut().item_spacing.y = 2.0;
+    ui.spacing_mut().item_spacing = egui::vec2(theme::GAP, 2.0);
     let mut area = ScrollArea::vertical().auto_shrink(false);
     if let Some(index) = marked.iter().position(|mark| Some(mark.1) == annotated) {
         area = area.vertical_scroll_offset(index.saturating_sub(1) as f32 * (CONTROL_HEIGHT + 2.0));

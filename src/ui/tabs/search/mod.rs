@@ -75,15 +75,7 @@ impl Tab for Viewer {
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        Tasks {
-            main: vec![&mut self.loaded, &mut self.found],
-            side: vec![
-                self.lines.task(),
-                self.in_file.task(),
-                self.detail.task(),
-                &mut self.seeking,
-            ],
-        }
+        Viewer::tasks(self)
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {

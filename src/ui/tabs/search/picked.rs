@@ -44,28 +44,26 @@ pub fn buttons(ui: &Ui, list: &mut List, shown: &Shown) -> Option<(Use, String)>
         });
     }
     let (mut chosen, mut is_over) = (None, ui.input(|input| input.key_pressed(egui::Key::Escape)));
-    if !response.context_menu_opened() && !response.secondary_clicked() {
-        let area = Area::new(response.id.with("picked"))
-            .order(Order::Foreground)
-            .fixed_pos(place.left_bottom() + vec2(0.0, 3.0));
-        let row = |ui: &mut Ui| {
-            (ui.spacing_mut().item_spacing.x, ui.spacing_mut().interact_size.y) = (0.0, 22.0);
-            for (purpose, label, name) in USES {
-                if ui
-                    .add(quiet_button(label))
-                    .accessible_name(format!("{name} the selected text"))
-                    .clicked()
-                {
-                    chosen = Some((purpose, text.clone()));
-                }
+    let area = Area::new(response.id.with("picked"))
+        .order(Order::Foreground)
+        .fixed_pos(place.left_bottom() + vec2(0.0, 3.0));
+    let row = |ui: &mut Ui| {
+        (ui.spacing_mut().item_spacing.x, ui.spacing_mut().interact_size.y) = (0.0, 22.0);
+        for (purpose, label, name) in USES {
+            if ui
+                .add(quiet_button(label))
+                .accessible_name(format!("{name} the selected text"))
+                .clicked()
+            {
+                chosen = Some((purpose, text.clone()));
             }
-            is_copied |= ui.add(quiet_button("Copy")).clicked();
-        };
-        let area = area.show(ui.ctx(), |ui| {
-            Frame::popup(ui.style()).inner_margin(2).show(ui, |ui| ui.horizontal(row))
-        });
-        is_over |= area.response.clicked_elsewhere() && !response.contains_pointer();
-    }
+        }
+        is_copied |= ui.add(quiet_button("Copy")).clicked();
+    };
+    let area = area.show(ui.ctx(), |ui| {
+        Frame::popup(ui.style()).inner_margin(2).show(ui, |ui| ui.horizontal(row))
+    });
+    is_over |= area.response.clicked_elsewhere() && !response.contains_pointer();
     if is_copied {
         outbox::copy(ui.ctx(), text.clone(), &format::quoted(text.as_bytes()));
     }

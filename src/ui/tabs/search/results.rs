@@ -2,8 +2,7 @@
 
 use egui::{Align, Button, Label, Layout, Rect, RichText, Ui, UiBuilder, vec2};
 
-use super::choices::Rule;
-use super::choices::{Below, CONTEXTS};
+use super::choices::{Below, CONTEXTS, Rule};
 use super::found::Found;
 use super::pane::{Scene, Wish};
 use super::viewer::Viewer;

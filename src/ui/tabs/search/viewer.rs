@@ -20,6 +20,7 @@ use crate::job::Job;
 use crate::ui::commands::Command;
 use crate::ui::files::Opened;
 use crate::ui::lanes::{Lane, Worker};
+use crate::ui::tab::Tasks;
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::widgets::Rows;
 use crate::workloads::search::{self, Question, Searcher};
@@ -145,6 +146,18 @@ impl Viewer {
         }
     }
 
+    pub fn tasks(&mut self) -> Tasks<'_> {
+        Tasks {
+            main: vec![&mut self.loaded, &mut self.found],
+            side: vec![
+                self.lines.task(),
+                self.in_file.task(),
+                self.detail.task(),
+                &mut self.seeking,
+            ],
+        }
+    }
+
     pub fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         let key = (input.clone(), self.choices.encoding());
         let Some(feed) = self.loaded.want(worker, Lane::Io, key, found::load) else { return };
@@ -152,9 +165,11 @@ impl Viewer {
             self.start_reading(&feed);
         }
         self.follow(&feed, worker);
+        let Tasks { main, side } = self.tasks();
+        let is_busy = main.iter().chain(&side).any(|task| task.progress().is_some());
         let (question, reading) = (self.question(), &mut self.reading);
-        // An answer is finished before newer lines are taken on, or a busy log would never get one.
-        if reading.corpus.is_none() || self.found.progress().is_none() {
+        // Work is finished before newer lines are taken on, or in a busy log it never would be.
+        if reading.corpus.is_none() || !is_busy {
             reading.corpus = Some(Shared(feed.latest()));
         }
         if reading.memory.0 != worker.generation() {
