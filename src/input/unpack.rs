@@ -44,11 +44,22 @@ impl Layer {
 
 /// Old tars have no magic number, but every header has a checksum.
 fn is_tar(head: &[u8]) -> bool {
-    head.get(..HEAD_LEN).map(tar::Header::from_byte_slice).is_some_and(|header| {
-        let mut summed = header.clone();
-        summed.set_cksum();
-        header.cksum().is_ok_and(|stated| summed.cksum().is_ok_and(|sum| sum == stated))
-    })
+    // The library words an error for any other field, which costs as much as searching a small file.
+    let may_be_sum = |header: &&tar::Header| {
+        header
+            .as_old()
+            .cksum
+            .iter()
+            .take_while(|&&it| it != 0)
+            .all(|it| matches!(it, b'0'..=b'7' | b' '))
+    };
+    head.get(..HEAD_LEN).map(tar::Header::from_byte_slice).filter(may_be_sum).is_some_and(
+        |header| {
+            let mut summed = header.clone();
+            summed.set_cksum();
+            header.cksum().is_ok_and(|stated| summed.cksum().is_ok_and(|sum| sum == stated))
+        },
+    )
 }
 
 pub(super) fn is_packed(head: &[u8]) -> bool {

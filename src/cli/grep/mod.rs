@@ -8,6 +8,7 @@ mod names;
 
 use std::io::Read;
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use serde_json::json;
@@ -27,9 +28,12 @@ use answer::{Answer, Plan, Totals};
 use arguments::Mode;
 use files::{File, Listed, Output};
 
-/// Files below this size are answered side by side, so many for each thread at a time.
+/// Files below this size are answered side by side, in groups that grow.
 const SMALL_FILE: u64 = 1 << 20;
-const SMALL_FILES_PER_THREAD: usize = 64;
+const FIRST_SMALL_FILES: usize = 64;
+const SMALL_FILES_PER_THREAD: usize = 1024;
+/// Once so much waits to be printed, the rest of a group takes the ordinary route.
+const MAX_RENDERED: usize = 64 << 20;
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
     let (query, output) = (arguments.query()?, Output::of(arguments));
@@ -98,9 +102,18 @@ fn printed_name(arguments: &Arguments, path: &Path, entry: Option<&Entry>) -> Ve
 impl Search<'_> {
     /// `kept` has a place for each file's text if the run is repeated.
     fn all_files(&mut self, listed: &[Listed], kept: &mut [Option<Text>]) -> Result<()> {
-        let mut kept = kept.iter_mut();
-        for group in listed.chunks(SMALL_FILES_PER_THREAD * rayon::current_num_threads()) {
-            for (listed, rendered) in group.iter().zip(self.render_small_files(group)) {
+        let (mut kept, mut rest, mut at_once) = (kept.iter_mut(), listed, FIRST_SMALL_FILES);
+        while !rest.is_empty() {
+            let rendered = self.render_small_files(&rest[..at_once.min(rest.len())]);
+            // Few at first, so that the first lines come at once and `-q` stops early.
+            let printed_len: usize = rendered.iter().flatten().map(|it| it.printed.len()).sum();
+            at_once = match printed_len > MAX_RENDERED / 4 {
+                true => FIRST_SMALL_FILES.max(at_once / 2),
+                false => (2 * at_once).min(SMALL_FILES_PER_THREAD * rayon::current_num_threads()),
+            };
+            for (listed, rendered) in
+                rest.split_off(..rendered.len()).into_iter().flatten().zip(rendered)
+            {
                 match (listed, rendered, kept.next()) {
                     (_, Some(Rendered { printed, totals }), _) => {
                         let has_lines = self.plan.mode == Mode::Lines && totals.selected > 0;
@@ -146,7 +159,11 @@ impl Search<'_> {
             return group.iter().map(|_| None).collect();
         }
         let _phase = self.run.job.phase(Stage::Compute, "scan");
+        let held = AtomicUsize::new(0);
         let render = |job: &mut Job, listed: &Listed| {
+            if held.load(Relaxed) > MAX_RENDERED {
+                return None;
+            }
             let Listed::File(File { path, is_included: true, is_regular: true }) = listed else {
                 return None;
             };
@@ -159,7 +176,11 @@ impl Search<'_> {
             answer.begin(printed_name(plan.arguments, path, None), false);
             answer.take(&Text::decode(&source, None, job).ok()?, false, job).ok()?;
             answer.end().ok()?;
-            Some(Rendered { totals: answer.totals, printed })
+            let totals = answer.totals;
+            if !printed.is_empty() {
+                held.fetch_add(printed.len(), Relaxed);
+            }
+            Some(Rendered { totals, printed })
         };
         group.par_iter().map_init(Job::default, render).collect()
     }

@@ -106,9 +106,9 @@ impl LineSet {
             return self.count();
         }
         let (word, group) = ((line / WORD) as usize, (line / WORD) as usize / GROUP);
-        let words = (group * GROUP..word).map(|index| self.word(index));
-        let words = words.chain([self.word(word) & lowest(line % WORD)]);
-        self.totals[group] + words.map(|word| u64::from(word.count_ones())).sum::<u64>()
+        let words = &mut self.group(group)[..=word % GROUP];
+        words[word % GROUP] &= lowest(line % WORD);
+        self.totals[group] + words.iter().map(|word| u64::from(word.count_ones())).sum::<u64>()
     }
 
     pub fn count_in(&self, lines: Range<u64>) -> u64 {

@@ -85,9 +85,14 @@ impl Sifted {
     /// For each file, its lines and how many of them are selected.
     pub fn by_file(&self) -> Vec<(u64, u64)> {
         let mut counts = vec![(0, 0); self.corpus.names.len()];
+        // A line and its rank. Most spans start where the one before ends.
+        let mut known = (0, 0);
         for (span, segment) in self.spans.iter().zip(&self.corpus.segments) {
+            let before =
+                if known.0 == span.start { known.1 } else { self.selected.rank(span.start) };
+            known = (span.end, self.selected.rank(span.end));
             counts[segment.file].0 += span.end - span.start;
-            counts[segment.file].1 += self.selected.count_in(span.clone());
+            counts[segment.file].1 += known.1 - before;
         }
         counts
     }
