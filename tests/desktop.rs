@@ -243,7 +243,7 @@ fn closing_the_window_during_a_save_leaves_no_file() {
 
 #[test]
 #[ignore = "needs Xvfb, xdotool and xclip"]
-fn paths_patterns_rows_and_charts_pass_through_the_clipboard() {
+fn paths_patterns_and_rows_pass_through_the_clipboard() {
     let desktop = Desktop::start();
     let log = desktop.folder.write("my lög", "grün 1\nblau 2\ngrün 3\n");
     let (_app, _) = desktop.open(&mut program(), "^Warpdesk$");
@@ -253,30 +253,33 @@ fn paths_patterns_rows_and_charts_pass_through_the_clipboard() {
     let _pattern = desktop.offer("grün");
     desktop.xdotool(&["key", "ctrl+f", "sleep", "1", "key", "ctrl+v", "sleep", "1"]);
     desktop.expect_matches("grün 1\ngrün 3\n");
-
-    // The second entry of the chart's right-click menu.
-    let png = eventually(|| {
-        desktop.xdotool(&["mousemove", "400", "225", "sleep", "0.3", "click", "3", "sleep", "0.5"]);
-        desktop.xdotool(&["mousemove", "450", "268", "sleep", "0.3", "click", "1", "sleep", "2"]);
-        image::load_from_memory(&desktop.clipboard("image/png")).ok()
-    });
-    let accent = |pixel: &&image::Rgb<u8>| pixel.0 == [0x5B, 0x9D, 0xFF];
-    assert_eq!((png.width(), png.height() < 100), (1256, true));
-    assert!(png.into_rgb8().pixels().filter(accent).count() > 1000);
 }
 
 #[test]
-#[ignore = "needs Xvfb, xdotool and zenity"]
-fn a_chart_is_saved_as_png() {
+#[ignore = "needs Xvfb, xdotool, xclip and zenity"]
+fn a_chart_is_copied_and_saved_as_png() {
     let desktop = Desktop::start();
-    desktop.folder.write("binary", [0, 1, 1, 2]);
-    let (_app, window) = desktop.open(program().arg("binary"), "^binary");
-    desktop.xdotool(&["sleep", "2", "mousemove", "400", "400", "sleep", "0.3", "click", "3"]);
-    desktop.xdotool(&["sleep", "1", "mousemove", "450", "418", "sleep", "0.5", "click", "1"]);
+    desktop.folder.write("codes", "ACGT\nACGA\n");
+    let (_app, window) = desktop.open(program().arg("codes"), "^codes");
+    // The chart of distances is at the left. Its menu's entries are at these heights.
+    let choose = |entry: &str| {
+        desktop.xdotool(&["sleep", "2", "mousemove", "200", "400", "sleep", "0.3", "click", "3"]);
+        desktop.xdotool(&["sleep", "1", "mousemove", "250", entry, "sleep", "0.5", "click", "1"]);
+    };
+    let copied = eventually(|| {
+        choose("443");
+        desktop.xdotool(&["sleep", "2"]);
+        image::load_from_memory(&desktop.clipboard("image/png")).ok()
+    });
+    choose("418");
     // The dialog is on its way, so the key does nothing.
     desktop.use_dialog(&window, "shift", "chart.png");
-    let png = eventually(|| image::open(desktop.folder.path().join("chart.png")).ok());
-    assert!(png.width() == 1256 && (300..500).contains(&png.height()), "{}", png.height());
+    let saved = eventually(|| image::open(desktop.folder.path().join("chart.png")).ok());
+    for png in [copied, saved] {
+        assert!((400..440).contains(&png.width()) && (400..520).contains(&png.height()));
+        let accent = |pixel: &&image::Rgb<u8>| pixel.0 == [0x5B, 0x9D, 0xFF];
+        assert!(png.into_rgb8().pixels().filter(accent).count() > 1000);
+    }
 }
 
 #[test]
