@@ -174,6 +174,17 @@ fn lines_written_before_a_rename_a_deletion_or_a_gap_are_shown_in_their_order() 
 }
 
 #[test]
+fn a_file_that_is_compressed_keeps_its_lines_under_its_new_name() {
+    let (rig, folder) = (Rig::new(Device::Cpu, None), Folder::new());
+    let (older, path) = (folder.write("log.1", "a\n"), folder.write("log", "b\n"));
+    let mut follower = Follower::start(&rig, folder.path());
+    folder.write("log.2.gz", gzip(b"a\n"));
+    fs::remove_file(&older).and_then(|()| fs::rename(&path, &older)).unwrap();
+    folder.write("log", "c\n");
+    assert_eq!(follower.all(), "log.2.gz:1:a\nlog.1:1:b\nlog:1:c\n");
+}
+
+#[test]
 fn a_followed_file_is_decoded_wherever_its_writer_pauses() {
     let (rig, folder, bytes) =
         (Rig::new(Device::Cpu, None), Folder::new(), utf16("上\u{0A0A}\r\nb\r\nc\r\n"));

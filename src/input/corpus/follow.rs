@@ -279,22 +279,19 @@ impl Follower {
         if let Some(&index) = self.by_id.get(&id) {
             self.tails[index].handle = Some(handle);
             if !self.read_on(index, corpus, job)? {
-                let tail = &mut self.tails[index];
-                // A file with two links stays under the name that it has.
-                let is_there =
-                    File::open(&tail.path).and_then(|it| FileId::of(&it)).ok() == Some(id);
-                if !is_there {
-                    corpus.edit().names[tail.file] = name.into();
-                    path.clone_into(&mut tail.path);
-                }
+                self.note_move(index, path, corpus);
                 return Ok(());
             }
         }
-        let mut of_its_set =
-            self.tails.iter().filter(|it| rotation::is_rotated_from(path, &it.path));
+        let is_of_its_set = |tail: &Tail| rotation::is_rotated_from(path, &tail.path);
         let mut tail = if is_packed(path) {
             let start = Text::start_of(path);
-            if start.is_some_and(|start| of_its_set.any(|tail| tail.starts_like(start.bytes()))) {
+            let is_packed_here =
+                |tail: &Tail| start.as_ref().is_some_and(|it| tail.starts_like(it.bytes()));
+            if let Some(index) =
+                self.tails.iter().position(|it| is_of_its_set(it) && is_packed_here(it))
+            {
+                self.note_move(index, path, corpus);
                 return Ok(());
             }
             let Some(tail) = self.add_archive(path, &name, corpus, job)? else { return Ok(()) };
@@ -304,7 +301,9 @@ impl Follower {
             let len = handle.metadata().about(path.display())?.len() as usize;
             let is_named = self.named.iter().any(|named| named.path == path);
             // An empty file may yet become an archive or a copy.
-            if (len == 0 && !is_named) || of_its_set.any(|tail| tail.is_copied_in(&handle, len)) {
+            if (len == 0 && !is_named)
+                || self.tails.iter().any(|it| is_of_its_set(it) && it.is_copied_in(&handle, len))
+            {
                 return Ok(());
             }
             self.rename_predecessor(path, &name, corpus);
@@ -314,6 +313,18 @@ impl Follower {
         self.by_id.extend(tail.id.map(|id| (id, self.tails.len())));
         self.tails.push(tail);
         self.read_on(self.tails.len() - 1, corpus, job).map(drop)
+    }
+
+    /// Names a file after `path`, unless it is still where it was, as one with two links is.
+    fn note_move(&mut self, index: usize, path: &Path, corpus: &mut Draft) {
+        let tail = &self.tails[index];
+        let id_there = || File::open(&tail.path).and_then(|it| FileId::of(&it)).ok();
+        if tail.path != path && id_there().is_none_or(|id| Some(id) != tail.id) {
+            let name = name_in(&self.common_folder, path);
+            self.rename_predecessor(path, &name, corpus);
+            corpus.edit().names[tail.file] = name.into();
+            path.clone_into(&mut self.tails[index].path);
+        }
     }
 
     /// For a file that has left `path` for a place that is not followed.

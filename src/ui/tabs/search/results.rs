@@ -36,7 +36,8 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
         });
         line.into_iter().for_each(|line| viewer.go_to(line));
     }
-    let (below, area) = BELOW.cut(ui, area, (area.height() * 0.21).max(area.height() - 640.0));
+    let (below, area) =
+        BELOW.cut(ui, area, (area.height() * 0.21).max(area.height() - 640.0).max(80.0));
     let inking = viewer.inking(&found);
     let (marked, kept) = (viewer.marked.clone(), viewer.kept.clone());
     let notes = Viewer::notes(&marked, &kept);
