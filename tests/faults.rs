@@ -207,7 +207,16 @@ fn a_full_disk_is_reported_and_the_old_output_survives() {
 fn an_interrupt_leaves_no_half_written_file() {
     let folder = Folder::new();
     folder.write("result", "old");
-    let mut child = program()
+    let mut shift = program();
+    // SAFETY: `signal` may be called between fork and exec. Tests that run in the background would
+    // pass on an ignored interrupt.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(&mut shift, || {
+            libc::signal(libc::SIGINT, libc::SIG_DFL);
+            Ok(())
+        })
+    };
+    let mut child = shift
         .current_dir(folder.path())
         .args(["shift", "--key=1", "-o", "result"])
         .stdin(std::process::Stdio::piped())
