@@ -40,6 +40,10 @@ fn capitals_digits_and_other_scripts_get_true_verdicts() {
     let capitals =
         crack(&rig, &letter().to_ascii_uppercase(), &cipher(Alphabet::Printable, 47), "").unwrap();
     assert_eq!((capitals.candidates[0].key, capitals.doubt), (47, None));
+    let mut small = letter();
+    small.retain(|&byte| byte.is_ascii_lowercase() || byte == b' ');
+    let tied = crack(&rig, &small, &cipher(Alphabet::Printable, 5), "").unwrap();
+    assert_eq!((tied.candidates[0].key, tied.doubt), (5, Some(Doubt::Tie)));
     let with_digits = Cipher { digits: true, ..cipher(Alphabet::Letters, 33) };
     let digits = crack(&rig, &[&letter()[..], b"0123456789"].concat(), &with_digits, "").unwrap();
     assert_eq!((digits.candidates[0].key % 26, digits.doubt), (7, Some(Doubt::Digits)));
@@ -87,6 +91,8 @@ fn a_header_or_a_crib_gives_away_a_key_that_counts_cannot() {
     let guessed = crack_all(&rig, &cipher(Alphabet::Xor, 0x5A).apply_plainly(&gzip(&letter())), "");
     let best = &guessed.guesses[0];
     assert_eq!((best.key_bytes(), best.signature, guessed.doubt), (vec![0x5A], Some("gzip"), None));
+    let plain = &crack_all(&rig, &gzip(&letter()), "").guesses[0];
+    assert_eq!((plain.changes_nothing(), plain.signature), (true, Some("gzip")));
     let hidden = keyed(Alphabet::Xor, b"\x91k\x03\xF7").apply_plainly(b"id=7;flag{q9_Zx}");
     assert_eq!(crack_all(&rig, &hidden, "7;flag{").guesses[0].key_bytes(), b"\x91k\x03\xF7");
 }

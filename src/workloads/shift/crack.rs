@@ -61,11 +61,15 @@ pub fn crack(
     let decoder = |key: u64| Cipher { key: key.into(), ..*cipher }.reversed();
     let candidate = |key: u64| {
         let decoded = decoder(key).apply_plainly(&alphabet);
-        let bits_by = |weights: &[f64; 256]| {
+        let bits_by = |weights: &[f64; 256]| -> f64 {
             let pairs = alphabet.iter().zip(&decoded);
             pairs.map(|(&byte, &plain)| count(byte) as f64 * weights[usize::from(plain)]).sum()
         };
-        let bits = weights.iter().map(bits_by).fold(f64::MIN, f64::max);
+        let bits = weights
+            .iter()
+            .zip(models)
+            .map(|(it, model)| bits_by(it) - model.cost())
+            .fold(f64::MIN, f64::max);
         let bits = bits + guess::custom_bits(cipher.alphabet, &[key as u8]);
         let preview = guess::preview(&decoder(key), &sample);
         Candidate { key, score: bits / symbols.max(1) as f64, signature: None, preview }
@@ -108,7 +112,7 @@ pub fn crack(
             Some(Doubt::FewLetters)
         }
         _ if symbols < MIN_SYMBOLS => Some(Doubt::TooShort),
-        Some(_) if !is_agreed => Some(Doubt::NoFit),
+        Some(doubt) if doubt != Doubt::Tie && !is_agreed => Some(Doubt::NoFit),
         None if has_digits && candidates.get(1).is_some_and(agrees) => Some(Doubt::Digits),
         doubt => doubt,
     };

@@ -135,6 +135,7 @@ pub(super) fn search(sample: &[u8], crib: &[u8], job: &Job) -> Result<Guessed> {
     for trial in all {
         match trials.iter_mut().find(|known| known.plain == trial.plain) {
             Some(known) if known.cipher == trial.cipher => known.lead = known.lead.max(trial.lead),
+            Some(known) if known.signature.is_none() && trial.signature.is_some() => *known = trial,
             Some(_) => {}
             None => trials.push(trial),
         }

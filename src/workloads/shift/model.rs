@@ -48,6 +48,11 @@ impl Model {
         }
     }
 
+    /// In bits, once for a whole text: small letters win a tie with capitals.
+    pub fn cost(self) -> f64 {
+        if self == Self::Capitals { 0.5 } else { 0.0 }
+    }
+
     /// For each byte, the bits by which this model expects it more than chance does.
     pub fn bits(self) -> &'static [f64; 256] {
         static BITS: LazyLock<[[f64; 256]; 4]> = LazyLock::new(|| {
@@ -62,7 +67,7 @@ impl Model {
         let scored = ALL.map(|model| {
             let bits = model.bits();
             let singly: f64 = bytes.iter().map(|&byte| bits[usize::from(byte)]).sum();
-            (model, if model == Self::Binary { singly } else { singly + pairs })
+            (model, if model == Self::Binary { singly } else { singly + pairs - model.cost() })
         });
         scored.into_iter().fold(scored[0], |best, next| if next.1 > best.1 { next } else { best })
     }
