@@ -1,11 +1,13 @@
 //! Giving freed memory back. Left alone, glibc keeps tens of megabytes for each thread that has
 //! ever worked on a large file, and a window stays open for days.
 
-/// Limits the free memory that stays at the end of each thread's heap.
+/// Limits the number of heaps, and the free memory that stays at the end of each. Left alone, there
+/// are eight for each core, and short-lived threads leave something behind in every one.
 pub fn keep_little_spare() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: the calls take no pointers, and change only when memory goes back to the system.
+    // SAFETY: the calls take no pointers, and change only where memory comes from and when it goes back.
     unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 4);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 2 << 20);
         libc::mallopt(libc::M_MMAP_THRESHOLD, 2 << 20);
     }

@@ -41,6 +41,8 @@ const ICON: &[u8] = include_bytes!("../../assets/warpdesk.png");
 
 /// Opens the window, and returns when it has been closed.
 pub fn run(files: Vec<PathBuf>) -> Result<()> {
+    // The number of heaps is fixed once the graphics driver has started its threads.
+    heap::keep_little_spare();
     crate::output::exit_cleanly_on_interrupt();
     let viewport = egui::ViewportBuilder::default()
         .with_app_id(APP_ID)
