@@ -36,7 +36,7 @@ pub use text::{text_doubt, unmatched_text_doubt};
 use crate::error::Result;
 use crate::hint::{Setting, Warning};
 use crate::input::Text;
-use crate::input::table::Dialect;
+use crate::input::table::{Dialect, Separator};
 use sample::Sample;
 
 enum Detected<'a> {
@@ -101,7 +101,10 @@ fn settle<R>(text: &Text, mut all: Vec<Weighed<R>>) -> Weighed<R> {
     let mut taken = all.remove(all.iter().position(|it| it.verdict.is_ok()).unwrap_or(0));
     let own = taken.dialect.separator;
     let differs = |other: &&Weighed<R>| {
-        other.verdict.is_ok() && other.values != taken.values && other.dialect.separator != own
+        let theirs = other.dialect.separator;
+        // Between tabs, spaces belong to the names.
+        let only_cuts_names = own == Separator::Byte(b'\t') && theirs == Separator::Space;
+        other.verdict.is_ok() && other.values != taken.values && theirs != own && !only_cuts_names
     };
     if let (Some(rival), Ok(verdict)) = (all.iter().find(differs), &mut taken.verdict) {
         let (name, rival) = (text.name(), rival.dialect.separator);
