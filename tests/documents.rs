@@ -94,7 +94,7 @@ fn shortcuts_of_one_frame_act_in_their_order() {
         |key| egui::Event::Key { key, physical_key: None, pressed, repeat: false, modifiers };
     window.0.input_mut().events.extend([Key::Num5, Key::E, Key::D].map(press));
     window.settle();
-    assert_eq!(window.documents(), ["network.mtx", "network.mtx"]);
+    assert_eq!(window.documents(), ["services.csv", "services.csv"]);
 }
 
 #[test]

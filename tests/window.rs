@@ -134,9 +134,9 @@ fn every_tab_has_a_sample() {
     for (tab, answer) in TABS.into_iter().zip([
         "matching lines",
         "different values",
-        "Key 11 fits English best",
-        "within distance 8",
-        "among 600 vertices",
+        "Factory note for the weather station",
+        "among 20 photos",
+        "among 107 vertices",
     ]) {
         window.click(tab);
         window.click("Open the sample");

@@ -8,10 +8,11 @@ use rayon::prelude::*;
 
 use super::lanes::pause;
 use crate::detect::signature;
-use crate::error::{Error, Result};
+use crate::error::{About, Error, Result};
 use crate::format;
 use crate::input::{Change, Feed, Origin, Source, decompressed, files_in, is_read_once, name_of};
 use crate::job::Job;
+use crate::workloads::hamming::photos::cache_folder;
 use crate::workloads::shift;
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(400);
@@ -22,6 +23,28 @@ const RANDOM_VALUES: usize = 1 << 24;
 pub struct Sample {
     pub name: &'static str,
     pub bytes: &'static [u8],
+    /// One line on what to try with it.
+    pub suggestion: &'static str,
+}
+
+impl Sample {
+    /// A tar stands for a folder, whose files the user may move. So it is unpacked into the cache,
+    /// where each opening brings back those that are missing.
+    pub fn request(&'static self) -> Result<Request> {
+        let Some(name) = self.name.strip_suffix(".tar") else { return Ok(Request::Sample(self)) };
+        let nowhere = || Error::invalid("there is no cache folder to unpack the sample into");
+        let folder = cache_folder().ok_or_else(nowhere)?.with_file_name("samples").join(name);
+        let unpack = || {
+            std::fs::create_dir_all(&folder)?;
+            tar::Archive::new(self.bytes).entries()?.try_for_each(|entry| {
+                let mut entry = entry?;
+                let is_there = folder.join(entry.path()?).exists();
+                if is_there { Ok(()) } else { entry.unpack_in(&folder).map(drop) }
+            })
+        };
+        unpack().about(folder.display())?;
+        Ok(Request::Paths(vec![folder]))
+    }
 }
 
 #[derive(Clone)]

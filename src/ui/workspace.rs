@@ -48,7 +48,7 @@ impl Workspace {
         let restore = |(slot, saved): (usize, Saved)| {
             let kind = tabs::named(&saved.tab)?;
             let request = match saved.paths {
-                paths if paths.is_empty() => Request::Sample(&kind.sample),
+                paths if paths.is_empty() => kind.sample.request().ok()?,
                 paths => Request::Paths(paths),
             };
             let state = (kind.create)(&saved.settings, &saved.query);

@@ -266,7 +266,7 @@ impl Session {
             }
             Command::Open => self.ask(Purpose::Open { tab, replaces: None }),
             Command::OpenFolder => self.ask(Purpose::OpenFolder),
-            Command::OpenSample => self.open(tab, Request::Sample(&tab.sample))?,
+            Command::OpenSample => self.open(tab, tab.sample.request()?)?,
             Command::Reopen => workspace.reopen()?,
             Command::NextDocument | Command::PreviousDocument => {
                 workspace.neighbour(steps).into_iter().for_each(|id| workspace.show(id));

@@ -27,6 +27,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                     .intents
                     .extend(typed_path(&session.typed_path).map(|it| Intent::Route(vec![it])));
             }
+            widgets::faint(ui, tab.sample.suggestion);
             ui.add_space(GAP);
             recent_files(ui, session);
         });

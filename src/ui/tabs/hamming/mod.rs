@@ -39,8 +39,9 @@ pub static KIND: Kind = Kind {
     invitation: "Drop a folder of photos, or a list of hashes or barcodes",
     promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTQ, NumPy or a sample sheet.",
     sample: Sample {
-        name: "photo-hashes.csv",
-        bytes: include_bytes!("../../../../assets/samples/photo-hashes.csv"),
+        name: "holiday.tar",
+        bytes: include_bytes!("../../../../assets/samples/holiday.tar"),
+        suggestion: "The sample is a holiday's photos. Clear the copies, then put them back.",
     },
     capacity: 2,
     commands: &[Command::Find],

@@ -37,8 +37,9 @@ pub static KIND: Kind = Kind {
     invitation: "Drop any file",
     promise: "See what it is made of, where its parts begin, and the bytes themselves.",
     sample: Sample {
-        name: "mixed.bin",
-        bytes: include_bytes!("../../../../assets/samples/mixed.bin"),
+        name: "firmware.bin",
+        bytes: include_bytes!("../../../../assets/samples/firmware.bin"),
+        suggestion: "The sample is firmware that hides a note. Open its Data region in Shift.",
     },
     capacity: 2,
     commands: &[Command::Find],

@@ -42,6 +42,7 @@ pub static KIND: Kind = Kind {
     sample: Sample {
         name: "server.log",
         bytes: include_bytes!("../../../../assets/samples/server.log"),
+        suggestion: "The sample is a web shop's log. Find out when its requests timed out.",
     },
     capacity: usize::MAX,
     commands: commands::IN_DOCUMENT,

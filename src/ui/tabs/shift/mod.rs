@@ -32,8 +32,9 @@ pub static KIND: Kind = Kind {
     invitation: "Drop a file to shift or to crack",
     promise: "Caesar, Vigenère, ROT47, XOR and repeating keys, on text or bytes.",
     sample: Sample {
-        name: "secret.txt",
-        bytes: include_bytes!("../../../../assets/samples/secret.txt"),
+        name: "note.bin",
+        bytes: include_bytes!("../../../../assets/samples/note.bin"),
+        suggestion: "The sample is a note hidden by XOR. See its key found, and read it.",
     },
     capacity: 1,
     commands: &[Command::Find],

@@ -40,8 +40,9 @@ pub static KIND: Kind = Kind {
     invitation: "Drop a graph",
     promise: "Find triangles and dense parts in edge lists, Matrix Market, METIS, GraphML and more.",
     sample: Sample {
-        name: "network.mtx",
-        bytes: include_bytes!("../../../../assets/samples/network.mtx"),
+        name: "services.csv",
+        bytes: include_bytes!("../../../../assets/samples/services.csv"),
+        suggestion: "The sample is a shop's services. In Trusses, raise K to find their knot.",
     },
     capacity: 1,
     commands: &[Command::Find],
