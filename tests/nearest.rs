@@ -1,7 +1,7 @@
 //! Each record's nearest codes.
 
 use fastrand::Rng;
-use warpdesk::unstable::hamming::{self, NearestQuery, Notation, Tuning};
+use warpdesk::unstable::hamming::{self, Method, NearestQuery, Notation, Tuning};
 
 use crate::hamming::{random_codes, read};
 use crate::support::{lines, run_with_input, seeds};
@@ -12,18 +12,19 @@ pub fn distance(a: &[u8], b: &[u8]) -> u32 {
 
 on_both_devices! {
     fn the_nearest_are_those_of_brute_force(rig) {
-        for seed in seeds(80) {
+        for seed in seeds(60) {
             let random = &mut Rng::with_seed(seed);
             let (symbols, notation) = random.choice([(&b"01"[..], Notation::Bits), (b"ACGT", Notation::Letters)]).unwrap();
             let width = random.choice([3, 12, 64, 130]).unwrap();
             let centres = Vec::from_iter((0..5).map(|_| (0..width).map(|_| *random.choice(symbols).unwrap()).collect()));
             let [first, second] = [(); 2].map(|()| {
-                let len = random.choice([1, 7, 200]).unwrap();
+                let len = random.choice([1, 7, 200, 600]).unwrap();
                 random_codes(random, len, &centres, symbols)
             });
             let (k, has_second) = (random.choice([1, 3, 40, 1024]).unwrap(), random.bool());
             let within = random.bool().then(|| random.u32(..width));
-            let tuning = Tuning { max_links: random.bool().then_some(50), ..Tuning::default() };
+            let method = random.choice([None, Some(Method::Scan), Some(Method::PlainScan), Some(Method::Index { agreeing: 1 })]).unwrap();
+            let tuning = Tuning { max_links: random.bool().then_some(50), method };
 
             let mut expected = Vec::new();
             for (a, code) in (0..).zip(&first) {

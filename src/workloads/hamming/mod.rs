@@ -3,8 +3,8 @@
 //! [`Codes`] are the packed records of a file. A search first collapses equal codes into the first
 //! record that holds them, then finds *links* between distinct codes, by the index or the scan
 //! that [`plan`] expects to be faster. [`Pairs`] has the exact counts, and expands links into
-//! pairs of records when they are listed. Matches against a whitelist, directional groups and the
-//! nearest codes are all worked out from those links.
+//! pairs of records when they are listed. Matches against a whitelist and directional groups are
+//! worked out from those links, and so are the nearest codes unless a scan for them is faster.
 
 mod codes;
 mod copies;

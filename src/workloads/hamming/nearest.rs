@@ -1,17 +1,19 @@
-//! Each record's nearest codes, from searches within a growing distance.
+//! Each record's nearest codes, by a [`Scan`] or by searches within a growing distance.
 //!
-//! A record that has `k` others within some distance has its `k` nearest among them. So each round
+//! A record that has `k` others within some distance has its `k` nearest among them. So a round
 //! searches within the distance that a sample says will do for half of the records that are left.
-//! The sample only decides how much work there is: the answer is exact.
+//! That pays while an index makes it cheap; then one scan settles the rest. The sample only decides
+//! how much work there is: the answer is exact.
 
+use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::copies::Copies;
-use super::{Codes, Link, Pair, Query, Tuning};
-use crate::engine::Engine;
+use super::{Codes, Link, Method, Pair, Query, Search, Tuning, cpu};
+use crate::engine::{Engine, Estimate};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::job::{Job, Stage};
@@ -19,6 +21,8 @@ use crate::job::{Job, Stage};
 pub const MAX_NEAREST: usize = 1024;
 /// Records are taken in blocks that have about this many nearest in all.
 const BLOCK_PAIRS: usize = 1 << 24;
+/// For so few records, a scan takes less than sorting the codes into a single table.
+const ALWAYS_SCANNED: usize = 64;
 const SAMPLED_ROWS: usize = 31;
 const SAMPLED_COLUMNS: usize = 1 << 16;
 
@@ -31,7 +35,18 @@ pub struct NearestQuery {
 }
 
 /// As (distance, record), which is their order.
-type Near = Vec<(u32, u32)>;
+pub(super) type Near = Vec<(u32, u32)>;
+
+/// Compares some rows with every column. Its answer has, for each of `records`, the first `wanted`
+/// columns within `reach`, in order.
+pub(super) struct Scan<'a> {
+    pub rows: &'a Codes,
+    pub records: &'a [u32],
+    pub columns: &'a Codes,
+    pub wanted: usize,
+    pub reach: u32,
+    pub tuning: Tuning,
+}
 
 /// Gives `visit` the nearest of each record of `first` in turn: in `second`, or else among the
 /// others. Returns how many there were at each distance.
@@ -90,8 +105,8 @@ impl Rounds<'_> {
         let mut found = vec![Near::new(); block.len()];
         let (mut left, mut least) = (Vec::from_iter(block.clone()), 0);
         while !left.is_empty() && !self.columns.is_empty() && least <= self.reach {
-            let distance = self.likely_distance(&left).clamp(least, self.reach);
-            for (record, near) in left.iter().zip(self.search(&left, distance)?) {
+            let (distance, nearest) = self.round(&left, least)?;
+            for (record, near) in left.iter().zip(nearest) {
                 found[(record - block.start) as usize] = near;
             }
             let possible = self.wanted.min(self.columns.len());
@@ -99,6 +114,46 @@ impl Rounds<'_> {
             least = distance + 1;
         }
         Ok(found)
+    }
+
+    /// Looks at least as far as `least`. Returns how far it looked, and what each record has there.
+    fn round(&self, records: &[u32], least: u32) -> Result<(u32, Vec<Near>)> {
+        let Self { wanted, reach, tuning, job, .. } = *self;
+        let scan =
+            Scan { rows: &self.rows, records, columns: &self.columns, wanted, reach, tuning };
+        let rows = match records.len() == self.rows.len() {
+            true => self.rows.clone(),
+            false => Arc::new(self.rows.select(records.iter().copied())?),
+        };
+        let distance = LazyCell::new(|| self.likely_distance(records).clamp(least, reach));
+        let by_scan = cpu::nearest::estimate(&scan);
+        let by_search = LazyCell::new(|| self.estimate_search(&rows, *distance));
+        let is_scanned = match tuning.method {
+            Some(method) => matches!(method, Method::Scan | Method::PlainScan),
+            None => {
+                records.len() <= ALWAYS_SCANNED || by_scan.core_seconds < by_search.core_seconds
+            }
+        };
+        // No kernel scans for the nearest, so the GPU always searches.
+        let scanned = self.engine.run(
+            job,
+            || if is_scanned { by_scan } else { *by_search },
+            |_| Ok(None),
+            || is_scanned.then(|| cpu::nearest::scan(&scan, job)).transpose(),
+        )?;
+        match scanned {
+            Some(nearest) => Ok((reach, nearest)),
+            None => Ok((*distance, self.search(&rows, *distance)?)),
+        }
+    }
+
+    /// For settling all of `rows`, of which a search short of the reach settles about half.
+    fn estimate_search(&self, rows: &Codes, distance: u32) -> Estimate {
+        let query = Query { distance, ..Query::default() };
+        let once =
+            cpu::estimate(&Search { rows, columns: Some(&self.columns), query, max_links: 0 });
+        let rounds = if distance < self.reach { 2.0 } else { 1.0 };
+        Estimate { core_seconds: rounds * once.core_seconds, ..once }
     }
 
     /// The median over some of `records` of the distance at which they have enough neighbours.
@@ -118,16 +173,12 @@ impl Rounds<'_> {
         *distances.select_nth_unstable(middle).1
     }
 
-    /// For each of `records`, up to as many as are wanted within `distance`.
-    fn search(&self, records: &[u32], distance: u32) -> Result<Vec<Near>> {
+    /// For each of `rows`, up to as many as are wanted within `distance`.
+    fn search(&self, rows: &Arc<Codes>, distance: u32) -> Result<Vec<Near>> {
         let Self { engine, job, .. } = *self;
-        let rows = match records.len() == self.rows.len() {
-            true => self.rows.clone(),
-            false => Arc::new(self.rows.select(records.iter().copied())?),
-        };
         let query = Query { distance, tuning: self.tuning, ..Query::default() };
-        let pairs = super::run(engine, &rows, Some(&self.columns), query, job)?;
-        let mut found = vec![Near::new(); records.len()];
+        let pairs = super::run(engine, rows, Some(&self.columns), query, job)?;
+        let mut found = vec![Near::new(); rows.len()];
         pairs.for_each_run_of_links(engine, job, |links| {
             let each_row = links.par_chunk_by(|a, b| a.row == b.row);
             let nearest = each_row.map(|own| (own[0].row, self.nearest_of(own, pairs.b_copies())));

@@ -2,6 +2,7 @@
 
 mod compare;
 mod distinct;
+pub mod nearest;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering::Relaxed};
