@@ -2,6 +2,7 @@
 
 mod firmware;
 mod landscape;
+mod outage;
 mod photos;
 mod services;
 
@@ -15,6 +16,7 @@ const SAMPLES: &[(&str, Make)] = &[
     ("firmware.bin", firmware::image),
     ("holiday.tar", photos::archive),
     ("note.bin", || Ok(firmware::hidden_note())),
+    ("server.log", || Ok(outage::log().into())),
     ("services.csv", || Ok(services::calls().into())),
 ];
 
