@@ -29,6 +29,7 @@ pub enum Limit {
     Copy,
 }
 
+#[derive(Clone)]
 pub struct Case {
     pub name: String,
     pub input: Input,
@@ -36,6 +37,8 @@ pub struct Case {
     pub words: Vec<String>,
     /// A second input, given after the last word.
     pub extra_input: Option<Input>,
+    /// A tenth of the input, to see how the time to the answer grows.
+    pub tenth: Option<Input>,
     pub limit: Option<Limit>,
     pub peers: Vec<Peer>,
 }
@@ -43,7 +46,15 @@ pub struct Case {
 impl Case {
     fn new(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
         let words = words.iter().map(|word| word.to_string()).collect();
-        Self { name: name.into(), input, words, extra_input: None, limit: None, peers: Vec::new() }
+        Self {
+            name: name.into(),
+            input,
+            words,
+            extra_input: None,
+            tenth: None,
+            limit: None,
+            peers: Vec::new(),
+        }
     }
 
     fn bound_by(self, limit: Limit) -> Self {
@@ -193,6 +204,8 @@ pub fn all(size: Size) -> Vec<Case> {
         },
     ]);
 
+    cases.extend(hamming_jobs(million));
+
     let kronecker = |full| Input::Kronecker(scale(full));
     cases.extend([
         Case::new("triangles kron 20", kronecker(20), &["triangles"]).beside(&[Peer::SciPy]),
@@ -210,4 +223,49 @@ pub fn all(size: Size) -> Vec<Case> {
         Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"]),
     ]);
     cases
+}
+
+/// The Hamming cases that go on from pairs to an answer.
+fn hamming_jobs(million: usize) -> [Case; 5] {
+    let against = |input, case| Case { extra_input: Some(input), ..case };
+    [
+        Case::new(
+            "hamming 10 nearest of each of 1 M x 256",
+            Input::Codes(million, 256),
+            &["hamming", "--nearest", "10"],
+        )
+        .beside(&[Peer::FaissNearestOfSome]),
+        against(
+            Input::Codes(100 * million, 64),
+            Case::new(
+                "hamming 10 nearest of one in 100 M x 64",
+                Input::Codes(1, 64),
+                &["hamming", "--codes=hex", "--nearest", "10", "--against"],
+            ),
+        )
+        .beside(&[Peer::FaissNearest]),
+        against(
+            Input::Barcodes(3 * million),
+            Case::new(
+                "hamming 10 M reads matched to 3 M barcodes",
+                Input::Reads(10 * million, 3 * million),
+                &["hamming", "--within=1", "--match", "--against"],
+            ),
+        )
+        .beside(&[Peer::FaissMatch]),
+        Case::new(
+            "hamming 1 M UMIs in directional clusters",
+            Input::Umis(million),
+            &["hamming", "--within=1", "--groups", "--directional", "-o", crate::OUTPUT_FILE],
+        )
+        .beside(&[Peer::UmiTools]),
+        Case {
+            tenth: Some(Input::Families(million / 10)),
+            ..Case::new(
+                "hamming listing 10 M pairs",
+                Input::Families(million),
+                &["hamming", "--within=2", "-o", crate::OUTPUT_FILE],
+            )
+        },
+    ]
 }

@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use rayon::prelude::*;
 
+use crate::barcodes;
+
 const BLOCK_LEN: usize = 4 << 20;
 const RECORDS_PER_BLOCK: usize = 10_000;
 
@@ -51,6 +53,13 @@ pub enum Input {
     SkewedCodes(usize),
     /// 256-bit codes, of which 1 in 25 has at most 4 bits set, like the hashes of blank pictures.
     ClusteredCodes(usize),
+    /// 64-bit codes in scattered families of 21, which make ten pairs a code at distance 2.
+    Families(usize),
+    Barcodes(usize),
+    /// So many reads of so many barcodes.
+    Reads(usize, usize),
+    /// Five reads of each molecule, on average.
+    Umis(usize),
     Kronecker(u32),
     Uniform(u32),
     /// A triangulated square grid of about 2^scale vertices.
@@ -135,6 +144,23 @@ impl Input {
                     _ = write!(line, "{word:016x}");
                 }
             }),
+            Self::Families(count) => write_records(file, count, |_, index, line| {
+                let families = count.div_ceil(21);
+                _ = write!(
+                    line,
+                    "{:016x}",
+                    seeded(index % families).u64(..) ^ 1 << (index / families * 3)
+                );
+            }),
+            Self::Barcodes(count) => {
+                write_records(file, count, |_, index, line| barcodes::barcode(index, line))
+            }
+            Self::Reads(count, known) => {
+                write_records(file, count, |random, _, line| barcodes::read(random, known, line))
+            }
+            Self::Umis(count) => {
+                write_records(file, count, |random, _, line| barcodes::umi(random, count / 5, line))
+            }
             Self::Kronecker(scale) => {
                 let mut ids: Vec<u32> = (0..1 << scale).collect();
                 seeded(0).shuffle(&mut ids);

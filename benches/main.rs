@@ -2,6 +2,7 @@
 //!
 //! It drives the program itself, and fails if two devices or a peer disagree on an answer.
 
+mod barcodes;
 mod cases;
 mod grep_cpu;
 mod inputs;
@@ -219,6 +220,17 @@ impl Bench {
                 print_phases(&times.summary);
             }
         }
+        if let Some(input) = case.tenth {
+            for (device, whole) in &measured {
+                let tenth = self.measure(&Case { input, ..case.clone() }, device);
+                let [process, to_answer, load, growth] =
+                    [tenth.process, tenth.answer, tenth.load, whole.answer / tenth.answer]
+                        .map(cell);
+                println!(
+                    "| | {device}, a tenth | {process} | {to_answer} | {load} | | | | the whole takes {growth}x | |"
+                );
+            }
+        }
         for peer in case.peers.iter().filter(|_| !arguments.no_peers) {
             let Some(ms) = peer.measure(self, case, answer) else {
                 println!("| | {} | missing | | | | | | | |", peer.name());
@@ -314,7 +326,7 @@ fn main() {
         }
         return cases
             .iter()
-            .flat_map(|case| case.extra_input.into_iter().chain([case.input]))
+            .flat_map(|case| case.extra_input.into_iter().chain(case.tenth).chain([case.input]))
             .for_each(|input| _ = input.path(&bench.folder));
     }
     // In a process of its own, since a child's peak memory starts at that of its parent.

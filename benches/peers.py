@@ -1,6 +1,7 @@
 """Times one Python peer. Arguments: its name, the input, the radius, the number of queries.
 
-For ImageHash, the last is the number of processes.
+A second input may follow. For the nearest codes, the radius is how many are wanted. For ImageHash,
+the number of queries is that of processes.
 Prints {"ms": ..., "answer": ...}, or {} if the peer is not installed.
 """
 
@@ -8,6 +9,7 @@ import itertools
 import json
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -19,6 +21,7 @@ class Task(NamedTuple):
     path: Path
     radius: int
     queries: int
+    against: Path | None
 
 
 def timed(work: Callable[[], T]) -> tuple[float, T]:
@@ -30,8 +33,17 @@ def timed(work: Callable[[], T]) -> tuple[float, T]:
 def read_codes(path: Path) -> Any:
     import numpy
 
-    lines = path.read_text().split()
-    return numpy.frombuffer(bytes.fromhex("".join(lines)), numpy.uint8).reshape(len(lines), -1)
+    text = path.read_text()
+    return numpy.frombuffer(bytes.fromhex(text), numpy.uint8).reshape(text.count("\n"), -1)
+
+
+def read_barcodes(path: Path) -> Any:
+    """As four bits a letter, of which one is set."""
+    import numpy
+
+    text = path.read_text()
+    digits = text.translate(str.maketrans("ACGT", "1248"))
+    return numpy.frombuffer(bytes.fromhex(digits), numpy.uint8).reshape(text.count("\n"), -1)
 
 
 def count_within(index: Any, queries: Any, radius: int) -> int:
@@ -72,6 +84,52 @@ def faiss_multi_hash(task: Task) -> tuple[float, int]:
     best = min(range(2, task.radius + 2), key=projected_ms)
     ms, found = timed(lambda: count_within(build(best), codes, task.radius))
     return ms, (found - len(codes)) // 2
+
+
+def faiss_nearest(task: Task) -> tuple[float, list[int]]:
+    import faiss
+    import numpy
+
+    codes = read_codes(task.path)
+    index = faiss.IndexBinaryFlat(8 * codes.shape[1])
+    index.add(read_codes(task.against) if task.against else codes)
+    queries = codes[: task.queries]
+
+    def search(use_heap: bool) -> tuple[float, list[int]]:
+        index.use_heap = use_heap
+        ms, (distances, _) = timed(lambda: index.search(queries, task.radius))
+        return ms * len(codes) / len(queries), numpy.bincount(distances.ravel()).tolist()
+
+    return min(search(True), search(False))
+
+
+def faiss_match(task: Task) -> tuple[float, list[int]]:
+    import faiss
+    import numpy
+
+    assert task.against
+    reads, whitelist = read_barcodes(task.path), read_barcodes(task.against)
+    width, tables = 8 * reads.shape[1], task.radius + 1
+
+    def verdicts() -> list[int]:
+        # The wrong letters leave one of these parts whole.
+        index = faiss.IndexBinaryMultiHash(width, tables, width // tables)
+        index.add(whitelist)
+        starts, distances, _ = index.range_search(reads, 2 * task.radius + 1)
+        found = numpy.diff(starts.astype(numpy.int64))
+        owners = numpy.repeat(numpy.arange(len(reads)), found)
+        inexact = numpy.delete(found, owners[distances == 0])
+        others = (inexact == 1, inexact > 1, inexact == 0)
+        return [len(reads) - len(inexact), *(int(kind.sum()) for kind in others)]
+
+    return timed(verdicts)
+
+
+def umi_tools_clusters(task: Task) -> tuple[float, int]:
+    from umi_tools import UMIClusterer
+
+    cluster = UMIClusterer(cluster_method="directional")
+    return timed(lambda: len(cluster(Counter(task.path.read_bytes().split()), task.radius)))
 
 
 def scipy_read(task: Task) -> tuple[float, int]:
@@ -136,9 +194,12 @@ def imagehash_pairs(task: Task) -> tuple[float, int]:
     return ms, sum((a ^ b).bit_count() <= task.radius for a, b in pairs)
 
 
-PEERS: dict[str, Callable[[Task], tuple[float, int]]] = {
+PEERS: dict[str, Callable[[Task], tuple[float, object]]] = {
     "faiss-flat": faiss_flat,
     "faiss-multi-hash": faiss_multi_hash,
+    "faiss-nearest": faiss_nearest,
+    "faiss-match": faiss_match,
+    "umi-tools": umi_tools_clusters,
     "scipy": scipy_read,
     "networkit": networkit_count,
     "graphblas": graphblas_count,
@@ -147,9 +208,10 @@ PEERS: dict[str, Callable[[Task], tuple[float, int]]] = {
 
 
 def main() -> None:
-    name, path, radius, queries = sys.argv[1:]
+    name, path, radius, queries, *against = sys.argv[1:]
+    task = Task(Path(path), int(radius), int(queries), Path(against[0]) if against else None)
     try:
-        ms, answer = PEERS[name](Task(Path(path), int(radius), int(queries)))
+        ms, answer = PEERS[name](task)
     except ModuleNotFoundError:
         print("{}")
     else:

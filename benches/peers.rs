@@ -23,6 +23,10 @@ pub enum Peer {
     Cub,
     FaissFlat,
     FaissMultiHash,
+    FaissNearest,
+    FaissNearestOfSome,
+    FaissMatch,
+    UmiTools,
     NetworKit,
     GraphBlas,
     SciPy,
@@ -44,8 +48,11 @@ impl Peer {
             Self::RipgrepOnPieces => "ripgrep on 16 pieces",
             Self::Copy => "cp --reflink=never",
             Self::Cub => "CUB",
-            Self::FaissFlat => "FAISS flat, scaled from 20,000 queries",
+            Self::FaissFlat | Self::FaissNearestOfSome => "FAISS flat, scaled from 20,000 queries",
             Self::FaissMultiHash => "FAISS multi-hash, best setting",
+            Self::FaissNearest => "FAISS flat",
+            Self::FaissMatch => "FAISS multi-hash",
+            Self::UmiTools => "UMI-tools, once Python has started",
             Self::NetworKit => "NetworKit, graph already built",
             Self::GraphBlas => "GraphBLAS, matrix already built",
             Self::SciPy => "SciPy mmread",
@@ -54,7 +61,7 @@ impl Peer {
 
     pub fn kind(self) -> Kind {
         match self {
-            Self::Ripgrep | Self::RipgrepOnPieces | Self::Copy => Kind::Process,
+            Self::Ripgrep | Self::RipgrepOnPieces | Self::Copy | Self::UmiTools => Kind::Process,
             Self::SciPy => Kind::Load,
             Self::Cub => Kind::Kernels,
             _ => Kind::Query,
@@ -70,7 +77,8 @@ impl Peer {
                 command
                     .args(["-c", PYTHON_PEERS, name])
                     .arg(&input)
-                    .args([radius, &FAISS_QUERIES.to_string()]),
+                    .args([radius, &FAISS_QUERIES.to_string()])
+                    .args(case.extra_input.map(|input| input.path(&bench.folder))),
             )?;
             timed_answer(&finished.stdout)
         };
@@ -92,6 +100,20 @@ impl Peer {
                 (python("faiss-flat", radius)?, pairs_of_first_queries(bench, case, &input))
             }
             Self::FaissMultiHash => (python("faiss-multi-hash", radius)?, ours["pairs"].clone()),
+            Self::FaissNearest => {
+                (python("faiss-nearest", nearest_count(case))?, ours["by_distance"].clone())
+            }
+            Self::FaissNearestOfSome => {
+                // As a query, a record finds itself too.
+                let k =
+                    (nearest_count(case).parse::<u32>().expect("K is a number") + 1).to_string();
+                (python("faiss-nearest", &k)?, nearest_of_first_queries(bench, &input, &k))
+            }
+            Self::FaissMatch => {
+                let verdicts = ["exact", "corrected", "ambiguous", "unmatched"];
+                (python("faiss-match", "1")?, verdicts.map(|verdict| ours[verdict].clone()).into())
+            }
+            Self::UmiTools => (python("umi-tools", "1")?, ours["clusters"].clone()),
             Self::NetworKit => (python("networkit", "0")?, ours["triangles"].clone()),
             Self::GraphBlas => (python("graphblas", "0")?, ours["triangles"].clone()),
             Self::SciPy => (python("scipy", "0")?, ours["edges"].clone()),
@@ -163,11 +185,28 @@ fn cub(bench: &Bench, input: &Path) -> Option<(f64, Value)> {
     timed_answer(&bench.run(Command::new(program).arg(input))?.stdout)
 }
 
-/// Our count for the part of the work that FAISS flat is given.
-fn pairs_of_first_queries(bench: &Bench, case: &Case, input: &Path) -> Value {
+/// Writes the part of the work that FAISS flat is given, and returns the file's name.
+fn first_queries(bench: &Bench, input: &Path) -> &'static str {
     use std::io::BufRead;
     let lines = std::io::BufReader::new(fs::File::open(input).expect("the input is there")).lines();
     let queries: Vec<String> = lines.take(FAISS_QUERIES).map_while(Result::ok).collect();
     fs::write(bench.folder.join("queries"), queries.join("\n")).expect("the folder is writable");
-    bench.summary(case, &["--against", "queries"]).0["result"]["pairs"].clone()
+    "queries"
+}
+
+fn pairs_of_first_queries(bench: &Bench, case: &Case, input: &Path) -> Value {
+    bench.summary(case, &["--against", first_queries(bench, input)]).0["result"]["pairs"].clone()
+}
+
+fn nearest_count(case: &Case) -> &str {
+    let flag = case.words.iter().position(|word| word == "--nearest");
+    &case.words[flag.expect("the case asks for the nearest") + 1]
+}
+
+fn nearest_of_first_queries(bench: &Bench, input: &Path, k: &str) -> Value {
+    let mut command = Command::new(&bench.program);
+    command.args(["hamming", first_queries(bench, input), "--json", "--nearest", k, "--against"]);
+    let printed = bench.run(command.arg(input)).expect("the program is there").stdout;
+    let summary: Value = serde_json::from_str(&printed).expect("the program prints JSON");
+    summary["result"]["by_distance"].clone()
 }
