@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{Key, Modifiers};
-use warpdesk::unstable::search::{Filter, Query, Question, Sieve, Sifted};
+use warpdesk::unstable::search::{Filter, Query, Question, Sieve, Sifted, Test};
 use warpdesk::unstable::{Corpus, Device, Engine, EngineOptions, Feed, Job};
 
 use crate::inputs::Input;
@@ -30,7 +30,7 @@ const CHIPS: [(&str, bool); 5] = [
 pub fn filter(pattern: &str, excludes: bool) -> Filter {
     let query =
         Query { patterns: vec![pattern.to_owned()], hides_escapes: true, ..Query::default() };
-    Filter { query, excludes, is_on: true }
+    Filter::new(Test::Pattern(query), excludes)
 }
 
 pub fn read_first_page(sifted: &Sifted) {

@@ -20,6 +20,8 @@ pub enum Setting {
     Codes,
     Bits,
     Encoding,
+    /// How a log writes its times.
+    TimeFormat,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use serde_json::{Value, json};
 use warpdesk::unstable::histogram::{self, Unit};
 use warpdesk::unstable::search::{self, Case, Query};
 use warpdesk::unstable::shift::Alphabet;
@@ -9,7 +10,7 @@ use warpdesk::unstable::{Job, Purpose, Source, Text, hamming, triangles};
 
 use crate::hamming::within;
 use crate::search::{query, scan};
-use crate::support::{Output, text};
+use crate::support::{Output, Rig, text};
 
 fn path(name: &str) -> PathBuf {
     PathBuf::from(std::env::var_os("WARPDESK_CORPUS").expect("WARPDESK_CORPUS is not set"))
@@ -26,6 +27,31 @@ fn answers(name: &str) -> Vec<Vec<String>> {
         table.lines().skip(1).map(|row| row.split('\t').map(str::to_owned).collect()).collect();
     assert!(!rows.is_empty());
     rows
+}
+
+/// Runs the command lines that start with `workload`. A summary may have more than is expected.
+fn check_results(workload: &str, rig: &Rig) {
+    fn check(found: &Value, expected: &Value, line: &str) {
+        match expected {
+            Value::Object(members) => members.iter().for_each(|it| check(&found[it.0], it.1, line)),
+            _ => assert_eq!(found, expected, "{line}"),
+        }
+    }
+    let rows = Vec::from_iter(
+        answers("results.tsv").into_iter().filter(|row| row[0].starts_with(workload)),
+    );
+    assert!(!rows.is_empty());
+    for row in rows {
+        let parts = row[0].split('\'').enumerate();
+        let words = parts.flat_map(|(at, part)| {
+            if at % 2 == 1 { vec![part] } else { part.split_whitespace().collect() }
+        });
+        let mut command = crate::support::program();
+        command.current_dir(path("")).args(words).args(["--json", rig.device_flag()]);
+        let summary = Output::of(&mut command, b"").json();
+        check(&summary["result"], &row[1].parse().unwrap(), &row[0]);
+        assert_eq!(summary["warnings"], json!([]), "{}", row[0]);
+    }
 }
 
 fn unescape(haystack: &str) -> Vec<u8> {
@@ -123,15 +149,12 @@ on_both_devices! {
 
     #[ignore = "needs the corpus"]
     fn reads_are_matched_and_clustered(rig) {
-        let rows = Vec::from_iter(answers("results.tsv").into_iter().filter(|row| row[0].starts_with("hamming")));
-        assert_eq!(rows.len(), 3);
-        for row in rows {
-            let mut command = crate::support::program();
-            command.current_dir(path("")).args(row[0].split(' ')).args(["--json", rig.device_flag()]);
-            let (found, expected) = (Output::of(&mut command, b"").json(), row[1].parse::<serde_json::Value>().unwrap());
-            expected.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(found["result"][name], *value, "{row:?}"));
-            assert_eq!(found["warnings"], serde_json::json!([]));
-        }
+        check_results("hamming ", rig);
+    }
+
+    #[ignore = "needs the corpus"]
+    fn questions_about_logs(rig) {
+        check_results("grep ", rig);
     }
 
     #[ignore = "needs the corpus"]
@@ -150,15 +173,7 @@ on_both_devices! {
 
     #[ignore = "needs the corpus"]
     fn cores_and_trusses_of_graphs(rig) {
-        let rows = Vec::from_iter(answers("results.tsv").into_iter().filter(|row| row[0].starts_with("triangles ")));
-        assert!(!rows.is_empty());
-        for row in rows {
-            let mut command = crate::support::program();
-            command.current_dir(path("")).args(row[0].split(' ')).args(["--json", rig.device_flag()]);
-            let summary = crate::support::Output::of(&mut command, b"").json();
-            let expected: serde_json::Map<_, _> = serde_json::from_str(&row[1]).unwrap();
-            expected.iter().for_each(|(name, value)| assert_eq!(&summary["result"][name], value, "{row:?}"));
-        }
+        check_results("triangles ", rig);
     }
 
     #[ignore = "needs the corpus"]

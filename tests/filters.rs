@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use warpdesk::unstable::search::print::Style;
-use warpdesk::unstable::search::{Filter, Place, Query, Question, Sieve, Sifted};
+use warpdesk::unstable::search::{Filter, Place, Query, Question, Sieve, Sifted, Test};
 use warpdesk::unstable::{Corpus, Feed, Job, Source};
 
 use crate::search::query;
@@ -20,7 +20,7 @@ pub fn open(roots: &[PathBuf]) -> Feed {
 }
 
 pub fn question(queries: &[Query]) -> Question {
-    let filter = |query: &Query| Filter { query: query.clone(), excludes: false, is_on: true };
+    let filter = |query: &Query| Filter::new(Test::Pattern(query.clone()), false);
     Question { filters: queries.iter().map(filter).collect(), ..Question::default() }
 }
 
@@ -71,10 +71,10 @@ on_both_devices! {
                     (2, Some(_)) => _ = asked.filters.remove(at),
                     (3, _) => asked.hidden_files = (0..files.len()).filter(|_| random.u8(..3) == 0).collect(),
                     (4, _) => asked.context = random.choice([0, 1, 3, 30]).unwrap(),
-                    _ => asked.filters.push(Filter { query: query(&random.u8(..14).to_string()), excludes: random.bool(), is_on: true }),
+                    _ => asked.filters.push(Filter::new(Test::Pattern(query(&random.u8(..14).to_string())), random.bool())),
                 }
                 let sifted = rig.run(|engine, job| sieve.sift(engine, &corpus, &asked, job, &drop));
-                let matches = |filter: &Filter, line: &str| line.contains(&filter.query.patterns[0]);
+                let matches = |filter: &Filter, line: &str| line.contains(&filter.query().unwrap().patterns[0]);
                 let passes = |line: &String| asked.filters.iter().all(|it| !it.is_on || matches(it, line) != it.excludes);
                 let visible = || files.iter().enumerate().filter(|file| !asked.hidden_files.contains(&file.0));
                 let (mut expected, reach) = (Vec::new(), asked.context as usize);

@@ -31,6 +31,8 @@ mod histogram;
 mod launches;
 #[cfg(target_os = "linux")]
 mod limits;
+mod log_flags;
+mod logs;
 mod nearest;
 #[cfg(target_os = "linux")]
 mod photo_moves;

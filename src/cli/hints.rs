@@ -17,6 +17,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Codes => "--codes",
         Setting::Bits => "--bits",
         Setting::Encoding => "--encoding",
+        Setting::TimeFormat => "--time-format",
     }
 }
 

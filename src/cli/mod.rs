@@ -49,7 +49,7 @@ pub struct Arguments {
 #[derive(Subcommand)]
 pub enum Command {
     /// Print the lines that match a pattern
-    Grep(grep::Arguments),
+    Grep(Box<grep::Arguments>),
     /// Count bytes or characters
     Histogram(histogram::Arguments),
     /// Apply, undo or crack a shift cipher

@@ -24,7 +24,7 @@ mod text;
 mod unpack;
 
 pub use chunks::{Chunks, lines, words};
-pub use corpus::{Corpus, Feed, Segment};
+pub use corpus::{Corpus, Feed, Segment, allow_open_files, files_of};
 pub use decode::{Encoding, encoding_by_name, has_utf16_mark, whole_characters_len};
 pub use decompressed::decompressed;
 pub use file::{files_in, is_packed, is_read_once, name_of};

@@ -97,6 +97,10 @@ impl Origin {
         &self.path
     }
 
+    pub(super) fn modified(&self) -> Option<SystemTime> {
+        self.stamp.modified
+    }
+
     pub(super) fn len(&self) -> usize {
         self.stamp.len
     }

@@ -96,7 +96,7 @@ impl Source {
         for piece in pieces(0..self.len(), MAX_COPY) {
             self.with_range(piece, |bytes| spool.push(bytes))??;
         }
-        Self::from_spool(spool, None)
+        Self::from_spool(spool, self.origin.clone())
     }
 
     pub(super) fn is_in_memory(&self) -> bool {

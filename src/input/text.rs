@@ -98,8 +98,21 @@ impl Text {
         joint.into_text(None).ok()
     }
 
+    /// This text, in the temporary folder if it would hold more than `len` bytes of memory.
+    pub fn spilled_beyond(mut self, len: usize) -> Result<Self> {
+        if self.source.is_in_memory() && self.source.len() > len {
+            self.source = self.source.copied_to_disk()?;
+        }
+        Ok(self)
+    }
+
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether both are known to be the same bytes, wherever those are read from.
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.source.identity() == other.source.identity() && self.range == other.range
     }
 
     pub fn bytes(&self) -> &[u8] {

@@ -40,10 +40,23 @@ impl<'a> Csv<'a> {
         job: &Job,
         rows: impl Fn(usize, &mut Csv) -> Result<()> + Sync,
     ) -> Result<()> {
+        Self::write_pieces(out, header, pieces, job, |mut piece, csv| {
+            piece.try_for_each(|index| rows(index, csv))
+        })
+    }
+
+    /// The same where `rows` adds those of a whole piece.
+    pub fn write_pieces(
+        out: Out,
+        header: &[&str],
+        pieces: impl Iterator<Item = Range<usize>> + Clone + Send,
+        job: &Job,
+        rows: impl Fn(Range<usize>, &mut Csv) -> Result<()> + Sync,
+    ) -> Result<()> {
         Csv::new(out, header)?.finish()?;
-        write_pieces(out, pieces, job, |mut piece, out| {
+        write_pieces(out, pieces, job, |piece, out| {
             let mut csv = Csv(csv::Writer::from_writer(out));
-            piece.try_for_each(|index| rows(index, &mut csv))?;
+            rows(piece, &mut csv)?;
             csv.finish()
         })
     }

@@ -13,6 +13,10 @@ pub fn advice(hint: &Hint) -> String {
             return format!("Choose the encoding {} in the document's menu.", name.to_uppercase());
         }
         (Setting::Encoding, _) => return "Choose its encoding in the document's menu.".to_owned(),
+        (Setting::TimeFormat, [format]) => {
+            return format!("For that, set the format {format} under \"Times\".");
+        }
+        (Setting::TimeFormat, _) => return "Set their format under \"Times\".".to_owned(),
         (Setting::Member, _) => "the file",
         (Setting::Format, _) => "the format",
         (Setting::Separator, _) => "the separator",
@@ -42,7 +46,11 @@ pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
         Setting::Codes => {
             format!("Read as {}", notation_name(Notation::from_str(value, true).ok()?))
         }
-        Setting::Label | Setting::Counts | Setting::Bits | Setting::Encoding => return None,
+        Setting::Label
+        | Setting::Counts
+        | Setting::Bits
+        | Setting::Encoding
+        | Setting::TimeFormat => return None,
     })
 }
 

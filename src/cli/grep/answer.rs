@@ -18,6 +18,21 @@ const FIRST_PAGE: u64 = 100;
 /// With `-I`, a NUL among so many first bytes makes a file binary.
 const BINARY_HEAD_LEN: usize = 32 << 10;
 
+pub fn is_binary(text: &Text) -> bool {
+    text.head(BINARY_HEAD_LEN).contains(&0)
+}
+
+impl Mode {
+    /// What is printed at the end of a file that had so many `selected` lines.
+    pub fn print_total(self, printer: &mut Printer, name: &[u8], selected: u64) -> Result<()> {
+        match self {
+            Self::Names { with_match } if with_match == (selected > 0) => printer.print_name(name),
+            Self::Count => printer.print_count(selected),
+            _ => Ok(()),
+        }
+    }
+}
+
 /// What is the same for all files.
 pub struct Plan<'a> {
     pub arguments: &'a Arguments,
@@ -101,13 +116,7 @@ impl<'a> Answer<'a> {
     pub fn end(&mut self) -> Result<()> {
         let Some(open) = self.open.take() else { return Ok(()) };
         self.totals.warnings.extend(open.if_unmatched);
-        match self.plan.mode {
-            Mode::Names { with_match } if with_match == (open.selected > 0) => {
-                self.printer.print_name(&open.name)
-            }
-            Mode::Count => self.printer.print_count(open.selected),
-            _ => Ok(()),
-        }
+        self.plan.mode.print_total(&mut self.printer, &open.name, open.selected)
     }
 
     /// How many more selected lines matter in this file; `None` for all.
@@ -135,7 +144,7 @@ impl<'a> Answer<'a> {
             (self.still_wanted(), self.plan);
         let Some(open) = &mut self.open else { return Ok(()) };
         if !std::mem::replace(&mut open.is_known, true) {
-            open.is_skipped = arguments.skips_binary && text.head(BINARY_HEAD_LEN).contains(&0);
+            open.is_skipped = arguments.skips_binary && is_binary(text);
             if open.is_skipped {
                 return Ok(());
             }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, ColorChoice};
 
+use super::log_flags::LogFlags;
 use super::names::Names;
 use crate::cli::common::Common;
 use crate::error::{Error, Result};
@@ -35,12 +36,14 @@ pub enum Mode {
 Examples:
   warpdesk grep -n -i 'error|timeout' server.log
   warpdesk grep -c -F -f addresses.txt access.log.gz
-  warpdesk grep -r --include '*.log' -C 2 'panic' /var/log"
+  warpdesk grep -r --include '*.log' -C 2 'panic' /var/log
+  warpdesk grep '' access.log --where 'status>=500' --count-by path --top 10
+  warpdesk grep -r --records --merge --since 2024-05-17T20:39 Exception logs"
 )]
 pub struct Arguments {
     /// A pattern in the regex crate's syntax, unless -e or -f gives one
     #[arg(required_unless_present_any = ["regexp", "file"])]
-    pattern: Option<OsString>,
+    pub pattern: Option<OsString>,
     /// Files and folders; none, or -, reads standard input
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -163,6 +166,8 @@ pub struct Arguments {
     #[arg(long, action = ArgAction::Help)]
     help: Option<bool>,
     #[command(flatten)]
+    pub log: LogFlags,
+    #[command(flatten)]
     pub common: Common,
 }
 
@@ -211,15 +216,9 @@ impl Arguments {
         })
     }
 
-    /// One for each `--and`. Like `--not`, they share only the syntax and the case rule of `query`.
+    /// One for each `--and`.
     pub fn further_queries(&self, query: &Query) -> impl Iterator<Item = Query> {
-        let Query { syntax, case, .. } = *query;
-        self.and.iter().map(move |it| Query {
-            patterns: vec![it.clone()],
-            syntax,
-            case,
-            ..Query::default()
-        })
+        self.and.iter().map(|pattern| query.with_pattern(pattern))
     }
 
     pub fn is_recursive(&self) -> bool {

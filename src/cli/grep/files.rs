@@ -18,6 +18,18 @@ pub struct File {
     pub is_regular: bool,
 }
 
+impl File {
+    pub fn refuse_folder(&self) -> Result<()> {
+        match self.path != *"-" && self.path.is_dir() {
+            true => Err(Error::invalid(format!(
+                "{} is a folder; search it with -r",
+                self.path.display()
+            ))),
+            false => Ok(()),
+        }
+    }
+}
+
 pub enum Listed {
     File(File),
     /// A link to a folder that it is in.

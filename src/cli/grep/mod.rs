@@ -4,6 +4,9 @@ mod answer;
 mod arguments;
 mod digits;
 mod files;
+mod log_flags;
+mod log_route;
+mod log_tables;
 mod names;
 
 use std::io::Read;
@@ -36,6 +39,9 @@ const SMALL_FILES_PER_THREAD: usize = 1024;
 const MAX_RENDERED: usize = 64 << 20;
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
+    if arguments.log.are_given() {
+        return log_route::run(arguments);
+    }
     let (query, output) = (arguments.query()?, Output::of(arguments));
     let (mut has_failed, mut selected, mut files) = (false, 0, None);
     arguments.common.execute("grep", |run| {
@@ -71,12 +77,16 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
             })
         })
     })?;
-    Ok(match selected {
+    Ok(status_of(arguments, selected, has_failed))
+}
+
+fn status_of(arguments: &Arguments, selected: u64, has_failed: bool) -> Status {
+    match selected {
         1.. if arguments.quiet => Status::Done,
         _ if has_failed => Status::Failed,
         1.. => Status::Done,
         0 => Status::NothingSelected,
-    })
+    }
 }
 
 /// A small file's answer, which waits for its turn.
@@ -207,12 +217,7 @@ impl Search<'_> {
 
     fn read(&mut self, file: &File, kept: Option<&mut Option<Text>>) -> Result<()> {
         let (path, job, arguments) = (&file.path, self.run.job, self.plan.arguments);
-        if path != "-" && path.is_dir() {
-            return Err(Error::invalid(format!(
-                "{} is a folder; search it with -r",
-                path.display()
-            )));
-        }
+        file.refuse_folder()?;
         if let Some(Some(text)) = kept {
             return self.answer.take(text, false, job);
         }
@@ -243,10 +248,7 @@ impl Search<'_> {
                         answer.abandon();
                     }
                     answer.end()?;
-                    let (names, path) = (&arguments.names, Path::new(&entry.path));
-                    let is_skipped =
-                        path.ancestors().skip(1).any(|folder| names.skips_folder(folder, false));
-                    if !is_skipped && names.verdict(path, false).unwrap_or(file.is_included) {
+                    if arguments.names.includes_member(entry.path.as_ref(), file.is_included) {
                         answer.begin(printed_name(arguments, &file.path, Some(&entry)), true);
                     }
                 }

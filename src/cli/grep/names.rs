@@ -38,6 +38,12 @@ impl Names {
         self.verdict(path, is_typed).unwrap_or(self.files.first().is_none_or(|first| !first.1))
     }
 
+    /// For a file in an archive. Where no rule matches, it goes as the archive does.
+    pub fn includes_member(&self, path: &Path, is_archive_included: bool) -> bool {
+        let is_skipped = path.ancestors().skip(1).any(|folder| self.skips_folder(folder, false));
+        !is_skipped && self.verdict(path, false).unwrap_or(is_archive_included)
+    }
+
     pub fn skips_folder(&self, path: &Path, is_typed: bool) -> bool {
         self.folders.iter().any(|glob| matches(glob, path, is_typed))
     }

@@ -13,10 +13,12 @@ mod tail;
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use feed::Feed;
+pub use open::{allow_open_files, files_of};
 
-use super::{Key, Part, Source, Text};
+use super::{Key, Origin, Part, Source, Text};
 use crate::error::Result;
 use crate::hint::Warning;
 
@@ -47,6 +49,8 @@ pub struct Corpus {
     pub segments: Vec<Segment>,
     /// About files and lines that are missing.
     pub warnings: Vec<Warning>,
+    /// When each of the files that were opened had last been written to.
+    dates: Vec<Option<SystemTime>>,
 }
 
 impl Corpus {
@@ -80,7 +84,23 @@ impl Corpus {
             }
             Text::verbatim(Source::joined(&title, parts, Key::unique()))
         };
-        Self { names, volumes: vec![volume], segments, warnings: Vec::new() }
+        let mut dates = vec![None; names.len()];
+        texts
+            .iter()
+            .for_each(|(file, it)| dates[*file] = it.source.origin().and_then(Origin::modified));
+        Self { names, volumes: vec![volume], segments, warnings: Vec::new(), dates }
+    }
+
+    /// Files in the order given, each with its name.
+    pub fn of_files(files: Vec<(String, Text)>) -> Self {
+        let (names, texts): (Vec<_>, Vec<_>) = files.into_iter().unzip();
+        let names = names.into_iter().map(Arc::from).collect();
+        Self::new(names, &Vec::from_iter(texts.into_iter().enumerate()))
+    }
+
+    /// `None` for a pipe, and for a file that has appeared since the others were opened.
+    pub fn date_of(&self, file: usize) -> Option<SystemTime> {
+        *self.dates.get(file)?
     }
 
     pub fn byte_len(&self) -> usize {

@@ -63,10 +63,7 @@ pub fn of_source(
     encoding: Option<Encoding>,
     job: &Job,
 ) -> Result<Corpus> {
-    let (names, texts): (Vec<_>, Vec<_>) =
-        files_of(&Text::decode(source, encoding, job)?, name).into_iter().unzip();
-    let names = names.into_iter().map(Arc::from).collect();
-    Ok(Corpus::new(names, &Vec::from_iter(texts.into_iter().enumerate())))
+    Ok(Corpus::of_files(files_of(&Text::decode(source, encoding, job)?, name)))
 }
 
 /// Leaves out, with a warning, what cannot be read, unless that is all there is. `opened` is read
@@ -90,9 +87,8 @@ pub fn of_roots(
         };
         let mut text = Text::decode(&source, encoding, job)?;
         let is_unpacked = !Arc::ptr_eq(&text.source, &source);
-        let share = (UNPACKED_IN_MEMORY / paths.len()).max(1 << 20);
-        if is_unpacked && text.source.is_in_memory() && text.source.len() > share {
-            text.source = text.source.copied_to_disk()?;
+        if is_unpacked {
+            text = text.spilled_beyond((UNPACKED_IN_MEMORY / paths.len()).max(1 << 20))?;
         }
         Ok((Tail::of_opened(path, &source, !is_unpacked, encoding), text))
     };
@@ -121,7 +117,7 @@ pub fn left_out(error: &Error) -> String {
 }
 
 /// A corpus keeps each large file open, and the usual limit is 1,024.
-fn allow_open_files() {
+pub fn allow_open_files() {
     #[cfg(unix)]
     // SAFETY: both calls get a pointer to a live `rlimit`.
     unsafe {

@@ -2,7 +2,8 @@
 //!
 //! A [`Query`] is what the user asked, and a [`Searcher`] is its compiled form. A scan on either
 //! device counts the lines and the matches of each block, and if asked keeps a bit for each line.
-//! The counts tell where [`Lines`] lie. The bits are combined as [`sets`], and go to [`print`].
+//! The counts tell where [`Lines`] lie. The bits become [`sets`], which [`sift`] combines with
+//! what [`log`] reads from the lines, and which go to [`print`].
 
 mod automaton;
 mod cpu;
@@ -10,12 +11,14 @@ mod doubts;
 mod escapes;
 mod gpu;
 mod lines;
+pub mod log;
 mod matcher;
 mod matches;
 mod pattern;
 pub mod print;
 mod scan;
 mod sets;
+mod sift;
 mod trie;
 mod walker;
 
@@ -28,7 +31,8 @@ pub use escapes::as_shown;
 pub use lines::{Lines, without_line_end};
 pub use matcher::Searcher;
 pub use matches::{Line, Matches};
-pub use sets::{Filter, LineSet, Place, Question, Selection, Sieve, Sifted};
+pub use sets::{LineSet, Selection};
+pub use sift::{Filter, Listed, Place, Question, Sieve, Sifted, Test, Unit};
 
 use crate::engine::Engine;
 use crate::error::Result;
@@ -66,6 +70,14 @@ pub struct Query {
     pub invert: bool,
     /// Match each line [`as_shown`], without its colour codes.
     pub hides_escapes: bool,
+}
+
+impl Query {
+    /// Another, which shares only the syntax and the case rule.
+    pub fn with_pattern(&self, pattern: &str) -> Self {
+        let Self { syntax, case, .. } = *self;
+        Self { patterns: vec![pattern.to_owned()], syntax, case, ..Self::default() }
+    }
 }
 
 pub fn compile(query: &Query, job: &Job) -> Result<Arc<Searcher>> {

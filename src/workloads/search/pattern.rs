@@ -27,16 +27,7 @@ pub struct Pattern {
 
 impl Pattern {
     pub fn parse(query: &Query) -> Result<Self> {
-        let mut include = parse_any_of(&query.patterns, query)?;
-        if query.whole_line {
-            include = Hir::concat(vec![Hir::look(Look::StartLF), include, Hir::look(Look::EndLF)]);
-        } else if query.whole_word {
-            // The half boundaries alone do not hold next to invalid UTF-8.
-            let either = |a, b| Hir::alternation(vec![Hir::look(a), Hir::look(b)]);
-            let start = either(Look::WordStartHalfUnicode, Look::WordStartUnicode);
-            let end = either(Look::WordEndHalfUnicode, Look::WordEndUnicode);
-            include = Hir::concat(vec![start, include, end]);
-        }
+        let mut include = as_whole(parse_any_of(&query.patterns, query)?, query);
         let exclude = query.exclude.as_ref().map(std::slice::from_ref);
         let mut exclude = exclude.map(|exclude| parse_any_of(exclude, query)).transpose()?;
         if let Some(exclude) = exclude.take_if(|_| query.invert) {
@@ -52,24 +43,74 @@ impl Pattern {
     }
 }
 
+/// `tree` as a whole line or word, if the query asks for that.
+fn as_whole(tree: Hir, query: &Query) -> Hir {
+    if query.whole_line {
+        Hir::concat(vec![Hir::look(Look::StartLF), tree, Hir::look(Look::EndLF)])
+    } else if query.whole_word {
+        // The half boundaries alone do not hold next to invalid UTF-8.
+        let either = |a, b| Hir::alternation(vec![Hir::look(a), Hir::look(b)]);
+        let start = either(Look::WordStartHalfUnicode, Look::WordStartUnicode);
+        let end = either(Look::WordEndHalfUnicode, Look::WordEndUnicode);
+        Hir::concat(vec![start, tree, end])
+    } else {
+        tree
+    }
+}
+
+fn lines_of(patterns: &[String]) -> Vec<&str> {
+    patterns.iter().flat_map(|pattern| pattern.split('\n')).collect()
+}
+
+fn ignores_case(lines: &[&str], query: &Query) -> bool {
+    match query.case {
+        Case::Smart => !lines.iter().any(|line| has_upper_case(&as_regex(line, query.syntax))),
+        case => case == Case::Insensitive,
+    }
+}
+
+fn parse_one(line: &str, syntax: Syntax, ignore_case: bool) -> Result<Hir> {
+    let mut parser = regex_syntax::ParserBuilder::new();
+    parser.utf8(false).case_insensitive(ignore_case);
+    parser.build().parse(&as_regex(line, syntax)).map_err(|error| describe(&error, line))
+}
+
+/// The query's patterns that may have named groups, with those, for a line without its end.
+pub fn with_groups(query: &Query) -> Result<Vec<Hir>> {
+    let lines = lines_of(&query.patterns);
+    let may_have_some = |line: &&&str| query.syntax == Syntax::Regex && line.contains('<');
+    let mut candidates = lines.iter().filter(may_have_some).peekable();
+    let ignore_case = candidates.peek().is_some() && ignores_case(&lines, query);
+    let parse = |line: &&str| Ok(as_whole(parse_one(line, query.syntax, ignore_case)?, query));
+    candidates.map(parse).collect()
+}
+
+pub fn group_names(query: &Query) -> Vec<String> {
+    fn add(tree: &Hir, names: &mut Vec<String>) {
+        if let HirKind::Capture(hir::Capture { name: Some(name), .. }) = tree.kind()
+            && names.iter().all(|known| **known != **name)
+        {
+            names.push(name.to_string());
+        }
+        tree.kind().subs().iter().for_each(|tree| add(tree, names));
+    }
+    let mut names = Vec::new();
+    with_groups(query).iter().flatten().for_each(|tree| add(tree, &mut names));
+    names
+}
+
 fn parse_any_of(patterns: &[String], query: &Query) -> Result<Hir> {
     if patterns.iter().map(String::len).sum::<usize>() > MAX_PATTERN_BYTES {
         let limit = format::bytes(MAX_PATTERN_BYTES);
         return Err(Error::invalid(format!("the patterns are longer than {limit} in all")));
     }
-    let lines: Vec<&str> = patterns.iter().flat_map(|pattern| pattern.split('\n')).collect();
-    let ignore_case = match query.case {
-        Case::Smart => !lines.iter().any(|line| has_upper_case(&as_regex(line, query.syntax))),
-        case => case == Case::Insensitive,
-    };
+    let lines = lines_of(patterns);
+    let ignore_case = ignores_case(&lines, query);
     let parse = |&line: &&str| {
         if query.syntax == Syntax::Fixed && !ignore_case {
             return Ok(Hir::literal(line.as_bytes()));
         }
-        let mut parser = regex_syntax::ParserBuilder::new();
-        parser.utf8(false).case_insensitive(ignore_case);
-        let parsed = parser.build().parse(&as_regex(line, query.syntax));
-        Ok(follow_line_rules(&parsed.map_err(|error| describe(&error, line))?))
+        Ok(follow_line_rules(&parse_one(line, query.syntax, ignore_case)?))
     };
     let branches: Vec<Result<Hir>> = lines.par_iter().with_min_len(64).map(parse).collect();
     let tree = Hir::alternation(branches.into_iter().collect::<Result<_>>()?);

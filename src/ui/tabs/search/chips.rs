@@ -41,7 +41,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
             .question
             .filters
             .iter()
-            .position(|it| it.query == query)
+            .position(|it| it.query() == Some(&query))
             .map(|at| found.sifted.counts[at])
     };
     let edits = viewer

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::workloads::search::{Case, Filter, Query, Syntax};
+use crate::workloads::search::{Case, Filter, Query, Syntax, Test};
 
 pub const CONTEXTS: [(u64, &str); 7] = [
     (0, "No context"),
@@ -98,7 +98,11 @@ pub struct Chip {
 
 impl Chip {
     pub fn filter(&self) -> Filter {
-        Filter { query: self.rule.query(), excludes: self.excludes, is_on: self.is_on }
+        Filter {
+            test: Test::Pattern(self.rule.query()),
+            excludes: self.excludes,
+            is_on: self.is_on,
+        }
     }
 }
 

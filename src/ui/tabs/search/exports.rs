@@ -23,9 +23,9 @@ pub fn plain(found: Shared<Found>) -> Export {
     })
 }
 
-pub fn selection(found: Shared<Found>, lines: Range<u64>) -> Export {
+pub fn selection(found: Shared<Found>, rows: Range<u64>) -> Export {
     Export::new("selection.txt", move |_, out, job| {
-        found.sifted.print_shown_in(lines, &found.style(), out, job)
+        found.sifted.print_rows(rows, &found.style(), out, job)
     })
 }
 

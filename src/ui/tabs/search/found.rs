@@ -123,8 +123,9 @@ pub fn find(
         );
     }
     for (filter, &count) in question.filters.iter().zip(&sifted.counts).filter(|it| it.0.is_on) {
+        let Some(query) = filter.query() else { continue };
         let has_match = count > 0 || sifted.visible.count() == 0;
-        search::pattern_doubts(&filter.query, has_match).for_each(|it| job.add_warning(it));
+        search::pattern_doubts(query, has_match).for_each(|it| job.add_warning(it));
         if !has_match {
             let opened = corpus.segments.iter().take(1000).take_while(|it| it.volume == 0);
             let doubts = opened.filter_map(|it| unmatched_text_doubt(&corpus.text_of(it)));

@@ -6,7 +6,7 @@ use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
 use crate::job::Job;
-use crate::workloads::search::{Filter, Place, Question, Sieve, Syntax};
+use crate::workloads::search::{Filter, Place, Question, Sieve, Syntax, Test};
 
 pub enum Destination {
     Line(u64),
@@ -70,9 +70,9 @@ pub fn find_time(
     );
     let query = Rule { text, syntax: Syntax::Regex, ..Rule::default() }.query();
     let question = Question {
-        filters: vec![Filter { query, excludes: false, is_on: true }],
+        filters: vec![Filter::new(Test::Pattern(query), false)],
         hidden_files: found.question.hidden_files.clone(),
-        context: 0,
+        ..Question::default()
     };
     let lines =
         Sieve::default().sift(engine, &found.sifted.corpus, &question, job, &drop)?.selected;

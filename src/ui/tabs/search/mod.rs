@@ -111,7 +111,7 @@ impl Tab for Viewer {
     }
 
     fn menu(&mut self, ui: &mut Ui, env: &mut Env) {
-        let (found, selection) = (finished(self), self.lines.selected_lines());
+        let (found, selection) = (finished(self), self.lines.selected_rows());
         let notes = Viewer::notes(&self.marked, &self.kept);
         let mut entry =
             |label: &str, is_possible: bool, export: &dyn Fn(Shared<Found>) -> Export| {

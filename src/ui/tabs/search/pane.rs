@@ -17,7 +17,7 @@ use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{Copied, outbox};
-use crate::workloads::search::{Selection, as_shown, without_line_end};
+use crate::workloads::search::{Listed, as_shown, without_line_end};
 
 /// How much of a line a row holds.
 const ROW_LEN: usize = 16 << 10;
@@ -27,6 +27,12 @@ const MAX_COPIED_BYTES: usize = 64 << 20;
 pub enum Listing {
     Shown,
     All,
+}
+
+impl Listing {
+    fn of(self, found: &Found) -> Listed<'_> {
+        if self == Self::All { found.sifted.visible_rows() } else { found.sifted.shown_rows() }
+    }
 }
 
 /// What the user asks of a line or of some text.
@@ -66,8 +72,8 @@ impl Pane {
         Self { listing, list, made_from, long_lines, far_matches }
     }
 
-    fn lines<'a>(&self, found: &'a Found) -> &'a Selection {
-        if self.listing == Listing::All { &found.sifted.visible } else { &found.sifted.shown }
+    fn lines<'a>(&self, found: &'a Found) -> Listed<'a> {
+        self.listing.of(found)
     }
 
     pub fn task(&mut self) -> &mut dyn Activity {
@@ -99,10 +105,9 @@ impl Pane {
         self.list.rows.go_to(self.lines(found).rank(line));
     }
 
-    /// The lines from the first to the last row that the user has selected.
-    pub fn selected_lines(&self) -> Option<Range<u64>> {
+    pub fn selected_rows(&self) -> Option<Range<u64>> {
         let (lines, rows) = (self.lines(&self.made_from.as_ref()?.0), self.list.rows.selection());
-        Some(lines.select(rows.start)?..lines.select(rows.end.checked_sub(1)?)? + 1)
+        (!rows.is_empty() && rows.end <= lines.count()).then_some(rows)
     }
 
     pub fn top_line(&self) -> Option<u64> {
@@ -185,7 +190,7 @@ impl Pane {
             ui.separator();
             if self.listing == Listing::Shown && ui.button("Export the selected rows…").clicked()
             {
-                wish = self.selected_lines().map(Wish::ExportSelection);
+                wish = self.selected_rows().map(Wish::ExportSelection);
             }
             let place = found.sifted.place_of(line);
             let name =
@@ -232,7 +237,7 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let hides_match =
         is_cut && is_selected && is_sought && cells.iter().all(|cell| cell.ink != Ink::Match);
     let has_context = listing == Listing::All || sifted.context > 0;
-    let lines = if listing == Listing::All { &sifted.visible } else { &sifted.shown };
+    let lines = listing.of(scene.found);
     let above = lines.rank(line).checked_sub(1).and_then(|rank| lines.select(rank));
     let is_apart = |above: u64| {
         let [above, own] = [above, line].map(|line| sifted.place_of(line));
@@ -267,7 +272,7 @@ fn far_match(found: &Found, inking: &Inking, line: u64, job: &Job) -> Result<Vec
 }
 
 /// A dot in the gutter, and the note at the row's end.
-fn paint_marks(ui: &Ui, shown: &Shown, lines: &Selection, scene: &Scene) {
+fn paint_marks(ui: &Ui, shown: &Shown, lines: Listed, scene: &Scene) {
     let (colors, view) = (palette(ui), &shown.view);
     for row in view.visible.clone() {
         let Some(note) = lines.select(row).and_then(scene.note_of) else { continue };
@@ -292,7 +297,7 @@ fn paint_marks(ui: &Ui, shown: &Shown, lines: &Selection, scene: &Scene) {
 }
 
 /// Whole lines as they are stored, as many as the limit allows.
-fn copy_lines(ui: &Ui, copied: &Copied, found: &Found, lines: &Selection) {
+fn copy_lines(ui: &Ui, copied: &Copied, found: &Found, lines: Listed) {
     let (mut bytes, mut rows) = (Vec::new(), 0);
     for line in copied.rows.clone().map_while(|row| lines.select(row)) {
         let (room, before) = (MAX_COPIED_BYTES - bytes.len(), bytes.len());

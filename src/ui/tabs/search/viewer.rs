@@ -125,6 +125,7 @@ impl Viewer {
             filters: self.choices.chips.iter().chain(&typed).map(Chip::filter).collect(),
             hidden_files: self.reading.hidden_files.clone(),
             context: self.settings.context,
+            ..Question::default()
         }
     }
 
@@ -278,7 +279,8 @@ impl Viewer {
             .filter_map(|(it, searcher)| Some((searcher.clone()?, Ink::Highlight(it.color))));
         let filters = found.question.filters.iter().zip(&found.sifted.searchers);
         let keeping = filters.filter(|it| it.0.is_on && !it.0.excludes);
-        let mut matches = Vec::from_iter(keeping.map(|it| (it.1.clone(), Ink::EarlierMatch)));
+        let mut matches =
+            Vec::from_iter(keeping.filter_map(|it| Some((it.1.clone()?, Ink::EarlierMatch))));
         let latest = matches.pop().map(|(searcher, _)| (searcher, Ink::Match));
         Inking(matches.into_iter().chain(highlights).chain(latest).collect())
     }

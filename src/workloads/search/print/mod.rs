@@ -54,6 +54,21 @@ pub struct Batch<'a> {
     pub may_go_on: bool,
 }
 
+/// A line that is printed apart from its neighbours.
+pub struct Loose<'a> {
+    pub name: &'a [u8],
+    pub number: u64,
+    pub stored: &'a [u8],
+    pub is_selected: bool,
+}
+
+impl Loose<'_> {
+    pub fn print(&self, style: &Style, searcher: Option<&Searcher>, mut out: Out) -> Result<()> {
+        let mut pen = Pen { style, name: style.shows_names.then_some(self.name), out: &mut out };
+        pen.write_line(self.stored, [self.number, 0], self.is_selected, searcher).about(OUTPUT)
+    }
+}
+
 #[derive(Default)]
 struct FileState {
     name: Option<Vec<u8>>,

@@ -16,6 +16,15 @@ pub fn lowest(count: u64) -> u64 {
     if count >= WORD { u64::MAX } else { (1 << count) - 1 }
 }
 
+/// The set bits of a word, counted from `first`.
+pub fn ones_in(mut word: u64, first: u64) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let index = (word != 0).then(|| first + u64::from(word.trailing_zeros()));
+        word &= word.wrapping_sub(1);
+        index
+    })
+}
+
 impl Bits {
     pub fn zeros(len: u64) -> Self {
         Self { words: vec![0; len.div_ceil(WORD) as usize], len }
@@ -24,6 +33,21 @@ impl Bits {
     pub fn from_words(words: Vec<u64>, len: u64) -> Self {
         assert_eq!(words.len() as u64, len.div_ceil(WORD));
         Self { words, len }
+    }
+
+    /// A bit for each item.
+    pub fn of<T>(items: &[T], is_set: impl Fn(&T) -> bool) -> Self {
+        let word =
+            |items: &[T]| items.iter().rfold(0, |word, it| word << 1 | u64::from(is_set(it)));
+        Self { words: items.chunks(WORD as usize).map(word).collect(), len: items.len() as u64 }
+    }
+
+    pub fn get(&self, index: u64) -> bool {
+        self.words[(index / WORD) as usize] >> (index % WORD) & 1 == 1
+    }
+
+    pub fn ones(&self) -> impl Iterator<Item = u64> {
+        (0..).zip(self.words()).flat_map(|(index, &word)| ones_in(word, index * WORD))
     }
 
     pub fn len(&self) -> u64 {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::bits::{Bits, WORD, lowest};
+use super::bits::{Bits, WORD, lowest, ones_in};
 
 /// Running totals are kept once for this many words.
 const GROUP: usize = 64;
@@ -23,6 +23,14 @@ pub struct LineSet {
     len: u64,
     /// The members before each group, and then all.
     totals: Arc<[u64]>,
+}
+
+/// Two are equal if they are made of the very same bits, which is cheap to tell.
+impl PartialEq for LineSet {
+    fn eq(&self, other: &Self) -> bool {
+        let address = |term: &Term| (Arc::as_ptr(&term.0), term.1);
+        self.len == other.len && self.terms.iter().map(address).eq(other.terms.iter().map(address))
+    }
 }
 
 impl LineSet {
@@ -135,15 +143,12 @@ impl LineSet {
         let end = lines.end.min(self.len);
         (lines.start / WORD..end.div_ceil(WORD)).flat_map(move |index| {
             let below = |line: u64| lowest(line.saturating_sub(index * WORD));
-            let word = self.word(index as usize) & below(end) & !below(lines.start);
-            let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-            let rests = rests.take_while(|&rest| rest != 0);
-            rests.map(move |rest| index * WORD + u64::from(rest.trailing_zeros()))
+            ones_in(self.word(index as usize) & below(end) & !below(lines.start), index * WORD)
         })
     }
 
     /// The lines that are at most `reach` from a member. `reach` is less than a word.
-    pub(super) fn widened(&self, reach: u64) -> Bits {
+    pub fn widened(&self, reach: u64) -> Bits {
         let word = |index: usize| if index < self.word_count() { self.word(index) } else { 0 };
         let widened = |index: usize| {
             let [before, own, after] = [index.wrapping_sub(1), index, index + 1].map(word);

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Bits, LineSet, Selection};
+use super::super::sets::{Bits, LineSet, Selection};
 use crate::input::Corpus;
 
 /// The most lines of context on either side.

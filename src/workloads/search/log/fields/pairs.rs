@@ -1,0 +1,51 @@
+//! `key=value`, anywhere in a line.
+
+use std::borrow::Cow;
+
+use memchr::memchr_iter;
+use memchr::memmem::Finder;
+
+use super::json::{string_len, unquoted};
+
+fn is_in_key(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || b"_.-@".contains(byte) || !byte.is_ascii()
+}
+
+pub struct Key(Finder<'static>);
+
+impl Key {
+    pub fn new(name: &str) -> Self {
+        Self(Finder::new(&format!("{name}=")).into_owned())
+    }
+
+    /// The first one in `line`: what is in quotes, or else all up to white space.
+    pub fn value<'a>(&self, line: &'a [u8]) -> Option<Cow<'a, [u8]>> {
+        let is_whole = |&at: &usize| !line[..at].last().is_some_and(is_in_key);
+        let rest = &line[self.0.find_iter(line).find(is_whole)? + self.0.needle().len()..];
+        let is_quoted = matches!(rest, [b'"' | b'\'', ..]);
+        Some(match is_quoted.then(|| string_len(rest)).flatten() {
+            Some(len) => unquoted(&rest[..len]),
+            None => rest.split(u8::is_ascii_whitespace).next()?.into(),
+        })
+    }
+}
+
+/// Those that stand apart, and not in the query of an address.
+pub fn keys(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    memchr_iter(b'=', line).filter_map(|sign| {
+        let len = line[..sign].iter().rev().take_while(|byte| is_in_key(byte)).count();
+        let (before, key) = line[..sign].split_at(sign - len);
+        let stands_apart = before.last().is_none_or(|byte| b" \t,;([{:|".contains(byte));
+        (stands_apart && key.first()?.is_ascii_alphabetic()).then_some(key)
+    })
+}
+
+#[test]
+fn values_are_quoted_or_end_at_white_space() {
+    let line = br#"ruser= user=root, msg="a \"b\" c" name='x y' open="z GET /?id=5&q=1"#;
+    let value = |key| Key::new(key).value(line).map(|it| String::from_utf8(it.to_vec()).unwrap());
+    let values = ["user", "ruser", "msg", "name", "open", "ser"].map(value);
+    let expected = [Some("root,"), Some(""), Some(r#"a "b" c"#), Some("x y"), Some("\"z"), None];
+    assert_eq!(values.each_ref().map(Option::as_deref), expected);
+    assert_eq!(Vec::from_iter(keys(line)).join(&b' '), b"ruser user msg name open");
+}

@@ -1,0 +1,108 @@
+//! How one file writes its lines, as a sample of them shows.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::fields::Shape;
+use super::fields::table::Header;
+use super::shelf::{Shelf, Sight};
+use super::time::{self, Choice, Clock, TimeOptions};
+use crate::error::Result;
+
+/// The sample is so many runs of lines, the first at the file's start and the last at its end.
+const RUNS: u64 = 8;
+const RUN_LEN: u64 = 16;
+const MAX_SAMPLED_LEN: usize = 64 << 10;
+/// Of a corpus with more files, so many speak for all.
+const SAMPLED_FILES: usize = 24;
+
+pub struct Layout {
+    pub times: Option<Choice>,
+    pub shape: Shape,
+    /// The first.
+    pub header: Option<Arc<Header>>,
+    /// The file had enough lines that those to come need no new look.
+    pub is_settled: bool,
+}
+
+/// The lines of `file` that are not blank, from all parts of it.
+pub fn sample(shelf: &Shelf, file: usize) -> Result<Vec<Vec<u8>>> {
+    let spans = Vec::from_iter(shelf.segments_of(file).map(|index| shelf.spans[index].clone()));
+    let len: u64 = spans.iter().map(|span| span.end - span.start).sum();
+    let (mut lines, mut taken) = (Vec::new(), 0);
+    for run in 0..RUNS {
+        let start = (len.saturating_sub(RUN_LEN) * run / (RUNS - 1)).max(taken);
+        taken = len.min(start + RUN_LEN);
+        let mut before = 0;
+        for span in &spans {
+            let own = |rank: u64| span.end.min(span.start + rank.saturating_sub(before));
+            if own(start) < own(taken) {
+                shelf.read(own(start)..own(taken), Sight::Shown, |_, line| {
+                    let line = &line[..line.len().min(MAX_SAMPLED_LEN)];
+                    lines.extend((!line.trim_ascii().is_empty()).then(|| line.to_vec()));
+                })?;
+            }
+            before += span.end - span.start;
+        }
+    }
+    Ok(lines)
+}
+
+/// Some of `all`, evenly spread.
+pub fn some_of<T: Copy>(all: &[T]) -> impl Iterator<Item = T> {
+    let count = all.len().min(SAMPLED_FILES);
+    (0..count).map(move |index| all[index * all.len() / count])
+}
+
+impl Layout {
+    /// `new_spans` are the lines of the file that it is for.
+    pub fn detect(
+        shelf: &Shelf,
+        file: usize,
+        new_spans: &[Range<u64>],
+        options: &TimeOptions,
+    ) -> Result<Self> {
+        let (lines, corpus) = (sample(shelf, file)?, &shelf.corpus);
+        let shape = Shape::of(&lines);
+        let declared = lines.iter().find_map(|line| Header::declared_by(line));
+        let header = declared.or_else(|| Header::first_of(&lines).filter(|_| !shape.is_access_log));
+        let file_date = corpus.date_of(file).and_then(|date| Timestamp::try_from(date).ok());
+        let sample = time::Sample {
+            name: &corpus.names[file],
+            lines: &lines,
+            is_json: shape.is_json,
+            is_csv: header.as_ref().is_some_and(|header| header.separator == b','),
+            file_date: file_date.unwrap_or_else(Timestamp::now),
+            is_start: new_spans.first().is_some_and(|span| shelf.locate(span.start).0 > 0),
+        };
+        let is_settled = lines.len() as u64 >= RUNS * RUN_LEN / 2;
+        let (times, header) = (time::choose(&sample, options), header.map(Arc::new));
+        Ok(Self { times, shape, header, is_settled })
+    }
+
+    pub fn clock(&self) -> Option<&Clock> {
+        self.times.as_ref().map(|choice| &choice.clock)
+    }
+
+    pub fn is_timed(&self) -> bool {
+        self.times.as_ref().is_some_and(|choice| choice.is_log)
+    }
+
+    /// Whether its lines have times or fields, and are not just text.
+    fn is_log(&self) -> bool {
+        self.is_timed() || self.header.is_some() || self.shape.is_mostly_structured
+    }
+}
+
+impl Shelf {
+    /// Whether a good part of the files are logs or tables. It takes a look at only a few.
+    pub fn seems_a_log(&self, options: &TimeOptions) -> Result<bool> {
+        let mut files = Vec::from_iter(self.corpus.segments.iter().map(|segment| segment.file));
+        files.dedup();
+        let is_log = |file| Ok(Layout::detect(self, file, &[], options)?.is_log());
+        let verdicts: Vec<bool> = some_of(&files).map(is_log).collect::<Result<_>>()?;
+        Ok(4 * verdicts.iter().filter(|it| **it).count() >= verdicts.len().max(1))
+    }
+}

@@ -1,0 +1,81 @@
+//! What can be asked of a corpus.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::super::Query;
+use super::super::log::Condition;
+use super::super::log::time::{Time, TimeOptions};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Test {
+    Pattern(Query),
+    Period(Range<Time>),
+    Where(Condition),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Filter {
+    pub test: Test,
+    /// Whether the lines that pass the test are the ones to leave out.
+    pub excludes: bool,
+    /// One that is off is only counted.
+    pub is_on: bool,
+}
+
+impl Filter {
+    pub fn new(test: Test, excludes: bool) -> Self {
+        Self { test, excludes, is_on: true }
+    }
+
+    pub fn query(&self) -> Option<&Query> {
+        if let Test::Pattern(query) = &self.test { Some(query) } else { None }
+    }
+
+    pub fn is_about_time(&self) -> bool {
+        matches!(self.test, Test::Period(_))
+    }
+}
+
+/// What passes a test, and is counted, as one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Unit {
+    #[default]
+    Line,
+    Record,
+    /// The same, of which only the first line is shown.
+    FoldedRecord,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Question {
+    pub filters: Vec<Filter>,
+    pub hidden_files: BTreeSet<usize>,
+    /// Lines on either side of a selected one.
+    pub context: u64,
+    pub unit: Unit,
+    /// Whether lines are shown in time order.
+    pub merges: bool,
+    /// How many units of each file are selected at most.
+    pub most_of_a_file: Option<u64>,
+    pub times: TimeOptions,
+}
+
+impl Question {
+    pub fn queries(&self) -> impl Iterator<Item = &Query> + Clone {
+        self.filters.iter().filter_map(Filter::query)
+    }
+
+    pub fn is_by_records(&self) -> bool {
+        self.unit != Unit::Line
+    }
+
+    pub fn needs_times(&self) -> bool {
+        self.is_by_records() || self.merges || self.filters.iter().any(Filter::is_about_time)
+    }
+
+    /// Whether scans alone answer it.
+    pub(super) fn is_about_text(&self) -> bool {
+        !self.needs_times() && self.queries().count() == self.filters.len()
+    }
+}

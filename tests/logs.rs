@@ -1,0 +1,285 @@
+//! Times, records, fields and kinds, against plain loops over the entries that were written.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Bound;
+
+use jiff::Timestamp;
+use serde_json::json;
+use warpdesk::unstable::search::log::{self, Buckets, Condition, Field, Relation};
+use warpdesk::unstable::search::{Filter, Place, Question, Sieve, Sifted, Test, Unit};
+use warpdesk::unstable::{Device, Job};
+
+use crate::filters::{corpus_of, open, sift};
+use crate::following::append;
+use crate::search::query;
+use crate::support::{Folder, Rig, seeds};
+
+const START: i64 = 1_700_000_000_000_000_000;
+const MILLISECOND: i64 = 1_000_000;
+
+/// A line with what it was made from.
+struct Line {
+    text: String,
+    /// Its own.
+    stamp: Option<i64>,
+    user: Option<String>,
+    ms: Option<f64>,
+}
+
+fn random_lines(random: &mut fastrand::Rng, len: usize) -> Vec<Line> {
+    let (is_json, users, mut time) = (random.bool(), random.choice([3, 50_000]).unwrap(), START);
+    let mut tails_left = 0;
+    let line = |index: usize| {
+        time += random.i64(-200..300) * MILLISECOND;
+        let stamp = (tails_left == 0 || index == len - 1).then_some(time);
+        tails_left = match tails_left {
+            // A record may be longer than a page.
+            0 if random.u32(..20_000) == 0 => 40_000,
+            0 if random.u8(..9) == 0 => random.usize(..6),
+            left => left.max(1) - 1,
+        };
+        let has_user = random.u32(..if stamp.is_some() { 2 } else { 9000 }) == 0;
+        let user = has_user.then(|| format!("u \"{}\"", random.u32(..users)));
+        let ms = (stamp.is_some() && random.bool()).then(|| f64::from(random.i16(..)) / 4.0);
+        let (word, at) = (format!("w{}", random.u16(..9000)), stamp.map(timestamp));
+        let pairs = [("user", user.as_ref().map(|it| json!(it))), ("ms", ms.map(|it| json!(it)))];
+        let pairs = pairs.into_iter().filter_map(|(key, value)| Some((key, value?)));
+        let text = match at {
+            Some(at) if is_json => {
+                let members = [("time", json!(at)), ("msg", json!(word))].into_iter().chain(pairs);
+                json!(serde_json::Map::from_iter(members.map(|it| (it.0.to_owned(), it.1))))
+                    .to_string()
+            }
+            at => pairs.fold(format!("{} {word}", at.unwrap_or_default()), |text, (key, value)| {
+                format!("{text} {key}={value}")
+            }),
+        };
+        Line { text, stamp, user, ms }
+    };
+    (0..len).map(line).collect()
+}
+
+fn timestamp(time: i64) -> String {
+    Timestamp::from_nanosecond(time.into()).unwrap().to_string()
+}
+
+/// A line, or a record.
+struct Piece<'a> {
+    first: Place,
+    time: i64,
+    lines: &'a [Line],
+}
+
+impl Piece<'_> {
+    fn user(&self) -> &str {
+        self.lines.iter().find_map(|line| line.user.as_deref()).unwrap_or_default()
+    }
+
+    fn passes(&self, test: &Test) -> bool {
+        match test {
+            Test::Pattern(query) => {
+                self.lines.iter().any(|it| it.text.contains(&query.patterns[0]))
+            }
+            Test::Period(period) => period.contains(&self.time),
+            Test::Where(Condition { relation: Relation::Is(user), .. }) => {
+                self.user().as_bytes() == user
+            }
+            Test::Where(_) => self.lines[0].ms.is_some_and(|ms| ms > 100.0),
+        }
+    }
+}
+
+fn pieces_of(files: &[Vec<Line>], unit: Unit) -> Vec<Piece<'_>> {
+    let mut pieces = Vec::new();
+    for (file, lines) in files.iter().enumerate() {
+        let (mut number, mut time) = (1, 0);
+        for lines in lines.chunk_by(|_, next| unit != Unit::Line && next.stamp.is_none()) {
+            time = lines[0].stamp.unwrap_or(time);
+            pieces.push(Piece { first: Place { file, number }, time, lines });
+            number += lines.len() as u64;
+        }
+    }
+    pieces
+}
+
+fn named(name: &str) -> Field {
+    Field::Named(name.to_owned())
+}
+
+fn random_question(random: &mut fastrand::Rng) -> Question {
+    let unit = random.choice([Unit::Line, Unit::Record, Unit::FoldedRecord]).unwrap();
+    let filter = |_| {
+        let from = START + random.i64(-1000..300_000) * MILLISECOND;
+        let of = |name, relation| Test::Where(Condition { field: named(name), relation });
+        let test = match random.u8(..5) {
+            0 => Test::Period(from..from + random.i64(0..900_000) * MILLISECOND),
+            1 => of("user", Relation::Is(random.choice(["", "u \"1\""]).unwrap().into())),
+            2 => of("ms", Relation::Within(Bound::Excluded(100.0), Bound::Unbounded)),
+            _ => Test::Pattern(query(random.choice(["w1", "w8888", "user"]).unwrap())),
+        };
+        Filter::new(test, random.u8(..3) == 0)
+    };
+    let filters = (0..2).map(filter).skip(usize::from(unit == Unit::Record)).collect();
+    Question { filters, unit, merges: random.bool(), ..Question::default() }
+}
+
+fn check(sifted: &Sifted, question: &Question, files: &[Vec<Line>]) {
+    let (all, job) = (pieces_of(files, question.unit), &Job::default());
+    let passes =
+        |piece: &&Piece| question.filters.iter().all(|it| piece.passes(&it.test) != it.excludes);
+    let mut pieces = Vec::from_iter(all.iter().filter(passes));
+    let count_of = |filter: &Filter| all.iter().filter(|it| it.passes(&filter.test)).count() as u64;
+    assert_eq!(sifted.counts, Vec::from_iter(question.filters.iter().map(count_of)));
+    assert_eq!(sifted.units.count(), pieces.len() as u64);
+    assert_eq!(sifted.selected.count(), pieces.iter().map(|it| it.lines.len() as u64).sum::<u64>());
+
+    let log = sifted.log(job).unwrap();
+    let values = |name| log.values(&named(name), question.is_by_records(), job).unwrap();
+    let mut users = HashMap::<&str, u64>::new();
+    pieces.iter().for_each(|piece| *users.entry(piece.user()).or_default() += 1);
+    let tally = values("user").tally(&sifted.units, None, job).unwrap();
+    assert_eq!(
+        (tally.missing().count, tally.distinct()),
+        (users.remove("").unwrap_or(0), users.len())
+    );
+    let mut users =
+        Vec::from_iter(users.into_iter().map(|(user, count)| (user.as_bytes().to_vec(), count)));
+    users.sort_by(|a, b| (b.1, &a.0).cmp(&(a.1, &b.0)));
+    assert!(
+        tally.top(40).into_iter().map(|it| (it.value, it.count)).eq(users.into_iter().take(40))
+    );
+
+    let mut numbers = Vec::from_iter(pieces.iter().filter_map(|piece| piece.lines[0].ms));
+    numbers.sort_by(f64::total_cmp);
+    let stats =
+        values("ms").tally(&sifted.units, None, job).unwrap().numbers().map(|it| it.stats());
+    let at_rank = |share: usize| numbers[(numbers.len() * share).div_ceil(100) - 1];
+    let expected =
+        numbers.first().map(|&min| (min, numbers.iter().sum(), [50, 90, 95, 99].map(at_rank)));
+    assert_eq!(stats.map(|it| (it.min, it.sum, it.percentiles)), expected);
+
+    let (times, width, mut by_start) =
+        (log.times(job).unwrap(), 7000 * MILLISECOND, BTreeMap::new());
+    pieces
+        .iter()
+        .for_each(|piece| *by_start.entry(piece.time - piece.time % width).or_insert(0) += 1);
+    let counted = times.span(&sifted.units).into_iter().flat_map(|span| {
+        let buckets = Buckets::over(&span, width, 0).unwrap();
+        (0..)
+            .map(move |at| buckets.start_of(at))
+            .zip(times.count(&sifted.units, &buckets, job).unwrap())
+    });
+    assert_eq!(BTreeMap::from_iter(counted.filter(|it| it.1 > 0)), by_start);
+
+    // Lines that have arrived later come after those of all files.
+    pieces.sort_by_cached_key(|piece| match question.merges {
+        true => (piece.time, piece.first.file, piece.first.number),
+        false => (0, 0, sifted.line_at(piece.first).unwrap()),
+    });
+    let mut written = Vec::new();
+    sifted.write_units(&[values("user")], &mut written, job).unwrap();
+    let rows =
+        csv::Reader::from_reader(&written[..]).into_records().map(|row| row.unwrap()[0].to_owned());
+    assert!(rows.eq(pieces.iter().map(|piece| piece.user())));
+    if question.unit != Unit::Record {
+        for (row, piece) in pieces.iter().enumerate().step_by(101) {
+            let line = sifted.shown_rows().select(row as u64).unwrap();
+            assert_eq!(
+                (sifted.place_of(line), sifted.shown_rows().rank(line)),
+                (piece.first, row as u64)
+            );
+        }
+    }
+}
+
+fn stored(lines: &[Line]) -> String {
+    lines.iter().map(|line| format!("{}\n", line.text)).collect()
+}
+
+on_both_devices! {
+    fn any_question_about_any_logs_agrees_with_plain_loops(rig) {
+        for seed in seeds(5) {
+            let (random, folder) = (&mut fastrand::Rng::with_seed(seed), Folder::new());
+            let lens = Vec::from_iter((0..random.usize(1..4)).map(|_| random.choice([1, 300, 50_000]).unwrap()));
+            let files = Vec::from_iter(lens.iter().map(|&len| random_lines(random, len)));
+            files.iter().enumerate().for_each(|(at, lines)| _ = folder.write(&format!("part{at}"), stored(lines)));
+            let (corpus, mut sieve) = (open(&[folder.path().to_owned()]).latest(), Sieve::default());
+            for _ in 0..5 {
+                let question = random_question(random);
+                println!("seed {seed}: {question:?}");
+                check(&rig.run(|engine, job| sieve.sift(engine, &corpus, &question, job, &drop)), &question, &files);
+            }
+        }
+    }
+
+    fn logs_that_grow_give_what_they_would_have_given_whole(rig) {
+        for seed in seeds(4) {
+            let (random, folder) = (&mut fastrand::Rng::with_seed(seed), Folder::new());
+            let mut rests = [0, 1].map(|_| random_lines(random, 1500));
+            let mut files = rests.each_mut().map(|rest| Vec::from_iter(rest.drain(..1)));
+            let paths = [0, 1].map(|at| folder.write(&format!("part{at}"), stored(&files[at])));
+            let (feed, mut sieve) = (open(&paths), Sieve::default());
+            for _ in 0..12 {
+                let (at, len) = (random.usize(..2), random.choice([1, 2, 100]).unwrap());
+                append(&paths[at], stored(&rests[at][..len]));
+                files[at].extend(rests[at].drain(..len));
+                feed.catch_up(&Job::default()).unwrap();
+                let question = random_question(random);
+                println!("seed {seed}: {question:?}");
+                check(&rig.run(|engine, job| sieve.sift(engine, &feed.latest(), &question, job, &drop)), &question, &files);
+            }
+        }
+    }
+}
+
+/// A quiet service, in whose seventh minute the disk fills up and one host grows busy.
+pub fn outage() -> String {
+    let line = |second: i64| {
+        let (time, host) = (timestamp(START + second * 10 * MILLISECOND), second % 7);
+        match second {
+            36_123 => format!("{time} ERROR disk /var is full, giving up\n"),
+            36_000..42_000 if second % 3 == 0 => {
+                format!("{time} WARN upstream refused host=web3 ms={}\n", 900 + second % 99)
+            }
+            _ => format!("{time} INFO request served host=web{host} ms={}\n", second % 90),
+        }
+    };
+    (0..60_000).map(line).collect()
+}
+
+#[test]
+fn a_line_like_no_other_gets_its_kind_and_leads_the_changes() {
+    let (rig, job) = (Rig::new(Device::Cpu, None), &Job::default());
+    let sifted = sift(&rig, &corpus_of(outage()), &[]);
+    let log = sifted.log(job).unwrap();
+    let cancelled = Job::default();
+    cancelled.cancel();
+    assert!(log.values(&Field::Kind, false, &cancelled).is_err());
+    let fields = [Field::Kind, named("host")].map(|it| log.values(&it, false, job).unwrap());
+    let kinds = fields[0].tally(&sifted.units, None, job).unwrap().top(9);
+    assert_eq!(Vec::from_iter(kinds.iter().map(|it| it.count)), [58_000, 1999, 1]);
+
+    let minute = START + 360_000 * MILLISECOND..START + 420_000 * MILLISECOND;
+    let inside = log.times(job).unwrap().lines_in(&minute, job).unwrap();
+    let changes = log::changes(&fields, &inside, &sifted.units, job).unwrap();
+    let values = Vec::from_iter(changes.iter().map(|it| String::from_utf8_lossy(&it.value)));
+    assert!(
+        matches!(&values[..], [a, b, c] if a.contains("refused") && b.contains("is full") && c == "web3"),
+        "{values:?}"
+    );
+}
+
+#[test]
+fn only_logs_and_tables_seem_logs() {
+    let rig = Rig::new(Device::Cpu, None);
+    for (text, expected) in [
+        ("It was 2020-01-02 10:00.\nIt rained, and then some.\nSo it goes.\n", false),
+        ("fn main() {\n    let a = 1;\n}\n", false),
+        ("", false),
+        ("{\"a\":1}\n{\"a\":2}\n", true),
+        ("name,size\nx,1\ny,2\n", true),
+        ("Jul  1 09:00:55 host up\n", true),
+    ] {
+        assert_eq!(sift(&rig, &corpus_of(text), &[]).seems_a_log().unwrap(), expected, "{text}");
+    }
+}
