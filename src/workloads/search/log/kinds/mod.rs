@@ -112,7 +112,10 @@ impl Templates {
     /// Adds patterns until every member has a kind.
     fn add(&mut self, sample: &Sample, parts: &[Parts], mut kind: Kind, scratch: &mut Scratch) {
         // A slot may be empty, so the member with the most slots is likely to cover the others.
-        kind.members.sort_by_key(|&(_, slots)| Reverse(slots.count_ones()));
+        // The first one also gives the text, so among equals the commonest goes first.
+        kind.members.sort_by_key(|&(shape, slots)| {
+            Reverse((slots.count_ones(), sample.shapes[shape].lines))
+        });
         let mut number = None;
         for (shape, slots) in kind.members {
             if self.catch_all.is_some()
