@@ -44,7 +44,7 @@ pub struct Case {
 }
 
 impl Case {
-    fn new(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
+    pub fn new(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
         let words = words.iter().map(|word| word.to_string()).collect();
         Self {
             name: name.into(),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use fastrand::Rng;
 use rayon::prelude::*;
 
-use crate::barcodes;
+use crate::{barcodes, log_lines};
 
 const BLOCK_LEN: usize = 4 << 20;
 const RECORDS_PER_BLOCK: usize = 10_000;
@@ -32,6 +32,9 @@ const RUSSIAN_SHORT_WORDS: &str = "и в на с к о по из за не но 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Input {
     Log(usize),
+    /// Of about so many bytes, as is the next.
+    AccessLog(usize),
+    JsonLog(usize),
     Russian(usize),
     /// Two characters of four bytes, which ask for the same counter on the GPU.
     Emoji(usize),
@@ -82,9 +85,20 @@ impl Input {
         let forms = |stem| RUSSIAN_ENDINGS.map(|ending| format!("{stem}{ending}"));
         let mut russian: Vec<String> = RUSSIAN_STEMS.split_whitespace().flat_map(forms).collect();
         russian.extend(RUSSIAN_SHORT_WORDS.split(' ').cycle().take(100).map(str::to_owned));
+        let messages = log_lines::messages(&english);
         match self {
             Self::Log(len) => {
                 write_lines(file, len, |random, line| log_line(random, &english, line))
+            }
+            Self::AccessLog(len) => {
+                write_records(file, len / log_lines::ACCESS_LEN, |random, index, line| {
+                    log_lines::access(random, index, &messages, line)
+                })
+            }
+            Self::JsonLog(len) => {
+                write_records(file, len / log_lines::JSON_LEN, |random, index, line| {
+                    log_lines::json(random, index, &messages, line)
+                })
             }
             Self::Russian(len) => write_lines(file, len, |random, line| {
                 line.extend(if random.u32(..5000) == 0 { "Ошибка " } else { "" }.bytes());

@@ -6,6 +6,8 @@ mod barcodes;
 mod cases;
 mod grep_cpu;
 mod inputs;
+mod log_lines;
+mod logs;
 mod peers;
 mod photos;
 mod process;
@@ -311,11 +313,12 @@ fn main() {
     let is_wanted = |name: &str| {
         arguments.filters.is_empty() || arguments.filters.iter().any(|filter| name.contains(filter))
     };
-    let mut cases = cases::all(match (arguments.small, arguments.tenfold) {
+    let size = match (arguments.small, arguments.tenfold) {
         (true, _) => Size::Small,
         (_, true) => Size::Tenfold,
         _ => Size::Usual,
-    });
+    };
+    let mut cases = cases::all(size);
     cases.retain(|case| is_wanted(&case.name));
     if arguments.generate {
         if is_wanted("reading") {
@@ -323,6 +326,9 @@ fn main() {
         }
         if is_wanted("photos") {
             photos::generate(&bench.folder, arguments.small);
+        }
+        if is_wanted("logs") {
+            logs::all(size).iter().for_each(|log| _ = log.input.path(&bench.folder));
         }
         return cases
             .iter()
@@ -339,6 +345,9 @@ fn main() {
     }
     if is_wanted("photos") {
         photos::print_table(&bench, arguments.small, !arguments.no_peers);
+    }
+    if is_wanted("logs") {
+        logs::print_table(&bench, size, !arguments.no_peers);
     }
     if is_wanted("waits") && bench.limits.is_object() {
         waits::print_table(&bench, arguments.small, arguments.log.as_deref());
