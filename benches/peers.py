@@ -91,7 +91,7 @@ def faiss_nearest(task: Task) -> tuple[float, list[int]]:
     import numpy
 
     codes = read_codes(task.path)
-    index = faiss.IndexBinaryFlat(8 * codes.shape[1])
+    index: Any = faiss.IndexBinaryFlat(8 * codes.shape[1])
     index.add(read_codes(task.against) if task.against else codes)
     queries = codes[: task.queries]
 

@@ -89,7 +89,7 @@ fn damaged_settings_fall_back_field_by_field() {
     let mut window = Window::open(&Storage::with_settings(partly_damaged), &[]);
     window.expect("Drop a file to shift");
     window.click("Hamming");
-    window.expect("within distance 1");
+    window.expect("within distance 31, among 20 photos");
     let folder = Folder::new();
     for damaged in ["{\"window\": {", "[1]"] {
         folder.write("settings/settings.json", damaged);

@@ -124,16 +124,20 @@ fn every_tab_fits_the_smallest_window() {
         "Matching lines",
         "Unfold Entropy along the file",
         "Unfold Crack",
-        "Pair list",
+        "Compare Camera/IMG_2048.jpg",
         "Vertices",
     ];
+    let assert_fits = |window: &Window, name: &str| {
+        let rect = window.control(name).rect();
+        let is_inside = window.0.ctx.content_rect().contains_rect(rect);
+        assert!(is_inside && rect.height() > 20.0, "{name}: {rect}");
+    };
     for (tab, list) in TABS.into_iter().zip(lists) {
         window.click(tab);
         window.press(Modifiers::COMMAND, Key::E);
-        let rect = window.control(list).rect();
-        assert!(
-            window.0.ctx.content_rect().contains_rect(rect) && rect.height() > 20.0,
-            "{tab}: {rect}"
-        );
+        assert_fits(&window, list);
     }
+    let folder = Folder::new();
+    window.drop_on("Hamming", &[folder.write("codes", "ACGT\nACGA\n")]);
+    assert_fits(&window, "Pair list");
 }
