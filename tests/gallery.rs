@@ -35,6 +35,39 @@ fn a_dropped_folder_shows_its_groups_and_what_was_left_out() {
 }
 
 #[test]
+fn keys_mark_photos_and_undo_a_move() {
+    with_own_trash(|| {
+        let folder = Folder::new();
+        let all = fill(&folder);
+        let before = contents(&all);
+        let mut window = Window::with("Hamming", std::slice::from_ref(&all));
+        window.expect("c.jpg  ·  sub");
+        for key in [Key::ArrowRight, Key::Space, Key::ArrowDown, Key::Space] {
+            window.press(Modifiers::NONE, key);
+        }
+        window.click("Move 1 photo…");
+        window.click("Move to the folder");
+        assert_eq!(contents(&all).len(), before.len() - 1);
+        window.press(Modifiers::COMMAND, Key::Z);
+        assert!(contents(&all) == before);
+    });
+}
+
+#[test]
+fn opening_the_sample_again_brings_back_what_was_moved() {
+    with_own_trash(|| {
+        let mut window = Window::with("Hamming", &[]);
+        for _ in 0..2 {
+            window.press(Modifiers::COMMAND, Key::E);
+            window.expect("6 groups");
+            window.click("Move 9 photos…");
+            window.click("Move to the folder");
+            window.expect("among 11 photos");
+        }
+    });
+}
+
+#[test]
 fn photos_move_only_once_confirmed_and_come_back_move_by_move() {
     with_own_trash(|| {
         let folder = Folder::new();

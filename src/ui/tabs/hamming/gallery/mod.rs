@@ -2,6 +2,7 @@
 
 mod compare;
 mod dialogs;
+mod keys;
 mod mover;
 mod reviewed;
 mod sheet;
@@ -10,7 +11,7 @@ mod tile;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use egui::{Button, Ui};
+use egui::{Button, Key, Modifiers, Ui};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -142,7 +143,9 @@ impl Gallery {
         }
         if let Some(count) = self.mover.undoable() {
             let button = ui.button(format!("Put {} back", format::counted(count, "photo")));
-            if button.on_hover_text("Undo the latest move").clicked() {
+            if button.on_hover_text("Undo the latest move (Ctrl+Z)").clicked()
+                || keys::take(ui, Modifiers::COMMAND, Key::Z)
+            {
                 self.mover.undo();
             }
         }

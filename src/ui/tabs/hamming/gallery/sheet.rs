@@ -1,9 +1,11 @@
 //! The groups as a contact sheet. Only the lines in sight are drawn.
 
 use std::ops::Range;
+use std::path::Path;
 
 use egui::{Label, Rect, RichText, Role, Sense, Ui, UiBuilder, Vec2, WidgetInfo, vec2};
 
+use super::keys;
 use super::reviewed::{Place, Reviewed, Wish};
 use super::tile;
 use crate::format;
@@ -68,10 +70,18 @@ impl Sheet {
         if std::mem::replace(&mut self.columns, columns) != columns {
             self.lines = lay_out(reviewed.review.groups.iter().map(|it| it.members.len()), columns);
         }
-        let (pitch, mut wish) = (width / columns as f32, None);
+        let (pitch, mut wish) = (width / columns as f32, keys::wish(ui, reviewed));
         let surface = palette(ui).panel.lerp_to_gamma(palette(ui).raised, 0.5);
         let scroll = egui::ScrollArea::vertical().auto_shrink(false);
         scroll.show_rows(ui, LEAST_TILE.y, self.lines.len(), |ui, in_sight| {
+            if let Some(Wish::Choose(Place { group, member })) = wish {
+                let holds = |run: &Run| run.group == group && run.members.contains(&member);
+                let line = self.lines.iter().position(|line| line.iter().any(holds)).unwrap_or(0);
+                let step = LEAST_TILE.y + ui.spacing().item_spacing.y;
+                let corner =
+                    ui.cursor().min + vec2(0.0, (line as f32 - in_sight.start as f32) * step);
+                ui.scroll_to_rect(Rect::from_min_size(corner, LEAST_TILE), None);
+            }
             for line in &self.lines[in_sight] {
                 let (_, area) = ui.allocate_space(vec2(ui.available_width(), LEAST_TILE.y));
                 for Run { group, members, column } in line {
@@ -109,7 +119,10 @@ fn show_tile(
     let name = tile::name(reviewed, place);
     response.widget_info(|| WidgetInfo::labeled(Role::Button, true, format!("Compare {name}")));
     if reviewed.compared().contains(&place) {
-        ui.painter().rect_filled(rect.shrink(2.0), RADIUS, ui.visuals().selection.bg_fill);
+        // The keys act on the chosen one, so it stands out from the one that it is set beside.
+        let strength = if place == reviewed.chosen { 1.0 } else { 0.4 };
+        let fill = ui.visuals().selection.bg_fill.gamma_multiply(strength);
+        ui.painter().rect_filled(rect.shrink(2.0), RADIUS, fill);
     } else if response.hovered() {
         ui.painter().rect_filled(rect.shrink(2.0), RADIUS, colors.raised);
     }
@@ -118,8 +131,12 @@ fn show_tile(
     thumbnails.show(ui, picture, &photo.path, Some(photo.stamp));
     ui.add_space(2.0);
     let dated = format!("{}  ·  {}", tile::date(photo).date(), tile::standing(reviewed, place));
+    // Copies often have one name, and differ only in their folder.
+    let folder = Path::new(&name).parent().and_then(Path::file_name);
+    let folder = folder.map(|folder| format!("  ·  {}", folder.display()));
+    let title = file_name(&photo.path) + &folder.unwrap_or_default();
     for (text, color) in [
-        (file_name(&photo.path), colors.text),
+        (title, colors.text),
         (tile::measures(photo), colors.text_secondary),
         (dated, colors.text_secondary),
     ] {
