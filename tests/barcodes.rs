@@ -134,6 +134,17 @@ fn a_column_of_counts_stands_for_repeats() {
     assert_eq!(run(&["--counts=2", "--json"]).json()["result"]["clusters"], 3);
     assert!(run(&[]).stderr.contains("--counts"));
     run(&["--counts=umi"]).assert_fails_with("line 2: \"AAAT\" is not a count");
+
+    let clusters_with = |count: &str| {
+        let table = lines(&format!("umi;reads / AAAA;{count} / AAAT;600"));
+        run_with_input(&["hamming", "--groups", "--directional", "--counts=reads", "-c"], table)
+    };
+    for (count, clusters) in [("1,200", "1\n"), ("1\u{A0}198", "2\n")] {
+        assert_eq!(clusters_with(count).text(), clusters, "{count}");
+    }
+    ["1.200", "12,50"]
+        .into_iter()
+        .for_each(|it| clusters_with(it).assert_fails_with("not a count"));
 }
 
 const SAMPLES: &str =
@@ -152,6 +163,8 @@ fn samples_collide_only_within_a_lane() {
             "[Header] / FileFormatVersion,2 / [BCLConvert_Data] / {table} / [Cloud_Data] / Sample_ID,index / x,y"
         ),
         format!("[Data] / {table}").replace(',', ";"),
+        format!("sep=, / [Data] / {table}"),
+        format!("[Data] / Lane,Sample ID,Index 1,Index 2 / {SAMPLES}"),
         table.clone(),
     ] {
         for (form, saved) in as_people_save(&lines(&sheet)) {
@@ -187,27 +200,72 @@ fn equal_indexes_are_never_safe() {
 }
 
 #[test]
-fn the_window_matches_clusters_and_finds_the_nearest() {
+fn the_window_collapses_umis_by_their_counts() {
     let folder = Folder::new();
-    let reads = folder.write("reads", lines("AAAA / AAAA / AAAA / AAAC / GGGG / GGGG"));
-    let mut window = Window::open(&Storage::default(), std::slice::from_ref(&reads));
-    ["Groups", "Directional"].into_iter().for_each(|name| window.click(name));
-    window.expect("2 clusters");
+    let umis = lines("AAAC / AAAA / AAAA / AAAA / GGGG / GGGG / TTCC");
+    // A distance that is left over from long hashes would make one cluster of all.
+    let storage = Storage::with_settings(json!({ "Hamming": { "distance": 31 } }));
+    let mut window = Window::open(&storage, &[folder.write("umis", umis)]);
+    window.click("UMI clusters");
+    for words in ["3 clusters", "AAAA 4 2", "TTCC 1 1", "AAAC 1 1", "differ at position 4"] {
+        window.expect(words);
+    }
+    assert_eq!(
+        window.export_to(&folder.path().join("clusters.csv")),
+        lines("code,reads,codes / AAAA,4,2 / GGGG,2,1 / TTCC,1,1")
+    );
+}
+
+#[test]
+fn the_window_finds_and_exports_the_nearest_of_any_code() {
+    let folder = Folder::new();
+    let codes = folder.write("codes", lines("AAAA / AAAC / GGGG"));
+    let mut window = Window::open(&Storage::default(), &[codes]);
     window.click("Neighbours");
     window.fill("Record", "GGGT");
-    window.expect("GGGT 5 GGGG 1");
+    window.expect("GGGT 3 GGGG 1");
+    assert_eq!(
+        window.export_to(&folder.path().join("neighbours.csv")),
+        lines("a,b,distance,a_code,b_code / 1,3,1,GGGT,GGGG / 1,1,4,GGGT,AAAA / 1,2,4,GGGT,AAAC")
+    );
     window.click("Nearest chart");
     window.expect("Each record's nearest");
+}
 
-    window.drop_files(&[reads, folder.write("known", lines("AAAA / TTTT"))]);
-    window.settle();
-    window.click("Matches");
-    window.expect("3 exact, 1 corrected, 0 ambiguous, 2 unmatched");
+#[test]
+fn reads_beside_a_whitelist_open_on_their_matches() {
+    let folder = Folder::new();
+    let reads = folder.write("reads", lines("AAAATT / AAAACC / AAACTT / GGGGTT / GGGGCC"));
+    let mut window = Window::with("Hamming", &[reads, folder.write("known", lines("AAAA / TTTT"))]);
+    window.click("Use positions 0..4");
+    window.expect("2 exact, 1 corrected, 0 ambiguous, 2 unmatched");
     window.expect("GGGG 2");
+    assert!(!window.shows("Reset"), "the question's pane stays open");
+    ["Reads to list", "Corrected"].into_iter().for_each(|name| window.click(name));
+    window.expect("Record 3 of reads and record 1 of known differ at position 4");
+    assert!(window.shows("3 AAAC corrected") && !window.shows("1 AAAA exact"));
+}
 
-    window
-        .drop_files(&[folder
-            .write("sheet", lines(&format!("[Data] / Lane,Sample_ID,index,index2 / {SAMPLES}")))]);
-    window.settle();
-    window.expect("afe with 1 mismatch in each index");
+#[test]
+fn the_window_says_whether_a_sheet_is_safe() {
+    let folder = Folder::new();
+    // The first two differ in four letters in all, and yet a read can be within one of both.
+    let rows = "1,a,AAAAAA,CCCCCC / 1+2,b,AAAAGG,CCCCTT / 2,c,AAAAAA,GGGGGG";
+    let sheet = lines(&format!("[Data] / Lane,Sample_ID,index,index2 / {rows}"));
+    let mut window = Window::open(&Storage::default(), &[folder.write("sheet", sheet)]);
+    for words in [
+        "Not safe with 1 mismatch",
+        "1 collision among 3 samples",
+        "Collide 1 a AAAAAA+CCCCCC b AAAAGG+CCCCTT 2 2",
+        "Safe 2 b",
+        "Samples a and b differ at positions 5, 6, 11, 12",
+    ] {
+        window.expect(words);
+    }
+    assert_eq!(
+        window.export_to(&folder.path().join("collisions.csv")),
+        lines("a,b,distance,a_label,b_label,a_code,b_code / 1,2,4,a,b,AAAAAACCCCCC,AAAAGGCCCCTT")
+    );
+    window.click("0");
+    window.expect("Safe with 0 mismatches");
 }

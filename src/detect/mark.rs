@@ -101,7 +101,11 @@ impl Mark {
         let foreign = FOREIGN_STARTS.iter().find(|(start, _)| starts_with(statement, start));
         if is_matrix_market_banner(first) {
             Some(Self::Graph(GraphFormat::Mtx))
-        } else if is_sample_sheet(statement) {
+        } else if statements
+            .clone()
+            .find(|it| !starts_with(it, b"sep="))
+            .is_some_and(is_sample_sheet)
+        {
             Some(Self::SampleSheet)
         } else if let Some((_, name)) = foreign {
             Some(Self::Foreign(name))

@@ -27,6 +27,8 @@ pub struct Kind {
     pub sample: Sample,
     /// How many files one document takes. More files open as a document each.
     pub capacity: usize,
+    /// Whether it is given folders as they are, in place of the files in them.
+    pub reads_folders_itself: bool,
     /// Those that [`Tab::on_command`] understands.
     pub commands: &'static [Command],
     pub starters: &'static [Starter],
@@ -172,11 +174,6 @@ pub trait Tab: Send {
     fn on_command(&mut self, _command: Command) {}
 
     fn on_folder_chosen(&mut self, _folder: PathBuf) {}
-
-    /// Whether it is given folders as they are, in place of the files in them.
-    fn reads_folders_itself(&self) -> bool {
-        false
-    }
 
     /// How much of an input of `len` bytes the result covers.
     fn covered_len(&self, len: usize) -> usize {

@@ -196,7 +196,7 @@ impl Document {
             self.follow_disk();
         }
         let as_corpus = self.kind.takes_corpus();
-        let takes_folders = self.tab.reads_folders_itself();
+        let takes_folders = self.kind.reads_folders_itself;
         let open = move |request: Shared<Request>, _: &_, job: &_| {
             let folders = takes_folders.then(|| Opened::of_folders(&request)).flatten();
             folders.map_or_else(|| Opened::open(&request, as_corpus, job), Ok)

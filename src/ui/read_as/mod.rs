@@ -127,6 +127,8 @@ impl ReadAs {
             if ui.add(button.truncate()).clicked() {
                 options.set(*setting, value);
                 self.grid.positions = None;
+                // The pane that opened to ask this has its answer.
+                self.is_open &= self.has_answer;
             }
         }
     }

@@ -39,6 +39,10 @@ fn buttons(ui: &mut Ui, session: &mut Session) {
     if primary_button(ui, "Choose a file…").clicked() {
         session.intents.push(Intent::Run(Command::Open));
     }
+    if (tab.reads_folders_itself || tab.takes_corpus()) && ui.button("Choose a folder…").clicked()
+    {
+        session.intents.push(Intent::Run(Command::OpenFolder));
+    }
     if Command::OpenSample.button(ui) {
         session.intents.push(Intent::Run(Command::OpenSample));
     }

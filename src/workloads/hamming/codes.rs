@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::layout::{Layout, bit, set_bit};
-use super::samples::{self, Closest, Sample};
+use super::samples::{self, Rivals, Sample};
 use crate::detect::Notation;
 use crate::detect::value::DNA;
 use crate::error::{Error, Result};
@@ -101,7 +101,7 @@ impl Codes {
     }
 
     /// `None` unless two samples of a sheet share a lane.
-    pub fn closest_samples(&self) -> Option<Closest> {
+    pub fn closest_samples(&self) -> Option<Rivals> {
         samples::closest(self.samples()?)
     }
 

@@ -1,6 +1,6 @@
 //! Listings as CSV. Records are numbered from 1 here.
 
-use super::{Codes, Groups, Matches, Pair, Pairs};
+use super::{Clusters, Codes, Groups, Matches, Pair, Pairs};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::job::Job;
@@ -107,6 +107,21 @@ impl Pairs {
                 }
                 extras.end_row(&mut csv, &[(codes, Some(record))])?;
             }
+        }
+        csv.finish()
+    }
+}
+
+impl Clusters {
+    /// One row for each cluster.
+    pub fn write_csv(&self, out: Out, job: &Job) -> Result<()> {
+        let mut csv = Csv::new(out, &["code", "reads", "codes"])?;
+        for cluster in &self.all {
+            job.check()?;
+            csv.text(self.codes.written(self.members[cluster.members.start].record))?;
+            csv.integer(cluster.reads)?;
+            csv.integer(cluster.members.len())?;
+            csv.end_row()?;
         }
         csv.finish()
     }

@@ -6,6 +6,7 @@
 //! pairs of records when they are listed. Matches against a whitelist and directional groups are
 //! worked out from those links, and so are the nearest codes unless a scan for them is faster.
 
+mod clusters;
 mod codes;
 mod copies;
 mod cpu;
@@ -27,6 +28,7 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
 
+pub use clusters::Clusters;
 pub use codes::Codes;
 pub use export::{Detail, PairCsv};
 pub use groups::Groups;
@@ -36,6 +38,7 @@ pub use pairs::{Pair, Pairs};
 pub use plan::Method;
 pub use read::{read, read_to_match};
 pub use records::{find_record, neighbours};
+pub use samples::SheetCheck;
 
 pub use crate::detect::{Notation, ReadOptions};
 

@@ -107,8 +107,4 @@ impl Tab for ByInput {
     fn covered_len(&self, len: usize) -> usize {
         self.shown().covered_len(len)
     }
-
-    fn reads_folders_itself(&self) -> bool {
-        true
-    }
 }

@@ -1,30 +1,34 @@
-//! The lists: pairs, groups, one record's neighbours, and matches against a second file.
+//! The lists: pairs, groups, clusters, one record's neighbours, and matches against a second file.
 
 use std::sync::Arc;
 
 use egui::{Button, Ui};
+use serde::{Deserialize, Serialize};
 
+use super::clusters::ClusterView;
 use super::matches::MatchView;
 use super::pair_view::Record;
 use super::tables::{GroupList, Listed, Members};
 use crate::error::Result;
 use crate::format;
 use crate::ui::lanes::{Lane, Worker};
+use crate::ui::tab::Export;
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::GAP;
 use crate::ui::widgets::{self, Field, Side, SidePane, Table, bar, card, outbox, segmented};
-use crate::workloads::hamming::{self, Codes, Pair, Pairs, find_record};
+use crate::workloads::hamming::{self, Codes, Detail, Notation, Pair, PairCsv, Pairs, find_record};
 
 const MEMBERS: SidePane = SidePane { title: "Members", side: Side::Right };
 const PAGE_LEN: usize = 10_000;
 /// So many of a code's nearest are listed, however far they are.
 const LEAST_NEIGHBOURS: usize = 20;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum View {
     #[default]
     Pairs,
     Groups,
+    Clusters,
     Neighbours,
     Matches,
 }
@@ -32,7 +36,7 @@ pub enum View {
 #[derive(Default)]
 pub struct Lists {
     pub view: View,
-    pub is_directional: bool,
+    cluster_view: ClusterView,
     pub match_view: MatchView,
     pairs: Option<Shared<Pairs>>,
     /// The last pair of each page before the one shown.
@@ -47,8 +51,13 @@ pub struct Lists {
 }
 
 impl Lists {
+    pub fn showing(view: View) -> Self {
+        Self { view, ..Self::default() }
+    }
+
     pub fn tasks(&mut self) -> Vec<&mut dyn Activity> {
         let mut tasks = Vec::from(self.match_view.tasks());
+        tasks.extend(self.cluster_view.tasks());
         tasks.extend([&mut self.page as &mut dyn Activity, &mut self.neighbours]);
         tasks.extend([self.pair_table.task(), self.groups.task(), self.members.task()]);
         tasks
@@ -71,7 +80,8 @@ impl Lists {
             rows.cursor.get_or_insert(0);
         }
         self.pair_table.update(self.listed().cloned(), worker);
-        self.groups.update(pairs.groups.is_some().then_some(GroupList(pairs)), worker);
+        let has_groups = pairs.groups.is_some() && pairs.clusters.is_none();
+        self.groups.update(has_groups.then_some(GroupList(pairs)), worker);
         let members =
             self.groups.chosen().map(|(list, group)| Members { list: list.clone(), group });
         self.members.update(members, worker);
@@ -80,8 +90,9 @@ impl Lists {
     fn want_rows(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
         match (self.view, self.sought.trim()) {
             (View::Groups, _) => {}
-            (View::Matches, _) if pairs.second.is_none() => self.view = View::Pairs,
-            (View::Matches, _) if pairs.query.exactly => {}
+            (View::Clusters, _) if pairs.clusters.is_none() => {}
+            (View::Clusters, _) => self.cluster_view.update(pairs, worker),
+            (View::Matches, _) if pairs.query.exactly || pairs.second.is_none() => {}
             (View::Matches, _) => self.match_view.update(pairs, worker),
             (View::Pairs, _) => {
                 let key = (pairs, self.page_ends.last().copied());
@@ -132,6 +143,9 @@ impl Lists {
         let (files, [a, b]) = if self.view == View::Matches {
             let (matches, records) = self.match_view.chosen()?;
             ([&matches.reads, &matches.whitelist], records)
+        } else if self.view == View::Clusters {
+            let (clusters, records) = self.cluster_view.chosen()?;
+            ([&clusters.codes; 2], records)
         } else {
             let (listed, row) = self.pair_table.chosen()?;
             (listed.files.each_ref(), [listed.rows[row].a, listed.rows[row].b])
@@ -141,14 +155,20 @@ impl Lists {
 
     pub fn show(&mut self, ui: &mut Ui, filter: &mut Option<u32>) {
         let views = |ui: &mut Ui, lists: &mut Self| {
+            let job = match lists.pairs.as_deref() {
+                Some(Pairs { second: Some(_), .. }) => (View::Matches, "Matches"),
+                Some(pairs) if pairs.first.notation() == Notation::Letters => {
+                    (View::Clusters, "UMI clusters")
+                }
+                _ => (View::Clusters, "Clusters"),
+            };
             let views = [
                 (View::Pairs, "Pairs"),
                 (View::Groups, "Groups"),
+                job,
                 (View::Neighbours, "Neighbours"),
-                (View::Matches, "Matches"),
             ];
-            let has_second = lists.pairs.as_ref().is_some_and(|pairs| pairs.second.is_some());
-            if segmented(ui, &mut lists.view, &views[..3 + usize::from(has_second)]) {
+            if segmented(ui, &mut lists.view, &views) {
                 lists.must_focus = true;
                 lists.pair_table.rows.go_to(0);
                 ui.ctx().request_repaint();
@@ -159,8 +179,17 @@ impl Lists {
         };
         bar(ui, self, views, |ui, lists| match lists.view {
             View::Pairs => lists.pager(ui),
-            View::Groups => lists.group_controls(ui),
-            View::Matches => {}
+            View::Groups => {
+                let groups = lists.pairs.iter().flat_map(|pairs| &pairs.groups);
+                groups.for_each(|groups| _ = ui.label(format::counted(groups.len(), "group")));
+            }
+            View::Clusters => {
+                widgets::faint(
+                    ui,
+                    "Directional: a code takes neighbours about half as common or less",
+                );
+            }
+            View::Matches => lists.match_view.controls(ui),
             View::Neighbours => {
                 let field = Field::new("Record", &mut lists.sought, "Number, label or code");
                 field
@@ -172,6 +201,7 @@ impl Lists {
         });
         match (self.view, self.listed().cloned()) {
             (View::Groups, _) => self.show_groups(ui),
+            (View::Clusters, _) => self.cluster_view.show(ui),
             (View::Matches, _) => self.match_view.show(ui),
             (View::Neighbours, None) => {
                 let failure = self
@@ -192,19 +222,44 @@ impl Lists {
         }
     }
 
-    fn group_controls(&mut self, ui: &mut Ui) {
-        let Some(pairs) = &self.pairs else { return };
-        if pairs.second.is_none() {
-            widgets::toggle(ui, &mut self.is_directional, "Directional").on_hover_text(
-                "As for UMIs: a code takes only the neighbours that are about half as common or less",
-            );
+    pub fn export_label(&self) -> &'static str {
+        match self.view {
+            View::Pairs => "Export pairs…",
+            View::Groups => "Export groups…",
+            View::Clusters => "Export clusters…",
+            View::Neighbours => "Export neighbours…",
+            View::Matches => "Export matches…",
         }
-        if let Some(groups) = &pairs.groups {
-            let lone = pairs
-                .clusters
-                .map(|clusters| format!(" and {} alone", format::count(clusters - groups.len())));
-            ui.label(format::counted(groups.len(), "group") + &lone.unwrap_or_default());
-        }
+    }
+
+    /// What the view lists of `pairs`.
+    pub fn export(&self, pairs: Shared<Pairs>) -> Option<Export> {
+        Some(match self.view {
+            View::Pairs => Export::new("pairs.csv", move |engine, out, job| {
+                pairs.write_csv(engine, Detail::Labels, out, job)
+            }),
+            View::Groups => Export::new("groups.csv", move |_, out, job| {
+                pairs.write_groups_csv(Detail::Labels, out, job)
+            }),
+            View::Clusters => {
+                let clusters = self.cluster_view.clusters.current()?.clone();
+                Export::new("clusters.csv", move |_, out, job| clusters.write_csv(out, job))
+            }
+            View::Neighbours => {
+                let listed = self.neighbours.current()?.clone();
+                Export::new("neighbours.csv", move |_, out, _| {
+                    let [own, among] = &listed.files;
+                    let mut csv = PairCsv::new(out, [own, among], Detail::LabelsAndCodes)?;
+                    csv.write(&listed.rows).and_then(|()| csv.finish())
+                })
+            }
+            View::Matches => {
+                let matches = self.match_view.matches.current()?.clone();
+                Export::new("matches.csv", move |_, out, job| {
+                    matches.write_csv(Detail::LabelsAndCodes, out, job)
+                })
+            }
+        })
     }
 
     fn pager(&mut self, ui: &mut Ui) {

@@ -13,8 +13,15 @@ use crate::workloads::hamming::{Matches, Pairs, Verdict};
 
 const UNMATCHED: SidePane = SidePane { title: "Commonest unmatched", side: Side::Right };
 
+/// With the records that are listed, unless those are all.
 #[derive(Clone, PartialEq)]
-struct Reads(Shared<Matches>);
+struct Reads(Shared<Matches>, Option<Shared<Vec<u32>>>);
+
+impl Reads {
+    fn record(&self, row: usize) -> usize {
+        self.1.as_ref().map_or(row, |records| records[row] as usize)
+    }
+}
 
 impl Tabular for Reads {
     fn columns(&self) -> Vec<Column> {
@@ -23,10 +30,11 @@ impl Tabular for Reads {
     }
 
     fn len(&self) -> usize {
-        self.0.by_record.len()
+        self.1.as_ref().map_or(self.0.by_record.len(), |records| records.len())
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
+        let row = self.record(row);
         let found = self.0.by_record[row];
         match column {
             0 => Cell::Count(row as u64 + 1),
@@ -65,13 +73,16 @@ impl Tabular for Unmatched {
 #[derive(Default)]
 pub struct MatchView {
     pub matches: Task<Shared<Pairs>, Matches>,
+    /// The verdict that a click on the chart has narrowed the list to.
+    only: Option<Verdict>,
+    narrowed: Task<(Shared<Matches>, Verdict), Vec<u32>>,
     reads: Table<Reads>,
     unmatched: Table<Unmatched>,
 }
 
 impl MatchView {
-    pub fn tasks(&mut self) -> [&mut dyn Activity; 3] {
-        [&mut self.matches, self.reads.task(), self.unmatched.task()]
+    pub fn tasks(&mut self) -> [&mut dyn Activity; 4] {
+        [&mut self.matches, &mut self.narrowed, self.reads.task(), self.unmatched.task()]
     }
 
     pub fn update(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
@@ -79,13 +90,24 @@ impl MatchView {
             .want(worker, Lane::Gpu, pairs, |pairs, engine, job| Matches::of(&pairs, engine, job));
         let matches = self.matches.value().cloned();
         self.reads.rows.cursor.get_or_insert(0);
-        self.reads.update(matches.clone().map(Reads), worker);
+        let reads = match matches.clone().zip(self.only) {
+            None => matches.clone().map(|matches| Reads(matches, None)),
+            Some(key) => self
+                .narrowed
+                .want(worker, Lane::Gpu, key.clone(), |(matches, only), _, _| {
+                    let all = (0..).zip(&matches.by_record);
+                    Ok(all.filter(|(_, it)| it.verdict() == only).map(|it| it.0).collect())
+                })
+                .map(|records| Reads(key.0, Some(records))),
+        };
+        self.reads.update(reads, worker);
         self.unmatched.update(matches.map(Unmatched), worker);
     }
 
     /// The chosen read and the record that it matches.
     pub fn chosen(&self) -> Option<(&Matches, [u32; 2])> {
-        let (Reads(matches), row) = self.reads.chosen()?;
+        let (reads, row) = self.reads.chosen()?;
+        let (matches, row) = (&reads.0, reads.record(row));
         Some((matches, [row as u32, matches.by_record[row].record()?]))
     }
 
@@ -104,7 +126,7 @@ impl MatchView {
         ))
     }
 
-    pub fn chart(&self, ui: &mut Ui, rect: Rect) {
+    pub fn chart(&mut self, ui: &mut Ui, rect: Rect) {
         let Some(matches) = self.matches.value() else { return };
         let colors = palette(ui);
         let colors = [colors.good, colors.accent, colors.mark, colors.bad];
@@ -117,7 +139,21 @@ impl MatchView {
                 format!("{} {}", format::counted(count, "read"), Verdict::ALL[at].name())
             },
         };
-        widgets::chart(ui, rect, "Reads", &key, |ui| bars.show(ui, "Verdicts"));
+        if let Some(at) = widgets::chart(ui, rect, "Reads", &key, |ui| bars.show(ui, "Verdicts")) {
+            self.only = Some(Verdict::ALL[at as usize]).filter(|&it| self.only != Some(it));
+            self.reads.rows.go_to(0);
+        }
+    }
+
+    pub fn controls(&mut self, ui: &mut Ui) {
+        let before = self.only;
+        let choices = Verdict::ALL.map(|it| (Some(it), widgets::sentence(it.name())));
+        let choices = choices.iter().map(|(verdict, name)| (*verdict, name.as_str()));
+        let choices = Vec::from_iter([(None, "All reads")].into_iter().chain(choices));
+        widgets::dropdown(ui, "Reads to list", &mut self.only, &choices);
+        if self.only != before {
+            self.reads.rows.go_to(0);
+        }
     }
 
     pub fn show(&mut self, ui: &mut Ui) {

@@ -1,12 +1,14 @@
 //! The Hamming tab: pairs of codes within a distance, their groups, and one record's neighbours.
 
 mod by_input;
+mod clusters;
 mod distances;
 mod gallery;
 mod lists;
 mod matches;
 mod pair_view;
 mod pictures;
+mod sheet_check;
 mod tables;
 
 use std::sync::Arc;
@@ -29,21 +31,25 @@ use crate::ui::tab::{Action, Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Side, SidePane, bar, card, segmented};
-use crate::workloads::hamming::{self, Codes, Detail, NearestQuery, Pairs, Query, ReadOptions};
+use crate::workloads::hamming::{
+    self, Codes, Detail, NearestQuery, Notation, Pairs, Query, ReadOptions,
+};
 use by_input::ByInput;
 use lists::{Lists, View};
 use pair_view::PairView;
+use sheet_check::SheetView;
 
 pub static KIND: Kind = Kind {
     name: "Hamming",
     invitation: "Drop a folder of photos, or a list of hashes or barcodes",
-    promise: "Find every near-duplicate pair: bits, hex, CSV, JSON, FASTQ, NumPy or a sample sheet.",
+    promise: "Clear duplicates, match reads to a whitelist, collapse UMIs, or check a sample sheet.",
     sample: Sample {
         name: "holiday.tar",
         bytes: include_bytes!("../../../../assets/samples/holiday.tar"),
         suggestion: "The sample is a holiday's photos. Clear the copies, then put them back.",
     },
     capacity: 2,
+    reads_folders_itself: true,
     commands: &[Command::Find],
     starters: &[],
     create: |settings, query| {
@@ -58,28 +64,40 @@ const CHOSEN_PAIR: SidePane = SidePane { title: "Chosen pair", side: Side::Botto
 struct Settings {
     distance: u32,
     exactly: bool,
+    /// In each index of a sample sheet.
+    mismatches: u32,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { distance: 1, exactly: false }
+        Self { distance: 1, exactly: false, mismatches: 1 }
     }
 }
 
-const SAMPLE_SETTINGS: Settings = Settings { distance: 8, exactly: false };
+/// A barcode is misread in at most about one of this many letters.
+const LETTERS_PER_MISREADING: usize = 4;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Choices {
     reading: ReadOptions,
     /// The one distance that a click on the chart has narrowed the lists to.
     filter: Option<u32>,
     /// The chart is of each record's nearest, and not of all pairs.
     charts_nearest: bool,
+    /// As it was stored. The lists have the current one.
+    view: View,
 }
 
 struct Loaded {
     first: Arc<Codes>,
     second: Option<Arc<Codes>>,
+}
+
+impl Loaded {
+    /// A sample sheet alone is checked, and not searched for pairs.
+    fn is_sheet(&self) -> bool {
+        self.first.is_sample_sheet() && self.second.is_none()
+    }
 }
 
 /// The first file's text, and the input, which may name a second.
@@ -98,7 +116,10 @@ struct HammingTab {
     /// How many records have their nearest at each distance.
     nearest: Task<Shared<Loaded>, Vec<u64>>,
     lists: Lists,
+    sheet: SheetView,
     pair_view: PairView,
+    /// Its codes have not been seen yet.
+    is_input_new: bool,
 }
 
 fn load((text, input, options): LoadKey, engine: &Engine, job: &Job) -> Result<Loaded> {
@@ -117,20 +138,38 @@ fn search((loaded, query): SearchKey, engine: &Engine, job: &Job) -> Result<Pair
 
 impl HammingTab {
     fn new(settings: Settings, choices: Choices) -> Self {
-        Self { settings, choices, ..Self::default() }
+        Self { lists: Lists::showing(choices.view), settings, choices, ..Self::default() }
+    }
+
+    fn is_sheet(&self) -> bool {
+        self.loaded.value().is_some_and(|loaded| loaded.is_sheet())
+    }
+
+    /// Leaves a view that these codes do not have. New barcodes also get what they likely came for.
+    fn suit(&mut self, Loaded { first, second }: &Loaded) {
+        let view = &mut self.lists.view;
+        if std::mem::take(&mut self.is_input_new) && first.notation() == Notation::Letters {
+            // The distance comes from the last document, which may have held long hashes.
+            if self.settings.distance as usize > first.width() / LETTERS_PER_MISREADING {
+                self.settings.distance = 1;
+            }
+            *view = if second.is_some() { View::Matches } else { *view };
+        }
+        if matches!((*view, second), (View::Matches, None) | (View::Clusters, Some(_))) {
+            *view = View::Pairs;
+        }
     }
 
     fn pair_query(&self) -> Query {
-        let Settings { distance, exactly } = self.settings;
-        let groups = self.lists.view == View::Groups;
-        let directional = groups && self.lists.is_directional;
+        let Settings { distance, exactly, .. } = self.settings;
+        let directional = self.lists.view == View::Clusters;
+        let groups = directional || self.lists.view == View::Groups;
         let exactly = exactly && !self.needs_all_distances();
         Query { distance, exactly, groups, directional, ..Query::default() }
     }
 
     fn needs_all_distances(&self) -> bool {
-        self.lists.view == View::Matches
-            || (self.lists.view == View::Groups && self.lists.is_directional)
+        matches!(self.lists.view, View::Matches | View::Clusters)
     }
 
     /// The pairs that the lists show.
@@ -183,9 +222,6 @@ impl HammingTab {
                     format::count(first.len()),
                     format::counted(second.len(), "code")
                 ),
-                None if first.is_sample_sheet() => {
-                    format!("in one lane, among {}", format::counted(first.len(), "sample"))
-                }
                 None => format!("among {}", format::counted(first.len(), "code")),
             };
             let answer = match found.clusters {
@@ -215,6 +251,20 @@ impl HammingTab {
                 None => {}
             }
         }
+    }
+
+    /// The chosen pair's pane, and the rest of the page.
+    fn cut_pair(&self, ui: &mut Ui) -> (Option<Rect>, Rect) {
+        let area = ui.available_rect_before_wrap();
+        CHOSEN_PAIR.cut(ui, area, self.pair_view.height().min(area.height() * 0.45))
+    }
+
+    fn sheet_results(&mut self, ui: &mut Ui, env: &Env) {
+        let Some((answer, detail)) = self.sheet.headline(self.settings.mismatches) else { return };
+        widgets::headline(ui, &answer, &detail, env.remarks);
+        let (pair, rest) = self.cut_pair(ui);
+        card(ui, rest, "sheet", |ui| self.sheet.show(ui));
+        pair.into_iter().for_each(|rect| card(ui, rect, "pair", |ui| self.pair_view.show(ui)));
     }
 
     fn nothing_found(&mut self, ui: &mut Ui, found: &Pairs) {
@@ -249,16 +299,22 @@ impl Tab for HammingTab {
     }
 
     fn query(&self) -> Value {
-        json!(self.choices)
+        json!(Choices { view: self.lists.view, ..self.choices.clone() })
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
+        let is_sheet = self.is_sheet();
+        let [check, sorting] = self.sheet.tasks();
+        let [answer, unused] =
+            if is_sheet { [check, &mut self.found] } else { [&mut self.found, check] };
         let mut tasks = Tasks {
-            main: vec![&mut self.read_as.text, &mut self.loaded, &mut self.found],
+            main: vec![&mut self.read_as.text, &mut self.loaded, answer],
             side: self.lists.tasks(),
         };
         tasks.side.extend([
-            &mut self.filtered as &mut dyn Activity,
+            unused,
+            sorting,
+            &mut self.filtered,
             &mut self.smallest,
             &mut self.nearest,
             self.pair_view.task(),
@@ -270,9 +326,15 @@ impl Tab for HammingTab {
         bar(
             ui,
             self,
-            |ui, tab| tab.distance_controls(ui),
+            |ui, tab| match tab.is_sheet() {
+                true => sheet_check::controls(ui, &mut tab.settings.mismatches),
+                false => tab.distance_controls(ui),
+            },
             |ui, tab| {
                 env.second_file_button(ui, "Against");
+                if tab.is_sheet() {
+                    return;
+                }
                 widgets::toggle(ui, &mut tab.choices.charts_nearest, "Nearest chart")
                     .on_hover_text(
                         "How far each record is from its nearest, which shows a good distance",
@@ -288,6 +350,12 @@ impl Tab for HammingTab {
         let loaded = self.loaded.want(worker, Lane::Io, key, load);
         self.read_as.update(&self.loaded, &self.choices.reading, Data::Codes, worker);
         let Some(loaded) = loaded else { return };
+        if loaded.is_sheet() {
+            self.found.clear();
+            self.sheet.update(Shared(loaded.first.clone()), self.settings.mismatches, worker);
+            return self.pair_view.update(self.sheet.chosen_pair(), &input.paths, worker);
+        }
+        self.suit(&loaded);
         let found = self.found.want_computed(worker, (loaded.clone(), self.pair_query()), search);
         match found.clone().filter(|found| found.by_distance.iter().all(|&count| count == 0)) {
             None => self.smallest.clear(),
@@ -329,6 +397,9 @@ impl Tab for HammingTab {
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
+        if self.is_sheet() {
+            return self.sheet_results(ui, env);
+        }
         let Some(found) = self.found.value().cloned() else { return };
         let (answer, detail) = self.headline(&found);
         widgets::headline(ui, &answer, &detail, env.remarks);
@@ -340,8 +411,7 @@ impl Tab for HammingTab {
         if lists_pairs && !has_chart {
             return card(ui, area, "nothing", |ui| self.nothing_found(ui, &found));
         }
-        let pair_height = self.pair_view.height().min(area.height() * 0.45);
-        let (pair, rest) = CHOSEN_PAIR.cut(ui, area, pair_height);
+        let (pair, rest) = self.cut_pair(ui);
         let (chart, rest) = DISTANCES.cut(ui, rest, rest.width() / 3.0);
         chart.into_iter().for_each(|rect| self.chart(ui, rect, &found));
         card(ui, rest, "lists", |ui| match found.count() {
@@ -357,36 +427,25 @@ impl Tab for HammingTab {
     }
 
     fn export_label(&self) -> &'static str {
-        match self.lists.view {
-            View::Groups => "Export groups…",
-            View::Matches => "Export matches…",
-            View::Pairs | View::Neighbours => "Export pairs…",
-        }
+        if self.is_sheet() { "Export collisions…" } else { self.lists.export_label() }
     }
 
     fn export(&self) -> Option<Export> {
-        let pairs = self.listed()?.clone();
-        Some(match self.lists.view {
-            View::Matches => {
-                let matches = self.lists.match_view.matches.current()?.clone();
-                Export::new("matches.csv", move |_, out, job| {
-                    matches.write_csv(Detail::LabelsAndCodes, out, job)
-                })
-            }
-            View::Groups => {
-                let detail =
-                    if pairs.clusters.is_some() { Detail::LabelsAndCodes } else { Detail::Labels };
-                Export::new("groups.csv", move |_, out, job| {
-                    pairs.write_groups_csv(detail, out, job)
-                })
-            }
-            View::Pairs | View::Neighbours => Export::new("pairs.csv", move |engine, out, job| {
-                pairs.write_csv(engine, Detail::Labels, out, job)
-            }),
-        })
+        match self.is_sheet() {
+            true => self.sheet.export(self.settings.mismatches),
+            false => self.lists.export(self.listed()?.clone()),
+        }
     }
 
     fn menu(&mut self, ui: &mut Ui, env: &mut Env) {
+        if let Some(pairs) = self.found.current().filter(|it| it.clusters.is_some()).cloned()
+            && ui.button("Export each record's cluster…").clicked()
+        {
+            let export = Export::new("groups.csv", move |_, out, job| {
+                pairs.write_groups_csv(Detail::LabelsAndCodes, out, job)
+            });
+            env.actions.push(Action::Save(export));
+        }
         if let Some(loaded) = self.loaded.current().cloned()
             && ui.button("Export the codes…").clicked()
         {
@@ -404,11 +463,8 @@ impl Tab for HammingTab {
         }))
     }
 
-    fn on_new_input(&mut self, request: &Request) {
-        if matches!(request, Request::Sample(_)) {
-            self.settings = SAMPLE_SETTINGS;
-        }
-        self.choices.filter = None;
+    fn on_new_input(&mut self, _: &Request) {
+        (self.choices.filter, self.is_input_new) = (None, true);
     }
 
     fn on_command(&mut self, _: Command) {

@@ -72,8 +72,12 @@ impl PairView {
         }
         if self.shown.as_ref().is_none_or(|shown| shown.pair != pair) {
             let symbols = pair.each_ref().map(|record| record.codes.symbols(record.index));
-            let differences =
-                (0..symbols[0].len()).filter(|&at| symbols[0][at] != symbols[1][at]).collect();
+            // Beyond the end of a sample's shorter index, nothing is compared.
+            let is_sheet = pair[0].codes.is_sample_sheet();
+            let differs = |both: [u8; 2]| both[0] != both[1] && !(is_sheet && both.contains(&b'-'));
+            let differences = (0..symbols[0].len())
+                .filter(|&at| differs([symbols[0][at], symbols[1][at]]))
+                .collect();
             self.shown =
                 Some(Shown { pair: pair.clone(), symbols, differences, must_scroll: true });
         }
@@ -110,19 +114,34 @@ impl PairView {
 }
 
 impl Shown {
+    fn names(&self) -> String {
+        let [first, second] = &self.pair;
+        let [a, b] = self.pair.each_ref().map(|record| format::count(record.index + 1));
+        if first.codes != second.codes {
+            let [own, other] = [first, second].map(|it| file_name(it.codes.name.as_ref()));
+            format!("Record {a} of {own} and record {b} of {other}")
+        } else if first.codes.is_sample_sheet() {
+            let [a, b] =
+                [first, second].map(|it| String::from_utf8_lossy(it.codes.label(it.index)));
+            format!("Samples {a} and {b}")
+        } else {
+            format!("Records {a} and {b}")
+        }
+    }
+
     fn draw_codes(&mut self, ui: &mut Ui) {
         const LISTED: usize = 12;
         let colors = palette(ui);
-        let [a, b] = self.pair.each_ref().map(|record| format::count(record.index + 1));
+        let both = self.names();
         let positions: Vec<String> =
             self.differences.iter().take(LISTED).map(|at| (at + 1).to_string()).collect();
         widgets::caption(
             ui,
             &match self.differences.len() {
-                0 => format!("Records {a} and {b} are equal"),
-                1 => format!("Records {a} and {b} differ at position {}", positions[0]),
+                0 => format!("{both} have the same code"),
+                1 => format!("{both} differ at position {}", positions[0]),
                 count => format!(
-                    "Records {a} and {b} differ at positions {}{}",
+                    "{both} differ at positions {}{}",
                     positions.join(", "),
                     if count > LISTED { ", …" } else { "" }
                 ),
@@ -151,7 +170,7 @@ impl Shown {
                     area.min + vec2(left_of(at), 0.0),
                     vec2(CELL.x, 2.0 * CELL.y),
                 );
-                let differs = self.symbols[0][at] != self.symbols[1][at];
+                let differs = self.differences.binary_search(&at).is_ok();
                 if differs {
                     ui.painter().rect_filled(column, 2, colors.wash(colors.mark));
                 }

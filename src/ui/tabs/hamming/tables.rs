@@ -74,10 +74,7 @@ impl GroupList {
 
 impl Tabular for GroupList {
     fn columns(&self) -> Vec<Column> {
-        vec![
-            Column::number("Size", 76.0),
-            Column::text(if self.0.clusters.is_some() { "Commonest code" } else { "First member" }),
-        ]
+        vec![Column::number("Size", 76.0), Column::text("First member")]
     }
 
     fn len(&self) -> usize {
@@ -89,7 +86,6 @@ impl Tabular for GroupList {
         let (codes, record) = self.0.member(nodes[0]);
         match column {
             0 => Cell::Count(nodes.len() as u64),
-            _ if self.0.clusters.is_some() => code(codes, record),
             _ => title(codes, record),
         }
     }

@@ -42,6 +42,7 @@ pub static KIND: Kind = Kind {
         suggestion: "The sample is firmware that hides a note. Open its Data region in Shift.",
     },
     capacity: 2,
+    reads_folders_itself: false,
     commands: &[Command::Find],
     starters: &[],
     create: |settings, query| Box::new(HistogramTab::new(restore(settings), restore(query))),

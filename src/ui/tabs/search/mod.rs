@@ -45,6 +45,7 @@ pub static KIND: Kind = Kind {
         suggestion: "The sample is a web shop's log. Find out when its requests timed out.",
     },
     capacity: usize::MAX,
+    reads_folders_itself: false,
     commands: commands::IN_DOCUMENT,
     starters: &[],
     create: |settings, query| {

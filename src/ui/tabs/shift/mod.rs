@@ -37,6 +37,7 @@ pub static KIND: Kind = Kind {
         suggestion: "The sample is a note hidden by XOR. See its key found, and read it.",
     },
     capacity: 1,
+    reads_folders_itself: false,
     commands: &[Command::Find],
     starters: &[
         Starter {

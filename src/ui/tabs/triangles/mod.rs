@@ -45,6 +45,7 @@ pub static KIND: Kind = Kind {
         suggestion: "The sample is a shop's services. In Trusses, raise K to find their knot.",
     },
     capacity: 1,
+    reads_folders_itself: false,
     commands: &[Command::Find],
     starters: &[],
     create: |settings, query| Box::new(TrianglesTab::new(restore(settings), restore(query))),

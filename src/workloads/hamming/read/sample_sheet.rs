@@ -2,7 +2,7 @@
 //! table alone. A sample's code is its two indexes, each filled up with `-` to the longest.
 
 use super::Read;
-use crate::detect::value::{is_dna, whole_number};
+use crate::detect::value::{is_dna, name_words, whole_number};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::hint::Warning;
@@ -11,10 +11,9 @@ use crate::input::{LineError, Text};
 use crate::job::Job;
 use crate::workloads::hamming::codes::{Codes, Labels};
 use crate::workloads::hamming::layout::Layout;
-use crate::workloads::hamming::samples::Sample;
+use crate::workloads::hamming::samples::{MAX_INDEX_LEN, Sample};
 
 const MAX_SAMPLES: usize = 10_000;
-const MAX_INDEX_LEN: usize = 64;
 
 struct Columns {
     name: usize,
@@ -24,11 +23,11 @@ struct Columns {
 
 impl Columns {
     fn of(header: &Row) -> Option<Self> {
-        let column = |name: &str| {
-            header.fields.iter().position(|it| it.eq_ignore_ascii_case(name.as_bytes()))
-        };
-        let indexes = [Some(column("index")?), column("index2")];
-        Some(Self { name: column("sample_id")?, lane: column("lane"), indexes })
+        // `Sample ID` and `Index 2` are typed as often as the names of the standard.
+        let column =
+            |name: &str| header.fields.iter().position(|it| name_words(it).concat() == name);
+        let indexes = [Some(column("index").or(column("index1"))?), column("index2")];
+        Some(Self { name: column("sampleid")?, lane: column("lane"), indexes })
     }
 
     fn sample(&self, row: &Row) -> Result<Sample, LineError> {
@@ -125,10 +124,12 @@ pub fn read(text: &Text, job: &Job) -> Result<Read> {
                 hint: None,
             });
         };
-        let (safe, apart) = (format::counted(safe, "mismatch"), closest.differences);
-        job.note(format!(
-            "safe with {safe} in each index; {a} and {b} differ by only {apart} in either"
-        ));
+        let verdict = match safe {
+            0 => "safe only without mismatches".to_owned(),
+            _ => format!("safe with up to {} in each index", format::counted(safe, "mismatch")),
+        };
+        let apart = format::counted(closest.differences, "letter");
+        job.note(format!("{verdict}, since no index of {a} and {b} differs by more than {apart}"));
         None
     });
     Ok((codes, Vec::from_iter(doubt)))

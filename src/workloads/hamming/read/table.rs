@@ -38,6 +38,15 @@ pub fn read(
     })
 }
 
+/// As in `1,200` or `1 200`. A point is no such mark, since `1.200` may be a fraction.
+fn grouped_number(field: &[u8]) -> Option<u64> {
+    let groups =
+        Vec::from_iter(str::from_utf8(field).ok()?.split([',', ' ', '\u{A0}', '\u{202F}']));
+    let is_grouped =
+        (1..=3).contains(&groups[0].len()) && groups[1..].iter().all(|it| it.len() == 3);
+    whole_number(groups.concat().as_bytes()).filter(|_| is_grouped)
+}
+
 fn is_skipped(table: &CodeTable, row: &Row) -> bool {
     table.is_comment(row) || table.body.repeats_header(row)
 }
@@ -113,7 +122,9 @@ impl Reader<'_> {
             self.check_nothing_is_left(row)?;
             if let Some(count) = table.counts.map(|column| body.field(row, column)) {
                 let refuse = || row.error(format!("{} is not a count", format::quoted(count)));
-                part.counts.push(whole_number(count).ok_or_else(refuse)?);
+                part.counts.push(
+                    whole_number(count).or_else(|| grouped_number(count)).ok_or_else(refuse)?,
+                );
             }
             match table.label {
                 Some(_) if table.label_is_rest => part.labels.push(&row.fields[1..].join(&b' ')),
