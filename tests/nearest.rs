@@ -45,6 +45,36 @@ on_both_devices! {
             assert_eq!(by_distance.iter().sum::<u64>(), expected.len() as u64);
         }
     }
+
+    fn ties_between_the_shares_of_a_long_list_go_to_the_lower_record(rig) {
+        let random = &mut Rng::with_seed(1);
+        // Wide codes that vary in few places make many shares, and ties in all of them.
+        let mut code = || (0..4).map(|_| random.u64(..) & 0x0101_0101).collect::<Vec<_>>();
+        let (rows, columns) = (Vec::from_iter((0..13).map(|_| code())), Vec::from_iter((0..40_000).map(|_| code())));
+        let as_codes = |codes: &[Vec<u64>]| {
+            let line = |code: &Vec<u64>| String::from_iter(code.iter().map(|word| format!("{word:016x}"))) + "\n";
+            read(String::from_iter(codes.iter().map(line)), Some(Notation::Hex))
+        };
+        let second = as_codes(&columns);
+        // Few rows are counted one by one, and more are sliced.
+        for rows in [&rows[..1], &rows] {
+            let mut expected = Vec::new();
+            for row in rows {
+                let apart = |column: &Vec<u64>| row.iter().zip(column).map(|(a, b)| (a ^ b).count_ones()).sum::<u32>();
+                let mut near = Vec::from_iter(columns.iter().map(apart).zip(0..));
+                near.sort_unstable();
+                expected.extend_from_slice(&near[..30]);
+            }
+            let (query, mut found) = (NearestQuery { k: 30, ..NearestQuery::default() }, Vec::new());
+            rig.run(|engine, job| {
+                hamming::nearest(engine, &as_codes(rows), Some(&second), query, job, |pairs| {
+                    found.extend(pairs.iter().map(|pair| (pair.distance, pair.b)));
+                    Ok(())
+                })
+            });
+            assert_eq!(found, expected);
+        }
+    }
 }
 
 #[test]

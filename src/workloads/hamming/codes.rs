@@ -100,6 +100,11 @@ impl Codes {
         self.samples.is_some()
     }
 
+    /// Where the second index starts in the codes of a sample sheet.
+    pub fn first_index_len(&self) -> Option<usize> {
+        self.samples()?.iter().map(|sample| sample.indexes[0].len()).max()
+    }
+
     /// `None` unless two samples of a sheet share a lane.
     pub fn closest_samples(&self) -> Option<Rivals> {
         samples::closest(self.samples()?)

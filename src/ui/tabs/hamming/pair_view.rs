@@ -148,8 +148,9 @@ impl Shown {
             },
         );
 
-        // A gap after every eight positions makes them countable.
-        let left_of = |at: usize| at as f32 * CELL.x + (at / 8) as f32 * 5.0;
+        // Gaps make the positions countable, and part a sample's two indexes.
+        let run = self.pair[0].codes.first_index_len().filter(|&len| len > 0).unwrap_or(8);
+        let left_of = |at: usize| at as f32 * CELL.x + (at / run) as f32 * 5.0;
         let mut scroll = egui::ScrollArea::horizontal().auto_shrink(false);
         if std::mem::take(&mut self.must_scroll) {
             let first = self.differences.first().map_or(0.0, |&at| left_of(at));
@@ -164,7 +165,7 @@ impl Shown {
             let (area, response) =
                 ui.allocate_exact_size(vec2(left_of(len), 2.0 * CELL.y + GAP), Sense::hover());
             response.widget_info(|| WidgetInfo::labeled(Role::Image, true, "The two codes"));
-            let first = (sight.left() / left_of(8)) as usize * 8;
+            let first = (sight.left() / left_of(run)) as usize * run;
             for at in (first..len).take_while(|&at| left_of(at) < sight.right()) {
                 let column = Rect::from_min_size(
                     area.min + vec2(left_of(at), 0.0),
