@@ -22,6 +22,7 @@ pub enum Setting {
     Encoding,
     /// How a log writes its times.
     TimeFormat,
+    Zone,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

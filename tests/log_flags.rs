@@ -83,6 +83,7 @@ fn records_match_count_and_print_whole() {
         ("_ --until 2024-05-17T18:39Z --zone Europe/Berlin", "1"),
         ("_ --where user!=ann", "2345"),
         ("_ --where user=", "24"),
+        ("_ --where level=warning", "5"),
     ] {
         assert_eq!(numbers(arguments), expected, "{arguments}");
     }
@@ -135,6 +136,8 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
         ),
         ("_ --records prose", "no times were found in prose; --time-format"),
         ("_ --timeline 1d dates", "could also be 2021-04-03; try --time-format '%d/%m/%Y %T'"),
+        ("_ --where took>1 dates", "no value of took is a number; the commonest are \"5ms\""),
+        ("--count-by level log", "log is taken as the pattern"),
         ("_ --stats took dates", "no value is a number; one is \"5ms\""),
     ] {
         let errors = grep(&folder, arguments).stderr;

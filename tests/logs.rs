@@ -5,7 +5,7 @@ use std::ops::Bound;
 
 use jiff::Timestamp;
 use serde_json::json;
-use warpdesk::unstable::search::log::{self, Buckets, Condition, Field, Relation};
+use warpdesk::unstable::search::log::{self, Buckets, Condition, Field, Nature, Relation};
 use warpdesk::unstable::search::{Filter, Place, Question, Sieve, Sifted, Test, Unit};
 use warpdesk::unstable::{Device, Job};
 
@@ -261,7 +261,7 @@ fn a_line_like_no_other_gets_its_kind_and_leads_the_changes() {
 
     let minute = START + 360_000 * MILLISECOND..START + 420_000 * MILLISECOND;
     let inside = log.times(job).unwrap().lines_in(&minute, job).unwrap();
-    let changes = log::changes(&fields, &inside, &sifted.units, job).unwrap();
+    let changes = log::changes(&fields, &inside, &sifted.units, None, job).unwrap();
     let values = Vec::from_iter(changes.iter().map(|it| String::from_utf8_lossy(&it.value)));
     assert!(
         matches!(&values[..], [a, b, c] if a.contains("refused") && b.contains("is full") && c == "web3"),
@@ -273,13 +273,13 @@ fn a_line_like_no_other_gets_its_kind_and_leads_the_changes() {
 fn only_logs_and_tables_seem_logs() {
     let rig = Rig::new(Device::Cpu, None);
     for (text, expected) in [
-        ("It was 2020-01-02 10:00.\nIt rained, and then some.\nSo it goes.\n", false),
-        ("fn main() {\n    let a = 1;\n}\n", false),
-        ("", false),
-        ("{\"a\":1}\n{\"a\":2}\n", true),
-        ("name,size\nx,1\ny,2\n", true),
-        ("Jul  1 09:00:55 host up\n", true),
+        ("It was 2020-01-02 10:00.\nIt rained, and then some.\nSo it goes.\n", Nature::Text),
+        ("fn main() {\n    let a = 1;\n}\n", Nature::Text),
+        ("", Nature::Text),
+        ("{\"a\":1}\n{\"a\":2}\n", Nature::Fields),
+        ("name,size\nx,1\ny,2\n", Nature::Fields),
+        ("Jul  1 09:00:55 host up\n", Nature::Timed),
     ] {
-        assert_eq!(sift(&rig, &corpus_of(text), &[]).seems_a_log().unwrap(), expected, "{text}");
+        assert_eq!(sift(&rig, &corpus_of(text), &[]).nature().unwrap(), expected, "{text}");
     }
 }

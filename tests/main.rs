@@ -51,5 +51,6 @@ mod window_bytes;
 mod window_faults;
 mod window_graphs;
 mod window_layers;
+mod window_logs;
 mod window_reading;
 mod window_widgets;

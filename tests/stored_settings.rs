@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::support::Folder;
 use crate::support::window::{Storage, Window};
 
-fn storage_in(folder: &Folder) -> Storage {
+pub fn storage_in(folder: &Folder) -> Storage {
     Storage(Default::default(), Some(folder.path().join("settings")))
 }
 
@@ -14,7 +14,7 @@ fn stored(folder: &Folder) -> Value {
     serde_json::from_slice(&folder.read("settings/settings.json")).unwrap()
 }
 
-fn quit(mut window: Window) {
+pub fn quit(mut window: Window) {
     eframe::App::on_exit(window.0.state_mut(), None);
 }
 

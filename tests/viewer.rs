@@ -18,12 +18,12 @@ impl Window {
         self.click(button);
     }
 
-    fn go_to(&mut self, destination: &str) {
+    pub fn go_to(&mut self, destination: &str) {
         self.fill("Go to line", destination);
         self.press(Modifiers::NONE, Key::Enter);
     }
 
-    fn drag_between(&mut self, from: Pos2, to: Pos2) {
+    pub fn drag_between(&mut self, from: Pos2, to: Pos2) {
         let button = |pos, pressed| Event::PointerButton {
             pos,
             button: PointerButton::Primary,
@@ -43,7 +43,7 @@ impl Window {
         self.settle();
     }
 
-    fn export_by(&mut self, entry: &str, path: PathBuf) -> String {
+    pub fn export_by(&mut self, entry: &str, path: PathBuf) -> String {
         ["More", entry].iter().for_each(|name| self.click(name));
         self.fill("File path", path.to_str().unwrap());
         self.click("Save");

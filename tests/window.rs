@@ -132,7 +132,7 @@ fn on_a_gpu_both_devices_are_compared_and_memory_is_freed() {
 fn every_tab_has_a_sample() {
     let mut window = Window::open(&Storage::default(), &[]);
     for (tab, answer) in TABS.into_iter().zip([
-        "matching lines",
+        "Timeline",
         "different values",
         "Factory note for the weather station",
         "among 20 photos",

@@ -25,14 +25,15 @@ fn modules() -> BTreeMap<Vec<String>, String> {
 #[ignore = "needs the source"]
 fn no_file_of_the_window_imports_itself_through_others() {
     let modules = modules();
-    let path = Regex::new(r"(crate::ui|super)((?:::[a-z_]+)*)(?:::\{([^}]*)\})?").unwrap();
+    let path = Regex::new(r"(crate::ui|super(?:::super)*)((?:::[a-z_]+)*)(?:::\{([^}]*)\})?").unwrap();
     let imports_of = |(module, code): (&Vec<String>, &String)| {
         let children =
             modules.keys().filter(|other| other.split_last().is_some_and(|it| it.1 == module));
         let mut imports = Vec::from_iter(children.cloned());
         for found in path.captures_iter(code) {
             for last in found.get(3).map_or("", |names| names.as_str()).split(',') {
-                let parent = if &found[1] == "super" { &module[..module.len() - 1] } else { &[] };
+                let steps_up = found[1].matches("super").count();
+                let parent = if steps_up > 0 { &module[..module.len() - steps_up] } else { &[] };
                 let named = found[2].split("::").skip(1).chain([last.trim()]).map(str::to_owned);
                 let mut target = Vec::from_iter(parent.iter().cloned().chain(named));
                 while !modules.contains_key(&target) {

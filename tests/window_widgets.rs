@@ -121,7 +121,7 @@ fn every_tab_fits_the_smallest_window() {
     let mut window = Window::open(&Storage::default(), &[]);
     window.0.set_size(vec2(800.0, 440.0));
     let lists = [
-        "Matching lines",
+        "Lines",
         "Unfold Entropy along the file",
         "Unfold Crack",
         "Compare Camera/IMG_2048.jpg",

@@ -18,6 +18,7 @@ fn flag(setting: Setting) -> &'static str {
         Setting::Bits => "--bits",
         Setting::Encoding => "--encoding",
         Setting::TimeFormat => "--time-format",
+        Setting::Zone => "--zone",
     }
 }
 

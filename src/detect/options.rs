@@ -121,7 +121,7 @@ impl ReadOptions {
             Setting::Positions => self.positions = parse_positions(value).ok(),
             Setting::Codes => self.notation = Notation::from_str(value, true).ok(),
             Setting::Bits => self.bits = value.parse().ok(),
-            Setting::Encoding | Setting::TimeFormat => {}
+            Setting::Encoding | Setting::TimeFormat | Setting::Zone => {}
         }
     }
 

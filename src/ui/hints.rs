@@ -17,6 +17,7 @@ pub fn advice(hint: &Hint) -> String {
             return format!("For that, set the format {format} under \"Times\".");
         }
         (Setting::TimeFormat, _) => return "Set their format under \"Times\".".to_owned(),
+        (Setting::Zone, _) => return "Set their zone under \"Times\".".to_owned(),
         (Setting::Member, _) => "the file",
         (Setting::Format, _) => "the format",
         (Setting::Separator, _) => "the separator",
@@ -50,7 +51,8 @@ pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
         | Setting::Counts
         | Setting::Bits
         | Setting::Encoding
-        | Setting::TimeFormat => return None,
+        | Setting::TimeFormat
+        | Setting::Zone => return None,
     })
 }
 

@@ -42,7 +42,7 @@ pub struct LogFlags {
     #[arg(long, value_name = "NAME", value_parser = time::parse_zone, allow_hyphen_values = true)]
     zone: Option<TimeZone>,
     /// The year of times that have none [default: by the file's date]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i16).range(time::YEARS))]
+    #[arg(long, value_name = "N", value_parser = time::parse_year)]
     year: Option<i16>,
     /// How times are written, as in '%d/%m/%Y %H:%M:%S'
     #[arg(long, value_name = "STRFTIME", value_parser = time::check_format)]
@@ -50,7 +50,7 @@ pub struct LogFlags {
     /// Print the lines of all files in time order
     #[arg(long, conflicts_with_all = ["after_context", "before_context", "context"])]
     merge: bool,
-    /// Only lines with FIELD=VALUE; also !=, and <, <=, >, >= on numbers; may be given several times
+    /// Only lines with FIELD=VALUE; also !=, and <, <=, >, >= on numbers (not on times); repeats
     #[arg(long = "where", value_name = "FIELD=VALUE")]
     conditions: Vec<TypedCondition>,
     /// Count the lines in each stretch of time, as in 10s, 5m or 1d
@@ -108,7 +108,7 @@ impl LogFlags {
             ..Question::default()
         };
         for TypedCondition { name, relation, is_negated } in self.conditions.iter().cloned() {
-            let condition = Condition { field: Field::parse(&name, question.queries()), relation };
+            let condition = Condition::new(Field::parse(&name, question.queries()), relation);
             question.filters.push(Filter::new(Test::Where(condition), is_negated));
         }
         let parsed = |typed: &Option<String>| {
@@ -124,7 +124,7 @@ impl LogFlags {
     }
 
     pub fn table(&self, question: &Question) -> Option<Table> {
-        let field = |name: &String| Field::parse(name, question.queries());
+        let field = |name: &String| Field::parse(name.trim(), question.queries());
         Some(match self {
             Self { timeline: Some(width), .. } => Table::Timeline(*width),
             Self { count_by: Some(name), .. } => {

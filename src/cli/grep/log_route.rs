@@ -18,15 +18,20 @@ use crate::cli::terminal::write_to;
 use crate::cli::{Status, fail};
 use crate::detect::text_doubt;
 use crate::error::{Error, Result};
+use crate::format;
 use crate::input::{Corpus, Source, Text, allow_open_files, files_of, name_of};
 use crate::job::{Job, Stage};
 use crate::output::Out;
-use crate::workloads::search::log::Field;
+use crate::workloads::search::log::{Condition, Field, Relation, Tally};
 use crate::workloads::search::print::{Printer, Style};
 use crate::workloads::search::{self, Question, Sieve, Sifted, Test};
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
-    refuse_file_as_pattern(arguments)?;
+    // `grep --fields access.log` would wait for the keyboard.
+    let doubt = file_as_pattern(arguments);
+    if let Some(cause) = doubt.as_ref().filter(|_| std::io::stdin().is_terminal()) {
+        return Err(Error::invalid(cause));
+    }
     let question = arguments.log.question(arguments, &arguments.query()?)?;
     let table = arguments.log.table(&question);
     let (mut opened, mut has_failed, mut selected) = (None, false, 0);
@@ -37,6 +42,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         engine.stay_on_cpu("times and fields", job);
         explain(&sifted, &question, table.as_ref(), job)?;
         selected = sifted.selected.count();
+        doubt.iter().filter(|_| selected == 0).for_each(|cause| job.warn(cause, None));
         let (lines, bytes) = (sifted.visible.count(), corpus.byte_len());
         let mut result = json!({ "matching_lines": selected, "lines": lines, "bytes": bytes });
         if question.is_by_records() {
@@ -56,17 +62,11 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
     Ok(status_of(arguments, selected, has_failed))
 }
 
-/// `grep --fields access.log` would wait for the keyboard.
-fn refuse_file_as_pattern(arguments: &Arguments) -> Result<()> {
-    let reads_keyboard =
-        arguments.paths().is_empty() && !arguments.is_recursive() && std::io::stdin().is_terminal();
-    match arguments.pattern.as_ref().map(Path::new).filter(|it| reads_keyboard && it.exists()) {
-        Some(path) => Err(Error::invalid(format!(
-            "{0} is taken as the pattern, and no file is named; for all lines write '' {0}",
-            path.display()
-        ))),
-        None => Ok(()),
-    }
+fn file_as_pattern(arguments: &Arguments) -> Option<String> {
+    let reads_input = arguments.paths().is_empty() && !arguments.is_recursive();
+    let path =
+        arguments.pattern.as_ref().map(Path::new).filter(|it| reads_input && it.is_file())?;
+    Some(format!("{0} is taken as the pattern; for all of its lines write '' {0}", path.display()))
 }
 
 fn open(arguments: &Arguments, has_failed: &mut bool, job: &Job) -> Result<Corpus> {
@@ -131,6 +131,12 @@ fn explain(sifted: &Sifted, question: &Question, table: Option<&Table>, job: &Jo
                 let has_match = count > 0 || sifted.visible.count() == 0;
                 search::pattern_doubts(query, has_match).for_each(|it| job.add_warning(it));
             }
+            Test::Where(condition) if count == 0 => {
+                let tally =
+                    log.values(&condition.field, false, job)?.tally(&sifted.visible, None, job)?;
+                explain_unmet(condition, &tally, job);
+                fields.push(&condition.field)
+            }
             Test::Where(condition) => fields.push(&condition.field),
             Test::Period(_) => {}
         }
@@ -140,6 +146,20 @@ fn explain(sifted: &Sifted, question: &Question, table: Option<&Table>, job: &Jo
         log.explain_times(job);
     }
     fields.iter().try_for_each(|field| log.check_field(field, question.queries(), job))
+}
+
+/// For a condition that no line meets, what the field does hold.
+fn explain_unmet(condition: &Condition, tally: &Tally, job: &Job) {
+    let values = Vec::from_iter(tally.top(3).iter().map(|entry| format::quoted(&entry.value)));
+    let (name, values) = (condition.field.name(), values.join(", "));
+    match condition.relation {
+        _ if values.is_empty() => {}
+        Relation::Within(..) if tally.numbers().is_none() => {
+            job.warn(format!("no value of {name} is a number; the commonest are {values}"), None)
+        }
+        Relation::Within(..) => {}
+        Relation::Is(_) => job.note(format!("no line has that {name}; the commonest are {values}")),
+    }
 }
 
 fn print(arguments: &Arguments, sifted: &Sifted, out: Out, job: &Job) -> Result<()> {

@@ -106,7 +106,7 @@ fn stats(tally: &Tally, out: Option<Out>, job: &Job) -> Result<Value> {
         let (others, example) = (tally.total() - missing - count, format::quoted(&example));
         match count {
             0 => job.warn(format!("no value is a number; one is {example}. A named group, as in '(?<n>[0-9.]+)ms', takes a part of the text"), None),
-            _ => job.note(format!("left out: {} that are no numbers, such as {example}", format::counted(others, "value"))),
+            _ => job.note(format!("left out for being no number: {}, such as {example}", format::counted(others, "value"))),
         }
     }
     let mut figures = Map::from_iter([("count".to_owned(), count.into())]);

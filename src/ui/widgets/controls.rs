@@ -102,6 +102,7 @@ pub fn right_click_menu(response: &Response, entries: impl FnOnce(&mut Ui)) {
 pub enum Icon {
     Close,
     Plus,
+    Minus,
     More,
     /// Pointing along this unit vector.
     Chevron(Vec2),
@@ -118,6 +119,7 @@ impl Icon {
         match self {
             Self::Close => cross(vec2(3.5, 3.5)),
             Self::Plus => cross(vec2(5.0, 0.0)),
+            Self::Minus => _ = painter.hline(centre.x - 4.0..=centre.x + 4.0, centre.y, stroke),
             Self::More => [-4.5, 0.0, 4.5]
                 .into_iter()
                 .for_each(|x| _ = painter.circle_filled(centre + vec2(x, 0.0), 1.3, color)),

@@ -1,23 +1,12 @@
 //! A line as the characters that are shown for it, each with its ink.
 
 use std::ops::Range;
-use std::sync::{Arc, LazyLock};
-
-use regex_automata::meta::Regex;
+use std::sync::Arc;
 
 use crate::workloads::search::Searcher;
+use crate::workloads::search::log::Level;
 
-/// A level is looked for among so many first bytes.
-const LEVEL_REACH: usize = 256;
 const TAB_LEN: usize = 4;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Level {
-    Error,
-    Warning,
-    Info,
-    Debug,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Ink {
@@ -25,6 +14,8 @@ pub enum Ink {
     /// Stands for something that is not text: a control byte, or a part left out.
     Faint,
     Level(Level),
+    /// A field's value, before the line.
+    Column,
     /// By its colour.
     Highlight(usize),
     /// Of a filter before the latest.
@@ -42,39 +33,13 @@ pub struct Cell {
 impl Cell {
     pub const GAP: [Self; 3] = [Self::faint(' '), Self::faint('…'), Self::faint(' ')];
 
-    const fn faint(character: char) -> Self {
+    pub const fn faint(character: char) -> Self {
         Self { character, ink: Ink::Faint }
     }
 
     pub fn drawn(self) -> char {
         if matches!(self.character, '\t' | '\0') { ' ' } else { self.character }
     }
-}
-
-/// The first word of `line` that names a level, as loggers write it: in capitals, in brackets, as
-/// the value of a key, or as the letter before glog's date or after Android's thread.
-pub fn level_in(line: &[u8]) -> Option<(Range<usize>, Level)> {
-    const WORDS: &str = "TRACE|DEBUG|FINEST|FINER|FINE|VERBOSE|INFORMATION|INFO|NOTICE|WARNING|WARN|ERROR|ERR|SEVERE|FATAL|CRITICAL|CRIT|PANIC|ALERT|EMERG|TRC|DBG|INF|WRN|FTL";
-    static FORMS: LazyLock<Regex> = LazyLock::new(|| {
-        let forms = [
-            format!(r"(?-u)\b({WORDS})\b"),
-            format!(r"(?i-u)\[(?:\w+:)?({WORDS}) *\]"),
-            format!(r#"(?i-u)\b(?:level|lvl|severity)"?[=:] ?"?({WORDS})\b"#),
-            r"(?-u)^([IWEF])\d{4} \d\d:".to_owned(),
-            r"(?-u)^[-\d]+ [:.\d]+ +\d+ +\d+ ([VDIWEF]) ".to_owned(),
-        ];
-        Regex::new_many(&forms).expect("the forms are valid")
-    });
-    let mut captures = FORMS.create_captures();
-    FORMS.captures(&line[..line.len().min(LEVEL_REACH)], &mut captures);
-    let word = captures.get_group(1)?.range();
-    let level = match &line[word.clone()].to_ascii_uppercase()[..] {
-        [b'T' | b'D' | b'V', ..] | [b'F', b'I', ..] => Level::Debug,
-        [b'I' | b'N', ..] => Level::Info,
-        [b'W', ..] => Level::Warning,
-        _ => Level::Error,
-    };
-    Some((word, level))
 }
 
 /// The patterns whose matches stand out. Where they overlap, the last one shows.
@@ -141,19 +106,4 @@ impl Inking {
 pub fn character_start(line: &[u8], at: usize) -> usize {
     let is_start = |&at: &usize| line.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
     (at..at + 4).find(is_start).unwrap_or(at).min(line.len())
-}
-
-#[test]
-fn levels_are_found_as_loggers_write_them() {
-    for (line, expected) in [
-        ("[2016-12-19 20:39:00,123] WARN lost INFO", Some(("WARN", Level::Warning))),
-        (r#"{"level":"error","msg":"x"}"#, Some(("error", Level::Error))),
-        ("ts=1 level=debug", Some(("debug", Level::Debug))),
-        ("[Mon Dec 05] [core:notice] up", Some(("notice", Level::Info))),
-        ("E0102 15:04:05.1 main.go", Some(("E", Level::Error))),
-        ("03-17 16:13:38.811  1702  2395 W Window: x", Some(("W", Level::Warning))),
-        ("GET /error.html no ERRORS, for info", None),
-    ] {
-        assert_eq!(level_in(line.as_bytes()).map(|(word, level)| (&line[word], level)), expected);
-    }
 }

@@ -36,12 +36,12 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer) {
         faint(ui, "Keep or hide a pattern, or text selected in a line, to stack filters here");
     }
     let count_of = |chip: &Chip| {
-        let (found, query) = (viewer.found.value()?, chip.rule.query());
+        let (found, test) = (viewer.found.value()?, chip.filter().test);
         found
             .question
             .filters
             .iter()
-            .position(|it| it.query() == Some(&query))
+            .position(|it| it.test == test)
             .map(|at| found.sifted.counts[at])
     };
     let edits = viewer
@@ -78,10 +78,12 @@ fn chip_widget(ui: &mut Ui, index: usize, chip: &Chip, count: Option<u64>) -> Op
     let shown = text.chars().take(80).map(|it| if it.is_control() { ' ' } else { it }).collect();
     let mut job = LayoutJob::simple_singleline(
         shown,
-        theme::code(),
+        if chip.subject.is_some() { theme::body() } else { theme::code() },
         if chip.is_on { colors.text } else { tint },
     );
-    job.wrap = TextWrapping::truncate_at_width(MAX_TEXT_WIDTH);
+    job.wrap = TextWrapping::truncate_at_width(
+        MAX_TEXT_WIDTH * if chip.subject.is_some() { 1.4 } else { 1.0 },
+    );
     job.sections
         .iter_mut()
         .filter(|_| !chip.is_on)
@@ -101,6 +103,10 @@ fn chip_widget(ui: &mut Ui, index: usize, chip: &Chip, count: Option<u64>) -> Op
     let id = ui.make_persistent_id(("chip", index));
     let (switch, flip) =
         (ui.interact(body, id, Sense::click()), ui.interact(sign, id.with("sign"), Sense::click()));
+    let title = match chip.subject {
+        Some(_) => text.clone(),
+        None => format!("{text} ({})", chip.rule.options()),
+    };
     let verb = if chip.excludes { "Hide" } else { "Keep" };
     switch.widget_info(|| {
         WidgetInfo::selected(Role::CheckBox, true, chip.is_on, format!("{verb} {text}: {count}"))
@@ -127,9 +133,7 @@ fn chip_widget(ui: &mut Ui, index: usize, chip: &Chip, count: Option<u64>) -> Op
 
     let mut edit =
         switch.clicked().then_some(Edit::Switch).or(flip.clicked().then_some(Edit::Flip));
-    if Icon::Close
-        .button_at(ui, end.shrink(3.0), &format!("Remove {text} ({})", chip.rule.options()))
-        .clicked()
+    if Icon::Close.button_at(ui, end.shrink(3.0), &format!("Remove {title}")).clicked()
         || switch.middle_clicked()
     {
         edit = Some(Edit::Remove);
@@ -142,13 +146,21 @@ fn chip_widget(ui: &mut Ui, index: usize, chip: &Chip, count: Option<u64>) -> Op
             (other_way, Edit::Flip),
             ("Remove", Edit::Remove),
             ("Remove all filters", Edit::RemoveAll),
-        ] {
+        ]
+        .into_iter()
+        .skip(usize::from(chip.subject.is_some()))
+        {
             edit = ui.button(label).clicked().then_some(choice).or(edit);
         }
-        outbox::copy_entry(ui, "Copy the pattern", text);
+        outbox::copy_entry(ui, "Copy the text", text);
     });
     flip.on_hover_text(other_way);
     let switched = if chip.is_on { "off" } else { "on" };
-    switch.on_hover_text(format!("{verb}s lines with {text} ({})\nMatching lines, before other filters: {count}\nClick to switch it {switched}", chip.rule.options()));
+    let hint = [
+        format!("{verb}s {title}"),
+        format!("Matches, before other filters: {count}"),
+        format!("Click to switch it {switched}"),
+    ];
+    switch.on_hover_text(hint.join("\n"));
     edit
 }

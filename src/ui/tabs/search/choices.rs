@@ -1,8 +1,14 @@
 //! What the user has asked of a document, and the way back through earlier filters.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::workloads::search::{Case, Filter, Query, Syntax, Test};
+use super::rule::Rule;
+use super::subject::{FieldName, Subject};
+use crate::error::{Error, Result};
+use crate::workloads::search::log::time::{self, TimeOptions};
+use crate::workloads::search::{Filter, Syntax, Test, Unit};
 
 pub const CONTEXTS: [(u64, &str); 7] = [
     (0, "No context"),
@@ -25,6 +31,8 @@ pub const ENCODINGS: [&str; 10] = [
     "Shift_JIS",
     "EUC-KR",
 ];
+pub const UNITS: [(Unit, &str); 3] =
+    [(Unit::Line, "Lines"), (Unit::Record, "Records"), (Unit::FoldedRecord, "Folded records")];
 /// Each holds a bit for every line.
 pub const MAX_CHIPS: usize = 32;
 const MAX_STEPS: usize = 100;
@@ -36,6 +44,8 @@ pub enum Below {
     #[default]
     InFile,
     Marks,
+    Kinds,
+    Changes,
 }
 
 /// What the next new document starts with.
@@ -50,59 +60,88 @@ pub struct Settings {
     pub below: Below,
 }
 
-/// A pattern with the options that it was typed under.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Rule {
-    pub text: String,
-    pub syntax: Syntax,
-    pub ignore_case: bool,
-    pub whole_word: bool,
-}
-
-impl Rule {
-    pub fn literal(text: String) -> Self {
-        Self { text, syntax: Syntax::Fixed, ..Self::default() }
-    }
-
-    pub fn query(&self) -> Query {
-        Query {
-            patterns: vec![self.text.clone()],
-            syntax: self.syntax,
-            case: if self.ignore_case { Case::Insensitive } else { Case::Sensitive },
-            whole_word: self.whole_word,
-            hides_escapes: true,
-            ..Query::default()
-        }
-    }
-
-    /// Its options in words.
-    pub fn options(&self) -> String {
-        let syntax = match self.syntax {
-            Syntax::Regex => "regex",
-            Syntax::Fixed => "text",
-            Syntax::Wildcard => "wildcard",
-        };
-        let others = [(self.ignore_case, ", any case"), (self.whole_word, ", whole word")];
-        others.iter().filter(|it| it.0).fold(syntax.to_owned(), |all, it| all + it.1)
-    }
-}
-
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Chip {
+    /// With a subject, its text is only the chip's label.
     #[serde(flatten)]
     pub rule: Rule,
+    #[serde(default)]
+    pub subject: Option<Subject>,
     pub excludes: bool,
     pub is_on: bool,
 }
 
 impl Chip {
+    pub fn of(rule: Rule, excludes: bool) -> Self {
+        Self { rule, subject: None, excludes, is_on: true }
+    }
+
+    pub fn about(subject: Subject, label: String, excludes: bool) -> Self {
+        Self { subject: Some(subject), ..Self::of(Rule::literal(label), excludes) }
+    }
+
     pub fn filter(&self) -> Filter {
-        Filter {
-            test: Test::Pattern(self.rule.query()),
-            excludes: self.excludes,
-            is_on: self.is_on,
+        let test =
+            self.subject.as_ref().map_or_else(|| Test::Pattern(self.rule.query()), Subject::test);
+        Filter { test, excludes: self.excludes, is_on: self.is_on }
+    }
+
+    /// Whether it makes `other` needless. Two values of a field would leave no line.
+    pub fn replaces(&self, other: &Self) -> bool {
+        match (&self.subject, &other.subject) {
+            (Some(own), Some(theirs)) => {
+                own == theirs
+                    || (!self.excludes
+                        && !other.excludes
+                        && own.field_name() == theirs.field_name())
+            }
+            (own, theirs) => own == theirs && self.rule == other.rule,
         }
+    }
+}
+
+/// What the pane of fields shows of one.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum FieldView {
+    Closed,
+    /// In the way that suits its values.
+    Open,
+    /// So many of the commonest.
+    Values(usize),
+    Spread,
+}
+
+impl FieldView {
+    pub const FIRST_VALUES: usize = 5;
+    pub const MOST_VALUES: usize = 320;
+
+    pub fn most_values(self) -> Option<usize> {
+        match self {
+            Self::Closed => None,
+            Self::Open | Self::Spread => Some(Self::FIRST_VALUES),
+            Self::Values(most) => Some(most.clamp(1, Self::MOST_VALUES)),
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct TypedTimes {
+    pub zone: String,
+    pub year: String,
+    pub format: String,
+}
+
+impl TypedTimes {
+    /// What is right of it, and the mistake in each of its fields.
+    pub fn parsed(&self) -> (TimeOptions, [Option<Error>; 3]) {
+        fn part<T>(typed: &str, parse: fn(&str) -> Result<T>) -> (Option<T>, Option<Error>) {
+            let parsed = Some(typed).filter(|it| !it.trim().is_empty()).map(parse).transpose();
+            parsed.map_or_else(|mistake| (None, Some(mistake)), |value| (value, None))
+        }
+        let (zone, year) = (part(&self.zone, time::parse_zone), part(&self.year, time::parse_year));
+        let format = part(&self.format, time::check_format);
+        (TimeOptions { zone: zone.0, year: year.0, format: format.0 }, [zone.1, year.1, format.1])
     }
 }
 
@@ -113,6 +152,12 @@ pub struct Choices {
     /// One of `ENCODINGS`; anything else stands for the first.
     pub encoding: String,
     pub follows: bool,
+    pub unit: Unit,
+    pub merges: bool,
+    pub times: TypedTimes,
+    pub columns: Vec<FieldName>,
+    /// By the field's name, where the user has chosen.
+    pub field_views: BTreeMap<String, FieldView>,
 }
 
 impl Choices {
@@ -124,7 +169,7 @@ impl Choices {
     pub fn typed(&self, settings: &Settings) -> Option<Chip> {
         let Settings { syntax, ignore_case, whole_word, invert, .. } = *settings;
         let rule = Rule { text: self.pattern.clone(), syntax, ignore_case, whole_word };
-        (!rule.text.is_empty()).then_some(Chip { rule, excludes: invert, is_on: true })
+        (!rule.text.is_empty()).then(|| Chip::of(rule, invert))
     }
 }
 

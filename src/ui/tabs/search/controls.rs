@@ -104,13 +104,13 @@ fn pattern_options(ui: &mut Ui, viewer: &mut Viewer, history: &[String]) {
 fn answer(ui: &mut Ui, viewer: &Viewer) {
     let Some(found) = viewer.found.value() else { return };
     let (sifted, so_far) = (&found.sifted, if found.sifted.is_finished { "" } else { " so far" });
-    let (lines, size) = (sifted.visible.count(), format::bytes(sifted.corpus.byte_len()));
+    let (lines, size) = (sifted.all_units.count(), format::bytes(sifted.corpus.byte_len()));
     let (answer, detail) = match found.is_filtered() {
         true => (
-            format::counted(sifted.selected.count(), "matching line"),
+            format::counted(sifted.units.count(), &format!("matching {}", found.noun())),
             format!("of {}", format::count(lines)),
         ),
-        false => (format::counted(lines, "line"), size),
+        false => (format::counted(lines, found.noun()), size),
     };
     ui.multiply_opacity(if viewer.found.failure().is_some() { theme::STALE_OPACITY } else { 1.0 });
     widgets::short_headline(ui, &(answer + so_far), &detail);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use egui::Ui;
 use serde::de::IgnoredAny;
 
-use super::cells::{Inking, character_start, level_in};
+use super::cells::{Inking, character_start};
 use super::found::Found;
 use super::list::{Layout, List, Row};
 use super::picked::{self, Use};
@@ -17,6 +17,7 @@ use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme;
 use crate::ui::widgets::{faint, outbox};
 use crate::workloads::search::as_shown;
+use crate::workloads::search::log::Level;
 
 /// Of a longer line, the start is shown.
 const MAX_LEN: usize = 64 << 20;
@@ -152,6 +153,7 @@ impl Detail {
             len: laid.rows.len() as u64,
             gutter_columns: 0,
             wraps: false,
+            heading: "",
         };
         let shown = self.list.show(ui, layout, |row| {
             // A match may begin in the row above, or end in the one below.
@@ -161,7 +163,7 @@ impl Detail {
                     ..range_of((row + 1).min(laid.rows.len() as u64 - 1)).end,
             );
             let text = &laid.text[near.clone()];
-            let level = level_in(text).filter(|_| near.start == 0);
+            let level = Level::find(text).filter(|_| near.start == 0);
             Row {
                 cells: inking.cells(text, own.start - near.start..own.end - near.start, level),
                 ..Row::default()

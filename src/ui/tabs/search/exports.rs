@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::found::Found;
-use crate::error::{About, OUTPUT};
+use super::subject::FieldName;
+use crate::error::{About, OUTPUT, Result};
 use crate::ui::tab::Export;
 use crate::ui::task::Shared;
 use crate::workloads::search::print::Style;
@@ -26,6 +27,16 @@ pub fn plain(found: Shared<Found>) -> Export {
 pub fn selection(found: Shared<Found>, rows: Range<u64>) -> Export {
     Export::new("selection.txt", move |_, out, job| {
         found.sifted.print_rows(rows, &found.style(), out, job)
+    })
+}
+
+/// As `grep --show` prints them.
+pub fn columns(found: Shared<Found>, names: Vec<FieldName>) -> Export {
+    Export::new("columns.csv", move |_, out, job| {
+        let log = found.sifted.log(job)?;
+        let values =
+            |name: &FieldName| log.values(&name.field(), found.question.is_by_records(), job);
+        found.sifted.write_units(&names.iter().map(values).collect::<Result<Vec<_>>>()?, out, job)
     })
 }
 

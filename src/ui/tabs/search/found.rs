@@ -1,5 +1,6 @@
 //! The Search tab's jobs, and what they give.
 
+use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -17,8 +18,10 @@ use crate::job::{Job, Stage};
 use crate::ui::files::Opened;
 use crate::ui::lanes::pause;
 use crate::ui::task::Shared;
+use crate::workloads::search::log::Nature;
+use crate::workloads::search::log::time::TimeOptions;
 use crate::workloads::search::print::Style;
-use crate::workloads::search::{self, Question, Sieve, Sifted};
+use crate::workloads::search::{self, Question, Sieve, Sifted, Unit};
 
 const DENSITY_BINS: u64 = 240;
 const SHOWN_WARNINGS: usize = 2;
@@ -35,11 +38,22 @@ pub struct Found {
     pub by_file: Vec<(u64, u64)>,
     /// What stands for each file before a line's number. Empty for one file.
     pub labels: Arc<[String]>,
+    pub nature: Nature,
 }
 
 impl Found {
     pub fn is_filtered(&self) -> bool {
         self.question.filters.iter().any(|filter| filter.is_on)
+    }
+
+    /// Whether the list of lines is other than the files as they are.
+    pub fn is_rearranged(&self) -> bool {
+        self.is_filtered() || self.question.merges || self.question.unit == Unit::FoldedRecord
+    }
+
+    /// What is counted.
+    pub fn noun(&self) -> &'static str {
+        if self.question.is_by_records() { "record" } else { "line" }
     }
 
     /// A line's number, after its file's label if there are several.
@@ -61,6 +75,22 @@ pub struct Memory {
     sieve: Sieve,
     names: Vec<Arc<str>>,
     labels: Arc<[String]>,
+    nature: KnownNature,
+}
+
+/// With the options and the size of the corpus that it was found for.
+#[derive(Default)]
+struct KnownNature(RefCell<Option<(TimeOptions, usize, Nature)>>);
+
+impl KnownNature {
+    /// A corpus that has not shown times yet is looked at again whenever it has doubled.
+    fn of(&self, sifted: &Sifted, options: &TimeOptions) -> Nature {
+        let (mut known, len) = (self.0.borrow_mut(), sifted.corpus.byte_len());
+        known.take_if(|it| it.0 != *options || (it.2 != Nature::Timed && len > 2 * it.1));
+        // A file that cannot be read fails the job by itself.
+        let look = || (options.clone(), len, sifted.nature().unwrap_or(Nature::Text));
+        known.get_or_insert_with(look).2
+    }
 }
 
 pub fn load((input, encoding): (Shared<Opened>, &str), _: &Engine, job: &Job) -> Result<Arc<Feed>> {
@@ -105,14 +135,15 @@ pub fn find(
     job: &Job,
     preview: &dyn Fn(Found),
 ) -> Result<Found> {
-    let Memory { sieve, names, labels } = &mut *memory.lock();
+    let Memory { sieve, names, labels, nature } = &mut *memory.lock();
     if *names != corpus.names {
         (*names, *labels) = (corpus.names.clone(), short_labels(&corpus.names).into());
     }
     let chart = |sifted: Sifted| {
         let _phase = job.phase(Stage::Compute, "chart");
         let (density, by_file) = (sifted.density(DENSITY_BINS), sifted.by_file());
-        Found { sifted, question: question.clone(), density, by_file, labels: labels.clone() }
+        let (nature, labels) = (nature.of(&sifted, &question.times), labels.clone());
+        Found { sifted, question: question.clone(), density, by_file, labels, nature }
     };
     let sifted = sieve.sift(engine, &corpus.0, &question, job, &|so_far| preview(chart(so_far)))?;
     corpus.warnings.iter().take(SHOWN_WARNINGS).for_each(|it| job.add_warning(it.clone()));

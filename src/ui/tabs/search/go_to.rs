@@ -1,17 +1,25 @@
 //! What can be typed into "Go to line": a number, a file with a number, or a time.
 
-use super::choices::Rule;
 use super::found::Found;
+use super::rule::Rule;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
 use crate::job::Job;
+use crate::workloads::search::log::Nature;
+use crate::workloads::search::log::time::{self, NO_TIME, SECOND, Time};
 use crate::workloads::search::{Filter, Place, Question, Sieve, Syntax, Test};
 
 pub enum Destination {
     Line(u64),
-    /// The next line that has this text.
-    Time(String),
+    Time(Sought),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Sought {
+    Instant(Time),
+    /// ISO 8601, a time of day, or else text that the line has.
+    Typed(String),
 }
 
 /// A bare number is one of the file of line `from`. The error says what is wrong.
@@ -46,7 +54,7 @@ pub fn destination(typed: &str, found: &Found, from: u64) -> Result<Destination,
         None if typed.contains(|it: char| it.is_ascii_digit())
             && typed.contains([':', '-', '/']) =>
         {
-            Ok(Destination::Time(typed.to_owned()))
+            Ok(Destination::Time(Sought::Typed(typed.to_owned())))
         }
         None => Err(format!(
             "{} is no line number, FILE:LINE or time.",
@@ -55,8 +63,48 @@ pub fn destination(typed: &str, found: &Found, from: u64) -> Result<Destination,
     }
 }
 
-/// The first line after `from`, or else the first of all, in which `time` is written.
+/// The earliest shown line from that time on. A time of day is on the day of line `from`, or on the
+/// day after or before if only that is in the log.
 pub fn find_time(
+    found: &Found,
+    sought: &Sought,
+    from: Option<u64>,
+    engine: &Engine,
+    job: &Job,
+) -> Result<Option<u64>> {
+    let (sifted, mut instant) = (&found.sifted, None);
+    if found.nature == Nature::Timed {
+        let log = sifted.log(job)?;
+        let (times, zone) = (log.times(job)?, log.zone());
+        let on_its_day = |typed: &str| {
+            let span = times.span(&sifted.visible)?;
+            let near = from.map_or(NO_TIME, |line| times.of_line(line)).max(*span.start());
+            let day = zone.to_datetime(time::timestamp(near)).date();
+            let days = [Ok(day), day.tomorrow(), day.yesterday()].into_iter().flatten();
+            let hour_pad = if typed.find(':') == Some(1) { "0" } else { "" };
+            let tries =
+                Vec::from_iter(days.filter_map(|it| {
+                    time::parse_time(&format!("{it}T{hour_pad}{typed}"), &zone).ok()
+                }));
+            let within = span.start().saturating_sub(60 * SECOND)..=*span.end();
+            tries.iter().find(|it| within.contains(it)).or(tries.first()).copied()
+        };
+        instant = match sought {
+            Sought::Instant(time) => Some(*time),
+            Sought::Typed(typed) => {
+                time::parse_time(typed, &zone).ok().or_else(|| on_its_day(typed))
+            }
+        }
+        .map(|time| times.line_from(time, &sifted.shown));
+    }
+    match (instant, sought) {
+        (None, Sought::Typed(text)) => find_text(found, text, from, engine, job),
+        (line, _) => Ok(line.flatten()),
+    }
+}
+
+/// The first line after `from`, or else the first of all, in which `time` is written.
+fn find_text(
     found: &Found,
     time: &str,
     from: Option<u64>,

@@ -5,7 +5,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::choices::{Chip, Rule};
+use super::choices::Chip;
+use super::rule::Rule;
 use crate::ui::settings::restore;
 use crate::workloads::search::{Place, Sifted};
 

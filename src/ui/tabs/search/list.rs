@@ -10,9 +10,10 @@ use egui::{
 };
 use rustc_hash::FxHashMap;
 
-use super::cells::{Cell, Ink, Level};
+use super::cells::{Cell, Ink};
 use crate::ui::theme::{self, GAP, Palette, palette};
 use crate::ui::widgets::{Rows, SCROLLBAR_WIDTH, View};
+use crate::workloads::search::log::Level;
 
 pub const LINE_HEIGHT: f32 = 17.0;
 const BAR_HEIGHT: f32 = 9.0;
@@ -71,12 +72,12 @@ pub fn highlight_color(colors: &Palette, color: usize) -> Color32 {
     ][color % 6]
 }
 
-fn level_color(colors: &Palette, level: Level) -> Color32 {
+pub fn level_color(colors: &Palette, level: Level) -> Color32 {
     match level {
-        Level::Error => colors.bad,
-        Level::Warning => colors.series[2],
+        Level::Error | Level::Fatal => colors.bad,
+        Level::Warn => colors.series[2],
         Level::Info => colors.good.lerp_to_gamma(colors.text_secondary, 0.35),
-        Level::Debug => colors.text_faint,
+        Level::Debug | Level::Trace => colors.text_faint,
     }
 }
 
@@ -105,6 +106,9 @@ impl Setter {
                 }
                 Ink::Plain => (colors.text, Color32::TRANSPARENT),
                 Ink::Faint => (colors.text_faint, Color32::TRANSPARENT),
+                Ink::Column => {
+                    (colors.accent.lerp_to_gamma(colors.text, 0.35), Color32::TRANSPARENT)
+                }
                 Ink::Level(level) => (level_color(colors, level), Color32::TRANSPARENT),
                 Ink::Highlight(color) => on(highlight_color(colors, color)),
                 Ink::EarlierMatch => {
@@ -168,6 +172,8 @@ pub struct Layout<'a> {
     pub len: u64,
     pub gutter_columns: usize,
     pub wraps: bool,
+    /// The names of any columns.
+    pub heading: &'a str,
 }
 
 pub struct Shown {
@@ -224,7 +230,15 @@ impl List {
         let columns = ((text_range.span() / column_width) as usize).max(PEEK_LEAD);
         let overflow = if layout.wraps { 0 } else { self.widest.saturating_sub(columns) };
         self.scroll = self.scroll.clamp(0.0, overflow as f32);
-        let area = whole.with_max_y(whole.bottom() - if layout.wraps { 0.0 } else { BAR_HEIGHT });
+        let mut area =
+            whole.with_max_y(whole.bottom() - if layout.wraps { 0.0 } else { BAR_HEIGHT });
+        if !layout.heading.is_empty() {
+            let heading = String::from_iter(layout.heading.chars().skip(self.scroll as usize));
+            let corner = pos2(text_range.min, area.top() + 1.0);
+            ui.painter().text(corner, Align2::LEFT_TOP, heading, theme::code(), colors.text_faint);
+            area.min.y += LINE_HEIGHT + 1.0;
+            ui.painter().hline(area.x_range(), area.top() - 1.0, (1.0, colors.raised));
+        }
         let most_lines = ((area.height() / LINE_HEIGHT) as usize).clamp(1, MAX_WRAPPED_LINES);
         let wrap = layout.wraps.then_some((text_range.span().max(100.0), most_lines));
         let setter = Setter {
@@ -379,7 +393,7 @@ fn paint_gutter(view: &View, row: &Row, rect: Rect, gutter_end: f32, colors: &Pa
     let color = if row.stands_out { colors.accent } else { colors.text_faint };
     let anchor = pos2(gutter_end, rect.top() + LINE_HEIGHT / 2.0);
     view.painter.text(anchor, Align2::RIGHT_CENTER, &row.gutter, theme::code(), color);
-    if let Some(level @ (Level::Error | Level::Warning)) = row.level {
+    if let Some(level) = row.level.filter(|&level| level >= Level::Warn) {
         let bar =
             Rect::from_x_y_ranges(gutter_end + 5.0..=gutter_end + 7.0, rect.y_range().shrink(1.0));
         view.painter.rect_filled(bar, 1, level_color(colors, level));

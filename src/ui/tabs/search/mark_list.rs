@@ -4,7 +4,7 @@ use egui::{Label, RichText, ScrollArea, Sense, Ui};
 
 use super::found::Found;
 use super::kept::Kept;
-use super::pane::Wish;
+use super::wish::Wish;
 use crate::ui::commands::Command;
 use crate::ui::theme::{self, CONTROL_HEIGHT, palette};
 use crate::ui::widgets::{Field, Icon, faint};

@@ -4,6 +4,7 @@ mod cells;
 mod chips;
 mod choices;
 mod controls;
+mod dashboard;
 mod detail;
 mod exports;
 mod file_list;
@@ -16,21 +17,25 @@ mod mark_list;
 mod pane;
 mod picked;
 mod results;
+mod rule;
 mod strip;
+mod subject;
+mod times_box;
+mod view_options;
 mod viewer;
+mod wish;
 
 use egui::{Button, Ui};
 use serde_json::{Value, json};
 
 use crate::input::Identity;
 use crate::ui::commands::{self, Command};
-use crate::ui::files::{Opened, Request, Sample};
+use crate::ui::files::{Opened, Sample};
 use crate::ui::lanes::Worker;
 use crate::ui::settings::{add_to_history, restore};
 use crate::ui::tab::{Action, Digest, Env, Export, Kind, Tab, Tasks, digest};
 use crate::ui::task::Shared;
 use crate::ui::widgets::{self, outbox};
-use crate::workloads::search::Syntax;
 use choices::{CONTEXTS, ENCODINGS, Settings};
 use found::Found;
 use viewer::Viewer;
@@ -42,7 +47,7 @@ pub static KIND: Kind = Kind {
     sample: Sample {
         name: "server.log",
         bytes: include_bytes!("../../../../assets/samples/server.log"),
-        suggestion: "The sample is a web shop's log. Find out when its requests timed out.",
+        suggestion: "The sample is a web shop's log. Drag over the red on its timeline to see what went wrong.",
     },
     capacity: usize::MAX,
     reads_folders_itself: false,
@@ -55,8 +60,6 @@ pub static KIND: Kind = Kind {
         Box::new(Viewer::new(Settings { context, ..settings }, restore(query)))
     },
 };
-
-const SAMPLE_PATTERN: &str = "timeout|refused";
 
 /// The whole answer to the present question, even if newer lines are being searched meanwhile.
 fn finished(viewer: &Viewer) -> Option<Shared<Found>> {
@@ -126,6 +129,11 @@ impl Tab for Viewer {
         });
         let owned = || notes.iter().map(|&(line, note)| (line, note.to_owned())).collect();
         entry("Export the marks…", !notes.is_empty(), &|it| exports::marks(it, owned()));
+        let columns = &self.choices.columns;
+        entry("Export the columns as CSV…", !columns.is_empty(), &|it| {
+            exports::columns(it, columns.clone())
+        });
+        self.shows_times_box |= ui.button("Times…").clicked();
         widgets::submenu(ui, "Encoding", |ui| {
             for name in ENCODINGS {
                 if ui.radio(self.choices.encoding() == name, name).clicked() {
@@ -157,13 +165,6 @@ impl Tab for Viewer {
             let found = found::find(&Default::default(), key.clone(), engine, job, &drop)?;
             Ok(digest((found.density, found.sifted.counts)))
         }))
-    }
-
-    fn on_new_input(&mut self, request: &Request) {
-        if matches!(request, Request::Sample(_)) {
-            (self.choices.pattern, self.settings.syntax) =
-                (SAMPLE_PATTERN.to_owned(), Syntax::Regex);
-        }
     }
 
     fn on_shown(&mut self) {

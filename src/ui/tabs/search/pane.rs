@@ -5,10 +5,12 @@ use std::ops::Range;
 
 use egui::{Align2, Ui, pos2, vec2};
 
-use super::cells::{Cell, Ink, Inking, character_start, level_in};
+use super::cells::{Cell, Ink, Inking, character_start};
+use super::dashboard::Columns;
 use super::found::Found;
 use super::list::{LINE_HEIGHT, Layout, List, PEEK_LEAD, Row, Shown};
-use super::picked::{self, Use};
+use super::picked;
+use super::wish::Wish;
 use crate::error::Result;
 use crate::format;
 use crate::job::Job;
@@ -17,14 +19,18 @@ use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{Copied, outbox};
-use crate::workloads::search::{Listed, as_shown, without_line_end};
+use crate::workloads::search::log::Level;
+use crate::workloads::search::{Listed, Unit, as_shown, without_line_end};
 
 /// How much of a line a row holds.
 const ROW_LEN: usize = 16 << 10;
+/// In characters: the room for the number of lines that are folded away.
+const FOLD_WIDTH: usize = 5;
 const MAX_COPIED_BYTES: usize = 64 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Listing {
+    #[default]
     Shown,
     All,
 }
@@ -35,20 +41,12 @@ impl Listing {
     }
 }
 
-/// What the user asks of a line or of some text.
-pub enum Wish {
-    Choose(u64),
-    ToggleMark(u64),
-    Annotate(u64),
-    Use(Use, String),
-    ExportSelection(Range<u64>),
-}
-
 /// What all lists of lines draw from.
 pub struct Scene<'a> {
     pub found: &'a Shared<Found>,
     pub inking: &'a Inking,
     pub wraps: bool,
+    pub columns: Option<&'a Shared<Columns>>,
     /// The note of a line that is marked.
     pub note_of: &'a dyn Fn(u64) -> Option<&'a str>,
 }
@@ -56,11 +54,14 @@ pub struct Scene<'a> {
 /// The cells around the first match of some lines that are longer than a row.
 type FarMatches = HashMap<u64, Vec<Cell>>;
 
+type Details = (Option<Shared<FarMatches>>, Option<Shared<Columns>>);
+
+#[derive(Default)]
 pub struct Pane {
     listing: Listing,
     pub list: List,
     /// What the rows were made from.
-    made_from: Option<(Shared<Found>, Inking, Option<Shared<FarMatches>>)>,
+    made_from: Option<(Shared<Found>, Inking, Details)>,
     /// The lines on screen whose first match is beyond their rows.
     long_lines: Vec<u64>,
     far_matches: Task<(Shared<Found>, Vec<u64>), FarMatches>,
@@ -68,8 +69,7 @@ pub struct Pane {
 
 impl Pane {
     pub fn new(listing: Listing) -> Self {
-        let (list, made_from, long_lines, far_matches) = Default::default();
-        Self { listing, list, made_from, long_lines, far_matches }
+        Self { listing, ..Self::default() }
     }
 
     fn lines<'a>(&self, found: &'a Found) -> Listed<'a> {
@@ -137,7 +137,11 @@ impl Pane {
     pub fn show(&mut self, ui: &mut Ui, scene: &Scene) -> Option<Wish> {
         let (found, far_matches) = (scene.found, self.far_matches.current().cloned());
         self.keep_place_in(found);
-        let sources = Some((found.clone(), scene.inking.clone(), far_matches.clone()));
+        let sources = Some((
+            found.clone(),
+            scene.inking.clone(),
+            (far_matches.clone(), scene.columns.cloned()),
+        ));
         if std::mem::replace(&mut self.made_from, sources) != self.made_from {
             self.list.refresh();
         }
@@ -151,7 +155,11 @@ impl Pane {
         let label_columns =
             found.labels.iter().take(1000).map(|label| label.chars().count() + 1).max();
         let gutter_columns = label_columns.unwrap_or(0) + format::count(most_lines).len();
-        let layout = Layout { name, len: lines.count(), gutter_columns, wraps: scene.wraps };
+        let columns = scene.columns.filter(|_| listing == Listing::Shown);
+        let fold_width = if is_folded(found, listing) { FOLD_WIDTH } else { 0 };
+        let heading = &columns.map(|it| " ".repeat(fold_width) + &it.heading()).unwrap_or_default();
+        let layout =
+            Layout { name, len: lines.count(), gutter_columns, wraps: scene.wraps, heading };
         let long_lines = &mut self.long_lines;
         let shown = self.list.show(ui, layout, |row| {
             let Some(line) = lines.select(row) else { return Row::default() };
@@ -222,6 +230,10 @@ fn padded_label(found: &Found, line: u64, columns: usize) -> String {
     }
 }
 
+fn is_folded(found: &Found, listing: Listing) -> bool {
+    listing == Listing::Shown && found.question.unit == Unit::FoldedRecord
+}
+
 /// Also tells whether the line has a match that the row lacks.
 fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let (sifted, is_filtered) = (&scene.found.sifted, scene.found.is_filtered());
@@ -230,8 +242,16 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     });
     let (text, is_cut) = read.unwrap_or_else(|_| (b"(the file has changed)".to_vec(), false));
     let (text, is_selected) = (without_line_end(&text), sifted.selected.contains(line));
-    let level = level_in(text);
-    let mut cells = scene.inking.cells(text, 0..text.len(), level.clone());
+    let (level, mut cells) = (Level::find(text), Vec::new());
+    if let Some(times) = sifted.times.as_ref().filter(|_| is_folded(scene.found, listing)) {
+        let folded =
+            Some(times.record_len(line) - 1).filter(|&it| it > 0).map(|it| format!("+{it}"));
+        let sign = format!("{:<1$} ", folded.unwrap_or_default(), FOLD_WIDTH - 1);
+        cells.extend(sign.chars().map(Cell::faint));
+    }
+    let columns = scene.columns.filter(|_| listing == Listing::Shown);
+    cells.extend(columns.iter().flat_map(|columns| columns.cells(line, text)));
+    cells.extend(scene.inking.cells(text, 0..text.len(), level.clone()));
     cells.extend(&Cell::GAP[..2 * usize::from(is_cut)]);
     let is_sought = scene.inking.0.iter().any(|it| it.1 == Ink::Match);
     let hides_match =
@@ -241,7 +261,8 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let above = lines.rank(line).checked_sub(1).and_then(|rank| lines.select(rank));
     let is_apart = |above: u64| {
         let [above, own] = [above, line].map(|line| sifted.place_of(line));
-        above.file != own.file || (has_context && above.number + 1 != own.number)
+        let is_merged = listing == Listing::Shown && scene.found.question.merges;
+        !is_merged && (above.file != own.file || (has_context && above.number + 1 != own.number))
     };
     let row = Row {
         cells,

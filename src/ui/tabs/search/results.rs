@@ -2,19 +2,27 @@
 
 use egui::{Align, Button, Label, Layout, Rect, RichText, Ui, UiBuilder, vec2};
 
-use super::choices::{Below, CONTEXTS, Rule};
+use super::choices::Below;
 use super::found::Found;
-use super::pane::{Scene, Wish};
+use super::go_to::Sought;
+use super::pane::Scene;
+use super::rule::Rule;
 use super::viewer::Viewer;
-use super::{exports, file_list, mark_list, strip};
-use crate::ui::commands::Command;
+use super::wish::Wish;
+use super::{exports, file_list, mark_list, strip, times_box, view_options};
+use crate::hint::Setting;
 use crate::ui::tab::{Action, Env};
 use crate::ui::task::{Activity, Shared};
-use crate::ui::theme::{GAP, RADIUS, palette};
-use crate::ui::widgets::{self, Remarks, Side, SidePane, bar, dropdown, sentence, toggle};
+use crate::ui::theme::{CONTROL_HEIGHT, GAP, RADIUS, ROW_HEIGHT, palette};
+use crate::ui::widgets::{self, Remarks, Side, SidePane, sentence};
+use crate::workloads::search::log::Nature;
 
 const FILES: SidePane = SidePane { title: "Files", side: Side::Left };
 const BELOW: SidePane = SidePane { title: "Line, file and marks", side: Side::Bottom };
+const FIELDS: SidePane = SidePane { title: "Fields", side: Side::Left };
+const FILES_UNDER_FIELDS: SidePane = SidePane { title: "Files of the log", side: Side::Bottom };
+/// The same place as `BELOW`, with more room.
+const RANKING: SidePane = SidePane { title: "Kinds and changes", side: Side::Bottom };
 const TABS_WIDTH: f32 = 92.0;
 
 pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
@@ -22,29 +30,31 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
     let Some(found) = viewer.found.value().cloned() else {
         return remarks(ui, viewer, env.remarks);
     };
-    strip_row(ui, viewer, &found, env.remarks);
+    let wish = top_row(ui, viewer, &found, env.remarks);
+    grant(wish, viewer, &found, env);
     remarks(ui, viewer, env.remarks);
-    let mut area = ui.available_rect_before_wrap();
-    if found.sifted.corpus.names.len() > 1 || found.sifted.corpus.warnings.len() > 1 {
-        let files;
-        (files, area) = FILES.cut(ui, area, 216.0);
-        let hidden = &mut viewer.reading.hidden_files;
-        let line = files.and_then(|rect| {
-            surface(ui, rect, "files", |ui| {
-                file_list::show(ui, &mut viewer.file_rows, &found, hidden)
-            })
-        });
-        line.into_iter().for_each(|line| viewer.go_to(line));
+    if viewer.shows_times_box {
+        let remarks = viewer.reading.dashboard.time_remarks();
+        viewer.shows_times_box = times_box::show(ui, &mut viewer.choices.times, remarks);
     }
-    let (below, area) =
-        BELOW.cut(ui, area, (area.height() * 0.21).max(area.height() - 640.0).max(80.0));
+    let area = panes_at_left(ui, viewer, &found, env);
+    let (below, area) = match viewer.below() {
+        Below::Kinds | Below::Changes => RANKING.cut(ui, area, area.height() * 0.42),
+        _ => BELOW.cut(ui, area, (area.height() * 0.19).max(area.height() - 640.0).max(80.0)),
+    };
+    let columns = viewer.reading.dashboard.columns().cloned();
     let inking = viewer.inking(&found);
     let (marked, kept) = (viewer.marked.clone(), viewer.kept.clone());
     let notes = Viewer::notes(&marked, &kept);
     let note_of =
         |line: u64| notes.binary_search_by_key(&line, |note| note.0).ok().map(|at| notes[at].1);
-    let scene =
-        Scene { found: &found, inking: &inking, wraps: viewer.settings.wraps, note_of: &note_of };
+    let scene = Scene {
+        found: &found,
+        inking: &inking,
+        wraps: viewer.settings.wraps,
+        columns: columns.as_ref(),
+        note_of: &note_of,
+    };
 
     viewer.lines.list.rows.stays_at_end = viewer.choices.follows;
     let wish = surface(ui, area, "lines", |ui| match notice(viewer, &found) {
@@ -72,6 +82,36 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
     }
 }
 
+/// The fields of a log, and the files if there are several. Returns the area that is left.
+fn panes_at_left(ui: &mut Ui, viewer: &mut Viewer, found: &Shared<Found>, env: &mut Env) -> Rect {
+    let (whole, corpus) = (ui.available_rect_before_wrap(), &found.sifted.corpus);
+    let has_files = corpus.names.len() > 1 || corpus.warnings.len() > 1;
+    let (files, rest) = match found.nature {
+        Nature::Text if has_files => FILES.cut(ui, whole, 216.0),
+        Nature::Text => (None, whole),
+        _ => {
+            let (pane, rest) = FIELDS.cut(ui, whole, 228.0);
+            let Some(pane) = pane else { return rest };
+            let most = if viewer.reading.dashboard.has_few_fields() { 0.7 } else { 0.4 };
+            let files_len =
+                (ROW_HEIGHT * (corpus.names.len() + 2) as f32).min(pane.height() * most);
+            let (files, fields) =
+                if has_files { FILES_UNDER_FIELDS.cut(ui, pane, files_len) } else { (None, pane) };
+            let wish = surface(ui, fields, "fields", |ui| {
+                viewer.reading.dashboard.show_fields(ui, &mut viewer.choices)
+            });
+            grant(wish, viewer, found, env);
+            (files, rest)
+        }
+    };
+    let hidden = &mut viewer.reading.hidden_files;
+    let line = files.and_then(|rect| {
+        surface(ui, rect, "files", |ui| file_list::show(ui, &mut viewer.file_rows, found, hidden))
+    });
+    line.into_iter().for_each(|line| viewer.go_to(line));
+    rest
+}
+
 /// A card with narrow margins, which leaves the room to the lines.
 fn surface<R>(ui: &mut Ui, rect: Rect, id: &str, contents: impl FnOnce(&mut Ui) -> R) -> R {
     ui.painter().rect_filled(rect, RADIUS, palette(ui).canvas);
@@ -88,9 +128,15 @@ fn grant(wish: Option<Wish>, viewer: &mut Viewer, found: &Shared<Found>, env: &m
         Some(Wish::ToggleMark(line)) => viewer.toggle_mark(line),
         Some(Wish::Annotate(line)) => viewer.annotate(line),
         Some(Wish::Use(purpose, text)) => viewer.apply(purpose, Rule::literal(text), false),
-        Some(Wish::ExportSelection(lines)) => {
-            env.actions.push(Action::Save(exports::selection(found.clone(), lines)))
+        Some(Wish::ExportSelection(rows)) => {
+            env.actions.push(Action::Save(exports::selection(found.clone(), rows)))
         }
+        Some(Wish::Narrow(chip)) => viewer.add_chip(chip, false),
+        Some(Wish::Remove(chip)) => viewer.steps.take(&mut viewer.choices, |choices| {
+            choices.chips.retain(|other| other.subject != chip.subject)
+        }),
+        Some(Wish::GoToTime(time)) => viewer.go_to_time(Sought::Instant(time)),
+        Some(Wish::Save(export)) => env.actions.push(Action::Save(export)),
     }
 }
 
@@ -118,35 +164,34 @@ fn notice(viewer: &Viewer, found: &Found) -> Option<[&'static str; 2]> {
     })
 }
 
-/// A mistake in the pattern takes the strip's place, so that nothing moves while one types.
-fn strip_row(ui: &mut Ui, viewer: &mut Viewer, found: &Found, remarks: &Remarks) {
-    let left = |ui: &mut Ui, viewer: &mut Viewer| {
-        if let Some(mistake) = &remarks.mistake {
-            return mistake_label(ui, mistake);
+/// The timeline or the strip, and the options beside it. A mistake in the pattern takes its place,
+/// so that nothing moves while one types.
+fn top_row(ui: &mut Ui, viewer: &mut Viewer, found: &Found, remarks: &Remarks) -> Option<Wish> {
+    let is_timed = found.nature == Nature::Timed;
+    let height = match is_timed {
+        true => {
+            (ui.available_height() * 0.25 - 110.0).clamp(2.0 * CONTROL_HEIGHT + 4.0, 110.0).floor()
         }
-        let line =
-            strip::show(ui, found, &Viewer::notes(&viewer.marked, &viewer.kept), viewer.chosen);
-        line.into_iter().for_each(|line| viewer.go_to(line));
+        false if found.question.needs_times() => 2.0 * CONTROL_HEIGHT + 4.0,
+        false => CONTROL_HEIGHT,
     };
-    bar(ui, viewer, left, |ui, viewer| {
-        ui.spacing_mut().item_spacing.x = 4.0;
-        toggle(ui, &mut viewer.settings.wraps, "Wrap")
-            .on_hover_text(format!("Wrap long lines    {}", Command::Wrap.keys(ui.ctx())));
-        dropdown(ui, "Context lines", &mut viewer.settings.context, &CONTEXTS);
-        let field = widgets::field(
-            ui,
-            "Go to line",
-            &mut viewer.typed_destination,
-            "Go to line or time",
-            128.0,
-        );
-        if viewer.focus.take_if(|command| *command == Command::GoToLine).is_some() {
-            field.request_focus();
-        }
-        if widgets::was_submitted(ui, &field) {
-            viewer.go_to_typed();
-        }
-    });
+    let (_, row) = ui.allocate_space(vec2(ui.available_width(), height));
+    let rest = view_options::show(ui, row, viewer, height > CONTROL_HEIGHT);
+    if is_timed && remarks.mistake.is_none() {
+        let marked = Vec::from_iter(viewer.marked.iter().map(|mark| mark.0));
+        let (dashboard, chips) = (&mut viewer.reading.dashboard, &viewer.choices.chips);
+        return surface(ui, rest, "timeline", |ui| {
+            dashboard.show_timeline(ui, chips, (&marked, viewer.chosen))
+        });
+    }
+    let ui = &mut ui
+        .new_child(UiBuilder::new().max_rect(rest).layout(Layout::left_to_right(Align::Center)));
+    if let Some(mistake) = &remarks.mistake {
+        mistake_label(ui, mistake);
+        return None;
+    }
+    strip::show(ui, found, &Viewer::notes(&viewer.marked, &viewer.kept), viewer.chosen)
+        .map(Wish::Choose)
 }
 
 fn mistake_label(ui: &mut Ui, mistake: &str) {
@@ -165,7 +210,15 @@ fn remarks(ui: &mut Ui, viewer: &Viewer, remarks: &Remarks) {
         .following
         .failure()
         .map(|error| sentence(&format!("following has stopped: {error}")));
-    for warning in remarks.warnings.iter().chain(&stopped) {
+    // A file without times is worth a warning only where they were asked for.
+    let doubts = viewer.reading.dashboard.time_remarks().1.iter().filter_map(|warning| {
+        let hint = warning
+            .hint
+            .as_ref()
+            .filter(|it| **it != Setting::TimeFormat.hint() || viewer.question().needs_times())?;
+        Some(format!("{}. {}", warning.cause, crate::ui::hints::advice(hint)))
+    });
+    for warning in &Vec::from_iter(remarks.warnings.iter().cloned().chain(stopped).chain(doubts)) {
         ui.add(Label::new(RichText::new(warning).size(12.0).color(colors.mark)).truncate());
     }
     if !remarks.notes.is_empty() {
@@ -181,24 +234,33 @@ fn pane_below(ui: &mut Ui, viewer: &mut Viewer, scene: &Scene) -> Option<Wish> {
     let (tabs, body) = whole.split_left_right_at_x(whole.left() + TABS_WIDTH);
     let tabs = UiBuilder::new().id_salt("tabs").max_rect(tabs.shrink2(vec2(0.0, 2.0)));
     let tabs = &mut ui.new_child(tabs.layout(Layout::top_down_justified(Align::Min)));
-    (tabs.spacing_mut().item_spacing.y, tabs.spacing_mut().interact_size.y) = (1.0, 22.0);
+    let spacing = tabs.spacing_mut();
+    (spacing.item_spacing.y, spacing.interact_size.y, spacing.button_padding.y) = (0.0, 19.0, 1.0);
     let marks = if viewer.marked.is_empty() {
         "Marks".to_owned()
     } else {
         format!("Marks  {}", viewer.marked.len())
     };
-    for (below, name, label) in [
-        (Below::Line, "Line", "Line"),
-        (Below::InFile, "In the file", "In the file"),
-        (Below::Marks, "Marks", &marks),
-    ] {
-        let tab = Button::selectable(viewer.below() == below, label);
-        let tab = tabs.add_enabled(below != Below::InFile || scene.found.is_filtered(), tab);
-        if tab
-            .accessible_name(name)
-            .on_disabled_hover_text("With no filter, the lines above are the file")
-            .clicked()
-        {
+    let nature = scene.found.nature;
+    let all = [
+        (Below::Line, "Line", true, ""),
+        (Below::InFile, "In the file", true, "With no filter, the lines above are the file"),
+        (Below::Kinds, "Kinds", nature != Nature::Text, ""),
+        (
+            Below::Changes,
+            "Changes",
+            nature == Nature::Timed,
+            "Drag on the timeline to see what changed there",
+        ),
+        (Below::Marks, "Marks", true, ""),
+    ];
+    for (below, name, _, why_not) in all.into_iter().filter(|tab| tab.2) {
+        let tab = Button::selectable(
+            viewer.below() == below,
+            if below == Below::Marks { &marks } else { name },
+        );
+        let tab = tabs.add_enabled(viewer.can_show(below), tab).accessible_name(name);
+        if tab.on_disabled_hover_text(why_not).clicked() {
             viewer.settings.below = below;
         }
     }
@@ -210,6 +272,9 @@ fn pane_below(ui: &mut Ui, viewer: &mut Viewer, scene: &Scene) -> Option<Wish> {
             viewer.detail.show(ui, scene.inking).map(|(purpose, text)| Wish::Use(purpose, text))
         }
         Below::InFile => viewer.in_file.show(ui, scene),
+        Below::Kinds | Below::Changes => {
+            viewer.reading.dashboard.show_ranking(ui, &viewer.choices.chips)
+        }
         Below::Marks => mark_list::show(
             ui,
             scene.found,

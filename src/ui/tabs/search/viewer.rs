@@ -7,13 +7,16 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use super::cells::{Ink, Inking};
-use super::choices::{Below, Chip, Choices, MAX_CHIPS, Rule, Settings, Steps};
+use super::choices::{Below, Chip, Choices, MAX_CHIPS, Settings, Steps};
+use super::dashboard::Dashboard;
 use super::detail::Detail;
 use super::found::{self, Found, Memory};
-use super::go_to::{self, Destination};
+use super::go_to::{self, Destination, Sought};
 use super::kept::{Highlight, Kept, MarkFinder};
 use super::pane::{Listing, Pane};
 use super::picked::Use;
+use super::rule::Rule;
+use super::subject::Subject;
 use crate::format;
 use crate::input::{Corpus, Feed};
 use crate::job::Job;
@@ -23,6 +26,7 @@ use crate::ui::lanes::{Lane, Worker};
 use crate::ui::tab::Tasks;
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::widgets::Rows;
+use crate::workloads::search::log::Nature;
 use crate::workloads::search::{self, Question, Searcher};
 
 /// What is about one reading of the input, and starts anew with the next.
@@ -37,8 +41,10 @@ pub struct Reading {
     pub has_followed: bool,
     pub hidden_files: BTreeSet<usize>,
     mark_finder: MarkFinder,
+    pub dashboard: Dashboard,
 }
 
+#[derive(Default)]
 pub struct Viewer {
     pub settings: Settings,
     pub choices: Choices,
@@ -50,9 +56,9 @@ pub struct Viewer {
 
     pub loaded: Task<(Shared<Opened>, &'static str), Arc<Feed>>,
     pub found: Task<(Shared<Corpus>, Question), Found>,
-    pub seeking: Task<String, Option<u64>>,
+    pub seeking: Task<Sought, Option<u64>>,
     pub reading: Reading,
-    sought_time: Option<String>,
+    sought_time: Option<Sought>,
 
     pub chosen: Option<u64>,
     /// The marked lines in order, each with the id of its mark.
@@ -64,6 +70,7 @@ pub struct Viewer {
 
     pub typed_destination: String,
     pub typed_set_name: String,
+    pub shows_times_box: bool,
     /// The field that is to take the focus, by its command.
     pub focus: Option<Command>,
     /// The mark whose note is to take the focus.
@@ -76,46 +83,7 @@ pub struct Viewer {
 impl Viewer {
     pub fn new(settings: Settings, mut choices: Choices) -> Self {
         choices.chips.truncate(MAX_CHIPS);
-        let (steps, kept, stored, highlighters, loaded, found, seeking, reading, sought_time) =
-            Default::default();
-        let (
-            chosen,
-            marked,
-            detail,
-            file_rows,
-            typed_destination,
-            typed_set_name,
-            focus,
-            annotated,
-            commands,
-            refusal,
-        ) = Default::default();
-        let (lines, in_file) = (Pane::new(Listing::Shown), Pane::new(Listing::All));
-        Self {
-            settings,
-            choices,
-            steps,
-            kept,
-            stored,
-            highlighters,
-            loaded,
-            found,
-            seeking,
-            reading,
-            sought_time,
-            chosen,
-            marked,
-            lines,
-            in_file,
-            detail,
-            file_rows,
-            typed_destination,
-            typed_set_name,
-            focus,
-            annotated,
-            commands,
-            refusal,
-        }
+        Self { settings, choices, in_file: Pane::new(Listing::All), ..Self::default() }
     }
 
     /// The chips, and then the typed pattern.
@@ -125,7 +93,10 @@ impl Viewer {
             filters: self.choices.chips.iter().chain(&typed).map(Chip::filter).collect(),
             hidden_files: self.reading.hidden_files.clone(),
             context: self.settings.context,
-            ..Question::default()
+            unit: self.choices.unit,
+            merges: self.choices.merges,
+            most_of_a_file: None,
+            times: self.choices.times.parsed().0,
         }
     }
 
@@ -137,26 +108,29 @@ impl Viewer {
         self.reading.feed.as_ref().is_some_and(|feed| feed.is_open_pipe())
     }
 
-    /// What the pane below shows. Without a filter, the lines above are the file already.
-    pub fn below(&self) -> Below {
-        let is_filtered = self.found.value().is_some_and(|found| found.is_filtered());
-        if self.settings.below == Below::InFile && !is_filtered {
-            Below::Line
-        } else {
-            self.settings.below
+    /// Whether the pane below has that to show. Without a filter, the lines above are the file already.
+    pub fn can_show(&self, below: Below) -> bool {
+        let (found, chips) = (self.found.value(), &self.choices.chips);
+        match below {
+            Below::Line | Below::Marks => true,
+            Below::InFile => found.is_some_and(|found| found.is_rearranged()),
+            Below::Kinds => found.is_some_and(|found| found.nature != Nature::Text),
+            Below::Changes => chips.iter().any(|chip| chip.is_on && chip.filter().is_about_time()),
         }
     }
 
+    pub fn below(&self) -> Below {
+        [self.settings.below, Below::InFile]
+            .into_iter()
+            .find(|&it| self.can_show(it))
+            .unwrap_or(Below::Line)
+    }
+
     pub fn tasks(&mut self) -> Tasks<'_> {
-        Tasks {
-            main: vec![&mut self.loaded, &mut self.found],
-            side: vec![
-                self.lines.task(),
-                self.in_file.task(),
-                self.detail.task(),
-                &mut self.seeking,
-            ],
-        }
+        let details =
+            [self.lines.task(), self.in_file.task(), self.detail.task(), &mut self.seeking];
+        let side = details.into_iter().chain(self.reading.dashboard.tasks()).collect();
+        Tasks { main: vec![&mut self.loaded, &mut self.found], side }
     }
 
     pub fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
@@ -191,6 +165,11 @@ impl Viewer {
             self.in_file.update(worker);
             self.detail.update(&found, self.chosen.filter(|_| self.below() == Below::Line), worker);
             self.seek(&found, worker);
+            let chips =
+                self.choices.chips.iter().cloned().chain(self.choices.typed(&self.settings));
+            let rules = chips.filter(|chip| chip.subject.is_none()).map(|chip| chip.rule).collect();
+            let below = self.below();
+            self.reading.dashboard.update(&found, (&self.choices, rules), below, worker);
         }
     }
 
@@ -219,19 +198,19 @@ impl Viewer {
 
     fn seek(&mut self, found: &Shared<Found>, worker: &Worker) {
         let Some(time) = self.sought_time.clone() else { return };
-        let (sought, from) = (found.clone(), self.chosen);
-        let find = move |time: String, engine: &_, job: &_| {
-            go_to::find_time(&sought, &time, from, engine, job)
-        };
+        let (found, from) = (found.clone(), self.chosen.or(self.lines.top_line()));
+        let find =
+            move |time, engine: &_, job: &_| go_to::find_time(&found, &time, from, engine, job);
         let Some(line) = self.seeking.want(worker, Lane::Gpu, time.clone(), find) else { return };
-        match *line {
-            Some(line) => self.go_to(line),
-            None => {
+        match (*line, time) {
+            (Some(line), _) => self.go_to(line),
+            (None, Sought::Typed(time)) => {
+                let time = format::quoted(time.as_bytes());
                 self.refusal = Some(format!(
-                    "No line has {}. Type a time as the log writes it.",
-                    format::quoted(time.as_bytes())
+                    "No line has {time}. Type a time such as 20:39 or 2024-05-17T20:39."
                 ))
             }
+            (None, Sought::Instant(_)) => {}
         }
         self.sought_time = None;
         self.seeking.clear();
@@ -293,6 +272,11 @@ impl Viewer {
         self.in_file.go_to(found, line);
     }
 
+    pub fn go_to_time(&mut self, time: Sought) {
+        self.seeking.clear();
+        self.sought_time = Some(time);
+    }
+
     pub fn go_to_typed(&mut self) {
         let Some(found) = self.found.value().filter(|_| !self.typed_destination.trim().is_empty())
         else {
@@ -301,10 +285,7 @@ impl Viewer {
         let from = self.chosen.or(self.lines.top_line()).unwrap_or(0);
         match go_to::destination(&self.typed_destination, found, from) {
             Ok(Destination::Line(line)) => self.go_to(line),
-            Ok(Destination::Time(time)) => {
-                self.seeking.clear();
-                self.sought_time = Some(time);
-            }
+            Ok(Destination::Time(time)) => self.go_to_time(time),
             Err(refusal) => return self.refusal = Some(refusal),
         }
         self.typed_destination.clear();
@@ -312,11 +293,14 @@ impl Viewer {
 
     /// From the chosen line, and round at the ends.
     pub fn step_to_match(&mut self, forwards: bool) {
-        let Some(selected) = self.found.value().map(|found| &found.sifted.selected) else { return };
+        let Some(sifted) = self.found.value().map(|found| &found.sifted) else { return };
+        let selected = sifted.matching_rows();
         let count = selected.count().max(1);
         let rank = match forwards {
-            true => self.chosen.map_or(0, |line| selected.rank(line + 1)),
-            false => selected.rank(self.chosen.unwrap_or(0)) + count - 1,
+            true => self
+                .chosen
+                .map_or(0, |line| selected.rank(line) + u64::from(selected.contains(line))),
+            false => self.chosen.map_or(0, |line| selected.rank(line)) + count - 1,
         };
         selected.select(rank % count).into_iter().for_each(|line| self.go_to(line));
     }
@@ -363,18 +347,27 @@ impl Viewer {
         if let Err(error) = search::compile(&rule.query(), &Job::default()) {
             return self.refusal = Some(crate::ui::widgets::sentence(&error.to_string()));
         }
-        if purpose != Use::Highlight && self.choices.chips.len() >= MAX_CHIPS {
+        match purpose {
+            Use::Highlight => {
+                self.kept.add_highlight(rule);
+                self.steps.take(&mut self.choices, |it| it.pattern.retain(|_| !was_typed));
+            }
+            _ => self.add_chip(Chip::of(rule, purpose == Use::Hide), was_typed),
+        }
+    }
+
+    pub fn add_chip(&mut self, chip: Chip, was_typed: bool) {
+        if self.choices.chips.iter().filter(|other| !chip.replaces(other)).count() >= MAX_CHIPS {
             return self.refusal = Some(format!("A document takes at most {MAX_CHIPS} filters."));
         }
+        if matches!(chip.subject, Some(Subject::Period(..))) && self.settings.below != Below::Kinds
+        {
+            self.settings.below = Below::Changes;
+        }
         self.steps.take(&mut self.choices, |choices| {
-            if was_typed {
-                choices.pattern.clear();
-            }
-            if purpose == Use::Highlight {
-                return self.kept.add_highlight(rule);
-            }
-            choices.chips.retain(|chip| chip.rule != rule);
-            choices.chips.push(Chip { rule, excludes: purpose == Use::Hide, is_on: true });
+            choices.pattern.retain(|_| !was_typed);
+            choices.chips.retain(|other| !chip.replaces(other));
+            choices.chips.push(chip);
         });
     }
 

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::super::sets::Selection;
 use super::dictionary::Id;
-use super::{Field, Values};
+use super::{Buckets, Field, Values};
 use crate::error::Result;
 use crate::job::Job;
 
@@ -24,6 +24,8 @@ pub struct Change {
     pub outside: u64,
     /// Its share within the stretch over its share in the rest.
     pub rise: f64,
+    /// Of a kind.
+    pub by_bucket: Vec<u64>,
     score: f64,
 }
 
@@ -47,6 +49,7 @@ pub fn changes(
     fields: &[Values],
     inside: &Selection,
     all: &Selection,
+    buckets: Option<&Buckets>,
     job: &Job,
 ) -> Result<Vec<Change>> {
     let (totals, mut changes) = ([inside.count(), all.count() - inside.count()], Vec::new());
@@ -59,8 +62,9 @@ pub fn changes(
         is_new_kind(b).cmp(&is_new_kind(a)).then(by_score)
     };
     for values in fields {
-        let (of_all, of_inside) = (values.tally(all, None, job)?, values.tally(inside, None, job)?);
         let is_kind = *values.field() == Field::Kind;
+        let of_all = values.tally(all, None, job)?;
+        let of_inside = values.tally(inside, buckets.filter(|_| is_kind), job)?;
         let least_score = LEAST_SCORE + 2.0 * (of_all.distinct() as f64).ln();
         let change = |(id, inside): (Id, u64)| {
             let outside = of_all.count_of(id) - inside;
@@ -70,7 +74,15 @@ pub fn changes(
                 (is_kind && outside == 0) || (rise >= LEAST_RISE && score >= least_score);
             is_listed.then(|| {
                 let (field, value) = (values.field().clone(), values.column.dictionary.value(id));
-                Change { field, value, inside, outside, rise, score }
+                Change {
+                    field,
+                    value,
+                    inside,
+                    outside,
+                    rise,
+                    by_bucket: of_inside.by_bucket(id),
+                    score,
+                }
             })
         };
         let mut own: Vec<Change> = of_inside.present().filter_map(change).collect();

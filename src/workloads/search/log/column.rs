@@ -114,6 +114,11 @@ impl Values {
         &self.column.field
     }
 
+    /// `false` for one that has arrived since the log was made.
+    pub fn has_line(&self, line: u64) -> bool {
+        self.log.pages.last().is_some_and(|last| line < last.lines.end)
+    }
+
     /// Reads `pages` on all threads, so that the dictionary has all of their values.
     pub(super) fn fill(&self, pages: &[usize], job: &Job) -> Result<Vec<Arc<Cells>>> {
         let _phase = job.phase(Stage::Compute, "fields");

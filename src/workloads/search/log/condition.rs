@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::super::sets::{Bits, Selection};
 use super::dictionary::Id;
 use super::numbers::number_of;
-use super::{Field, Values};
+use super::{Field, Level, Values};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::job::Job;
@@ -25,6 +25,18 @@ pub enum Relation {
 pub struct Condition {
     pub field: Field,
     pub relation: Relation,
+}
+
+impl Condition {
+    /// A level may be spelled in any way that a log spells it.
+    pub fn new(field: Field, mut relation: Relation) -> Self {
+        if let (Field::Level, Relation::Is(value)) = (&field, &mut relation)
+            && let Some(level) = Level::of_value(value)
+        {
+            *value = level.name().into();
+        }
+        Self { field, relation }
+    }
 }
 
 /// `FIELD=VALUE` and its kin.

@@ -40,6 +40,12 @@ impl Buckets {
         }
     }
 
+    /// `len` that cover `span`, however odd their width.
+    pub fn dividing(span: &RangeInclusive<Time>, len: usize) -> Self {
+        let width = span.end().abs_diff(*span.start()) / len as u64 + 1;
+        Self { start: *span.start(), width: width as Time, len }
+    }
+
     pub fn start_of(&self, index: usize) -> Time {
         self.start.saturating_add_unsigned((self.width as u64).saturating_mul(index as u64))
     }
@@ -194,8 +200,11 @@ impl Tally {
     }
 
     fn entry(&self, id: Id, value: &[u8]) -> Entry {
-        let by_bucket = self.row(id)[..self.width - 1].to_vec();
-        Entry { value: value.to_vec(), count: self.count_of(id), by_bucket }
+        Entry { value: value.to_vec(), count: self.count_of(id), by_bucket: self.by_bucket(id) }
+    }
+
+    pub(super) fn by_bucket(&self, id: Id) -> Vec<u64> {
+        self.row(id)[..self.width - 1].to_vec()
     }
 
     /// At most `most`, by falling count and then by their bytes.

@@ -1,9 +1,11 @@
 //! How one file writes its lines, as a sample of them shows.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Arc;
 
 use jiff::Timestamp;
+use rayon::prelude::*;
 
 use super::fields::Shape;
 use super::fields::table::Header;
@@ -86,23 +88,33 @@ impl Layout {
         self.times.as_ref().map(|choice| &choice.clock)
     }
 
-    pub fn is_timed(&self) -> bool {
-        self.times.as_ref().is_some_and(|choice| choice.is_log)
-    }
-
-    /// Whether its lines have times or fields, and are not just text.
-    fn is_log(&self) -> bool {
-        self.is_timed() || self.header.is_some() || self.shape.is_mostly_structured
+    fn nature(&self) -> Nature {
+        match &self.times {
+            Some(choice) if choice.is_log => Nature::Timed,
+            _ if self.header.is_some() || self.shape.is_mostly_structured => Nature::Fields,
+            _ => Nature::Text,
+        }
     }
 }
 
+/// How much there is to know of lines, beyond their text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Nature {
+    Text,
+    Fields,
+    /// They have times where and as often as a log has them.
+    Timed,
+}
+
 impl Shelf {
-    /// Whether a good part of the files are logs or tables. It takes a look at only a few.
-    pub fn seems_a_log(&self, options: &TimeOptions) -> Result<bool> {
-        let mut files = Vec::from_iter(self.corpus.segments.iter().map(|segment| segment.file));
-        files.dedup();
-        let is_log = |file| Ok(Layout::detect(self, file, &[], options)?.is_log());
-        let verdicts: Vec<bool> = some_of(&files).map(is_log).collect::<Result<_>>()?;
-        Ok(4 * verdicts.iter().filter(|it| **it).count() >= verdicts.len().max(1))
+    /// The most that a quarter of the files have. It takes a look at only a few.
+    pub fn nature(&self, options: &TimeOptions) -> Result<Nature> {
+        let scanned = self.corpus.segments.iter().zip(&self.spans).filter(|it| !it.1.is_empty());
+        let files = Vec::from_iter(BTreeSet::from_iter(scanned.map(|it| it.0.file)));
+        let nature_of = |file| Ok(Layout::detect(self, file, &[], options)?.nature());
+        let files = Vec::from_iter(some_of(&files)).into_par_iter();
+        let mut natures: Vec<Nature> = files.map(nature_of).collect::<Result<_>>()?;
+        natures.sort();
+        Ok(natures.get(natures.len() * 3 / 4).copied().unwrap_or(Nature::Text))
     }
 }

@@ -38,6 +38,7 @@ pub use export::{write_counts, write_rows, write_timeline};
 pub use fields::Field;
 pub use fields::level::Level;
 pub use grouping::{Buckets, Entry, Tally};
+pub use layout::Nature;
 pub use line_times::Times;
 pub use numbers::{Numbers, Stats};
 pub use offer::Offer;
@@ -133,11 +134,6 @@ impl Log {
             BTreeMap::from_iter(log.layouts().map(|(file, it)| (file, std::ptr::from_ref(it))))
         };
         addresses(self) == addresses(other)
-    }
-
-    /// Whether some file has times where and as often as a log has them.
-    pub fn is_timed(&self) -> bool {
-        self.layouts().any(|(_, layout)| layout.is_timed())
     }
 
     /// The zone in which times read as the lines write them.

@@ -71,6 +71,11 @@ impl Selection {
         Self::new(self.starts.windows(2).map(set).collect())
     }
 
+    /// The other lines. Only for one that is no intersection.
+    pub fn inverted(&self) -> Self {
+        Self::new(self.sets.iter().map(LineSet::inverted).collect())
+    }
+
     /// The lines that are in both.
     pub fn and(&self, other: &Self) -> Self {
         let both = |(own, theirs): (&LineSet, &LineSet)| {

@@ -203,31 +203,27 @@ impl Sieve {
         let units_of =
             |lines: &Selection| heads.as_ref().map_or_else(|| lines.clone(), |it| it.and(lines));
 
-        let terms_of = |volume: usize, counts: &dyn Fn(&Filter) -> bool| {
-            let filters =
-                question.filters.iter().zip(&passing).filter(|it| it.0.is_on && counts(it.0));
-            let sets = filters.map(|(filter, lines)| match &lines.sets[volume] {
-                set if filter.excludes => set.inverted(),
-                set => set.clone(),
-            });
-            Vec::from_iter(
-                sets.chain((!hidden[volume].is_empty()).then(|| visible.sets[volume].clone())),
-            )
+        let kept_by = |(filter, lines): (&Filter, &Selection)| {
+            (filter.clone(), if filter.excludes { lines.inverted() } else { lines.clone() })
         };
-        let mut selected = self.each(|volume, known| known.selected(terms_of(volume, &|_| true)));
+        let terms = Vec::from_iter(
+            question.filters.iter().zip(&passing).filter(|it| it.0.is_on).map(kept_by),
+        );
+        let mut selected = self.each(|volume, known| {
+            let hiding = (!hidden[volume].is_empty()).then_some(&visible);
+            known.selected(
+                terms
+                    .iter()
+                    .map(|it| &it.1)
+                    .chain(hiding)
+                    .map(|it| it.sets[volume].clone())
+                    .collect(),
+            )
+        });
         if let Some(most) = question.most_of_a_file {
             selected = selected.and(&first_of_each_file(&shelf, &units_of(&selected), most));
         }
         let units = units_of(&selected);
-        let units_at_any_time = match question.filters.iter().any(Filter::is_about_time) {
-            true => units_of(&self.each(|volume, known| {
-                LineSet::intersection(
-                    &terms_of(volume, &|it| !it.is_about_time()),
-                    known.lines.count(),
-                )
-            })),
-            false => units.clone(),
-        };
 
         let is_folded = question.unit == Unit::FoldedRecord;
         let has_context = question.filters.iter().any(|filter| filter.is_on) && !is_folded;
@@ -260,7 +256,7 @@ impl Sieve {
             visible,
             selected,
             units,
-            units_at_any_time,
+            terms,
             shown,
             context,
         })

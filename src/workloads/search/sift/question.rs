@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
+
 use super::super::Query;
 use super::super::log::Condition;
 use super::super::log::time::{Time, TimeOptions};
@@ -38,7 +40,7 @@ impl Filter {
 }
 
 /// What passes a test, and is counted, as one.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Unit {
     #[default]
     Line,

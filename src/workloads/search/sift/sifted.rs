@@ -4,8 +4,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::super::log::time::TimeOptions;
-use super::super::log::{Log, Order, Shelf, Times};
+use super::super::log::{Log, Nature, Order, Shelf, Times};
 use super::super::{Searcher, Selection, without_line_end};
+use super::Filter;
 use super::logbook::Logbook;
 use crate::error::Result;
 use crate::input::Corpus;
@@ -28,8 +29,6 @@ pub struct Sifted {
     /// What counts of the visible and of the selected lines: all, or the heads of records.
     pub all_units: Selection,
     pub units: Selection,
-    /// Those that pass all filters but the periods.
-    pub units_at_any_time: Selection,
     /// The selected lines and their context, or the heads of folded records.
     pub shown: Selection,
     /// 0 if no filter is on.
@@ -44,6 +43,8 @@ pub struct Sifted {
     pub is_finished: bool,
     /// The bytes that had to be scanned for it.
     pub scanned_len: usize,
+    /// The filters that are on, each with the lines that it lets through.
+    pub(super) terms: Vec<(Filter, Selection)>,
     /// Of the shown lines, if they are merged.
     pub(super) order: Option<Order>,
     pub(super) shelf: Shelf,
@@ -84,6 +85,23 @@ impl Sifted {
         Listed { lines: &self.shown, order: self.order.as_ref() }
     }
 
+    /// What stepping from match to match goes through.
+    pub fn matching_rows(&self) -> Listed<'_> {
+        match self.context {
+            0 if self.order.is_some() => self.shown_rows(),
+            _ => Listed { lines: &self.units, order: None },
+        }
+    }
+
+    /// The units that would be selected without some of the filters.
+    pub fn units_apart_from(&self, is_left_out: impl Fn(&Filter) -> bool) -> Selection {
+        if !self.terms.iter().any(|term| is_left_out(&term.0)) {
+            return self.units.clone();
+        }
+        let others = self.terms.iter().filter(|term| !is_left_out(&term.0));
+        others.fold(self.all_units.clone(), |units, term| units.and(&term.1))
+    }
+
     pub fn visible_rows(&self) -> Listed<'_> {
         Listed { lines: &self.visible, order: None }
     }
@@ -94,8 +112,8 @@ impl Sifted {
     }
 
     /// Far cheaper than making the log.
-    pub fn seems_a_log(&self) -> Result<bool> {
-        self.shelf.seems_a_log(&self.time_options)
+    pub fn nature(&self) -> Result<Nature> {
+        self.shelf.nature(&self.time_options)
     }
 
     pub(super) fn first_numbers(Shelf { corpus, spans, .. }: &Shelf) -> Vec<u64> {

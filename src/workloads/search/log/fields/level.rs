@@ -85,6 +85,9 @@ impl Level {
     /// The first word that names a level as loggers write it, and where that is.
     pub fn find(line: &[u8]) -> Option<(Range<usize>, Self)> {
         let line = &line[..line.len().min(REACH)];
+        if let Some(priority) = Self::of_priority(line) {
+            return Some(priority);
+        }
         let is_in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
         let (mut at, mut words) = (0, 0);
         while at < line.len() {
@@ -93,6 +96,10 @@ impl Level {
                 let (before, word, after) = (&line[..at], &line[at..at + len], &line[at + len..]);
                 if let Some(level) = Self::as_letter(before, word, after, words) {
                     return Some((at..at + 1, level));
+                }
+                // PostgreSQL's word for it.
+                if word == b"LOG" && after.starts_with(b":  ") {
+                    return Some((at..at + len, Self::Info));
                 }
                 if let Some(level) = Self::of_word(word)
                     && is_written_as_level(before, word, after, words)
@@ -104,6 +111,14 @@ impl Level {
             at += len + 1;
         }
         None
+    }
+
+    /// Syslog's `<11>`, which is eight times a facility and the level.
+    fn of_priority(line: &[u8]) -> Option<(Range<usize>, Self)> {
+        let rest = line.strip_prefix(b"<")?;
+        let len = rest.iter().take(4).position(|&byte| byte == b'>')?;
+        let priority: u8 = str::from_utf8(&rest[..len]).ok()?.parse().ok()?;
+        Some(0..len + 2).zip(Self::of_value(&[b'0' + priority % 8]))
     }
 
     /// glog has it before the date, and Android after the thread or before the tag.
@@ -154,6 +169,8 @@ fn levels_are_found_as_loggers_write_them() {
         ("E0102 15:04:05.1 main.go", Some(("E", Level::Error))),
         ("03-17 16:13:38.811  1702  2395 W Window: x", Some(("W", Level::Warn))),
         ("D/Window( 17): x", Some(("D", Level::Debug))),
+        ("<11>May 17 20:39:05 lab app: x", Some(("<11>", Level::Error))),
+        ("2024-05-17 20:39:05 CEST [7] LOG:  ready", Some(("LOG", Level::Info))),
         ("GET /error.html /ERROR no ERRORS, for info", None),
         ("Dec 10 06:55:46 lab app: there was an error: none", None),
     ] {

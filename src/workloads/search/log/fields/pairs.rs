@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use memchr::memchr_iter;
 use memchr::memmem::Finder;
+use memchr::{memchr, memchr_iter};
 
 use super::json::{string_len, unquoted};
 
@@ -18,16 +18,33 @@ impl Key {
         Self(Finder::new(&format!("{name}=")).into_owned())
     }
 
-    /// The first one in `line`: what is in quotes, or else all up to white space.
+    /// What is in quotes, or else all up to white space. A key inside other quoted text counts only
+    /// if there is none outside, and then that text is the line.
     pub fn value<'a>(&self, line: &'a [u8]) -> Option<Cow<'a, [u8]>> {
         let is_whole = |&at: &usize| !line[..at].last().is_some_and(is_in_key);
-        let rest = &line[self.0.find_iter(line).find(is_whole)? + self.0.needle().len()..];
-        let is_quoted = matches!(rest, [b'"' | b'\'', ..]);
-        Some(match is_quoted.then(|| string_len(rest)).flatten() {
-            Some(len) => unquoted(&rest[..len]),
-            None => rest.split(u8::is_ascii_whitespace).next()?.into(),
-        })
+        let (mut passed, mut first_holder) = (0, None);
+        for at in self.0.find_iter(line).filter(is_whole) {
+            while let Some(quote) = line.get(passed..at).and_then(|between| memchr(b'"', between)) {
+                let start = passed + quote;
+                passed = start + string_len(&line[start..]).unwrap_or(1);
+                if passed > at {
+                    first_holder.get_or_insert(&line[start..passed]);
+                }
+            }
+            if passed <= at {
+                return value_at(&line[at + self.0.needle().len()..]);
+            }
+        }
+        Some(self.value(&unquoted(first_holder?))?.into_owned().into())
     }
+}
+
+fn value_at(rest: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let is_quoted = matches!(rest, [b'"' | b'\'', ..]);
+    Some(match is_quoted.then(|| string_len(rest)).flatten() {
+        Some(len) => unquoted(&rest[..len]),
+        None => rest.split(u8::is_ascii_whitespace).next()?.into(),
+    })
 }
 
 /// Those that stand apart, and not in the query of an address.
@@ -48,4 +65,12 @@ fn values_are_quoted_or_end_at_white_space() {
     let expected = [Some("root,"), Some(""), Some(r#"a "b" c"#), Some("x y"), Some("\"z"), None];
     assert_eq!(values.each_ref().map(Option::as_deref), expected);
     assert_eq!(Vec::from_iter(keys(line)).join(&b' '), b"ruser user msg name open");
+}
+
+#[test]
+fn a_key_inside_quoted_text_gives_way_to_one_outside() {
+    let user = |line: &str| Key::new("user").value(line.as_bytes()).unwrap().into_owned();
+    assert_eq!(user(r#"msg="x user=z" user=b"#), b"b");
+    assert_eq!(user(r#"{"log":"user=z\n"}"#), b"z");
+    assert_eq!(user(r#"{"log":"user=\"a b\"\n"}"#), b"a b");
 }

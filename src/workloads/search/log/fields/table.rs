@@ -6,14 +6,16 @@ use std::collections::HashSet;
 use memchr::memchr;
 
 const SEPARATORS: [u8; 4] = [b'\t', b',', b';', b'|'];
+const MAX_TITLES: usize = 3;
+const MIN_ROWS_FOR_A_TITLE: usize = 3;
 const MAX_NAME_LEN: usize = 80;
 
 #[derive(Debug, PartialEq)]
 pub struct Header {
     pub names: Vec<Vec<u8>>,
     pub separator: u8,
-    /// The header itself, which is no row. `None` for `#Fields`, whose rows have no quotes.
-    line: Option<Vec<u8>>,
+    /// The header itself and any title, which are no rows. None for `#Fields`.
+    lines: Vec<Vec<u8>>,
 }
 
 /// The cells of one line. One whose quote stays open is `None`, and the last.
@@ -70,17 +72,30 @@ impl Header {
             None => (b' ', line.strip_prefix(b"#Fields:")?),
         };
         let names = names.split(u8::is_ascii_whitespace).filter(|name| !name.is_empty());
-        Some(Self { names: names.map(<[u8]>::to_vec).collect(), separator, line: None })
+        Some(Self { names: names.map(<[u8]>::to_vec).collect(), separator, lines: Vec::new() })
     }
 
-    /// If the first of a file's `lines` has names, and most others have as many cells.
+    /// If one of the first of a file's `lines` has names, and most others have as many cells.
     pub fn first_of(lines: &[Vec<u8>]) -> Option<Self> {
         // Excel's own line for the separator, and comments, may come before it.
         let is_row = |line: &&Vec<u8>| !line.starts_with(b"sep=") && !line.starts_with(b"# ");
-        let mut rows = lines.iter().filter(is_row).filter(|line| !line.is_empty());
-        let first = rows.next()?;
+        let rows =
+            Vec::from_iter(lines.iter().filter(is_row).filter(|line| !line.is_empty()).cloned());
+        let after_titles = |titles: usize| {
+            let header = Self::ending(&rows[..=titles], &rows[titles + 1..])?;
+            let is_filled = |cell: &Option<&[u8]>| cell.is_none_or(|cell| !cell.is_empty());
+            let is_title = |row: &Vec<u8>| header.cells(row).filter(is_filled).count() <= 1;
+            rows[..titles].iter().all(is_title).then_some(header)
+        };
+        let most_titles = MAX_TITLES.min(rows.len().checked_sub(1)? / MIN_ROWS_FOR_A_TITLE);
+        (0..=most_titles).find_map(after_titles)
+    }
+
+    /// If the last of `lines` is the header of `rows`.
+    fn ending(lines: &[Vec<u8>], rows: &[Vec<u8>]) -> Option<Self> {
+        let (first, rows) = (lines.last()?, rows.iter());
         let with = |separator: u8| {
-            let mut header = Self { names: Vec::new(), separator, line: Some(first.clone()) };
+            let mut header = Self { names: Vec::new(), separator, lines: lines.to_vec() };
             let names = header.cells(first).map(|cell| Some(unquoted(cell?).into_owned()));
             header.names = names.collect::<Option<_>>()?;
             // The column of row numbers often has no name, nor has one that a spreadsheet left.
@@ -98,7 +113,7 @@ impl Header {
     }
 
     pub fn is_declared(&self) -> bool {
-        self.line.is_none()
+        self.lines.is_empty()
     }
 
     fn cells<'a>(&self, row: &'a [u8]) -> Cells<'a> {
@@ -123,7 +138,9 @@ impl Header {
 
     /// A header, a comment and a line with too few cells to be a row have none.
     pub fn value<'a>(&self, row: &'a [u8], column: usize) -> Option<Cow<'a, [u8]>> {
-        if self.line.as_ref().map_or(row.starts_with(b"#"), |line| line == row) {
+        if (self.is_declared() && row.starts_with(b"#"))
+            || self.lines.iter().any(|line| line == row)
+        {
             return None;
         }
         let mut cells = self.cells(row);
@@ -167,4 +184,12 @@ fn logs_and_prose_have_no_header() {
     ] {
         assert_eq!(Header::first_of(&Vec::from_iter(text.lines().map(Vec::from))), None);
     }
+}
+
+#[test]
+fn a_title_may_stand_above_the_header() {
+    let lines = Vec::from_iter("Report,\nname,size\na,1\nb,2".lines().map(Vec::from));
+    let header = Header::first_of(&lines).unwrap();
+    let names = lines.iter().filter_map(|line| header.value(line, header.column_of(b"name")?));
+    assert_eq!(Vec::from_iter(names).concat(), b"ab");
 }

@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use jiff::tz::Offset;
 
 use super::super::fields::json;
-use super::form::{Form, KNOWN, Stamp};
+use super::form::{Form, KNOWN, Stamp, ZONE_WORDS};
 use super::{Clock, SECOND, Time, TimeOptions, timestamp};
 use crate::hint::{Setting, Warning};
 
@@ -152,6 +152,7 @@ fn best(readings: Vec<Reading>) -> Vec<Reading> {
 fn settle(mut readings: Vec<Reading>, sample: &Sample, options: &TimeOptions) -> Choice {
     let taken = readings.remove(0);
     let doubt = readings.iter().find_map(|rival| doubt_between(&taken, rival, sample));
+    let doubt = doubt.or_else(|| zone_doubt(&taken, sample).filter(|_| options.zone.is_none()));
     let spans = || taken.stamps.iter().flatten().map(|found| &found.0);
     let leading = spans().filter(|span| span.start <= 2).count();
     let is_log = options.format.is_some()
@@ -184,6 +185,18 @@ fn settle(mut readings: Vec<Reading>, sample: &Sample, options: &TimeOptions) ->
         });
     }
     Choice { clock, is_log, notes, doubt }
+}
+
+/// If the stamps name a zone, and no offset.
+fn zone_doubt(taken: &Reading, sample: &Sample) -> Option<Warning> {
+    let is_local =
+        |it: &(_, Stamp)| matches!(it.1, Stamp::In(minute, _) if minute.offset.is_none());
+    let first = taken.stamps.iter().position(|it| it.as_ref().is_some_and(is_local))?;
+    let mut words =
+        taken.clock.stamp_text(&sample.lines[first])?.split(|it| !it.is_ascii_alphabetic());
+    let word = String::from_utf8_lossy(words.find(|word| ZONE_WORDS.contains(word))?);
+    let cause = format!("{}: times that say {word} are read as UTC", sample.name);
+    Some(Warning::new(cause, Setting::Zone.hint()))
 }
 
 /// If both read the same stamp, as different times.

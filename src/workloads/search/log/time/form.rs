@@ -54,6 +54,12 @@ const MONTHS: [&[u8]; 12] = [
     b"november",
     b"december",
 ];
+/// They say that a time is local, but not where: several mean different offsets in different lands.
+pub const ZONE_WORDS: [&[u8]; 24] = [
+    b"CET", b"CEST", b"EET", b"EEST", b"WET", b"WEST", b"BST", b"IST", b"JST", b"KST", b"HKT",
+    b"SGT", b"EST", b"EDT", b"CST", b"CDT", b"MST", b"MDT", b"PST", b"PDT", b"AEST", b"AEDT",
+    b"NZST", b"NZDT",
+];
 /// From September 2001, when they got ten digits, to 2100.
 const EPOCH_SECONDS: Range<i64> = 1_000_000_000..4_102_444_800;
 
@@ -273,7 +279,11 @@ impl<'a> Cursor<'a> {
         {
             self.minute.hour = self.minute.hour % 12 + 12 * (half % 2) as i8;
         }
-        let named = self.word(&[b"UTC", b"GMT"]).map(|_| 0);
+        let mut named = None;
+        if self.rest.iter().take(5).any(|&byte| byte == b'T') {
+            named = self.word(&[b"UTC", b"GMT"]).map(|_| 0);
+            self.word(&ZONE_WORDS);
+        }
         let before = self.rest;
         self.minute.offset = self.offset().or_else(|| {
             self.rest = before;

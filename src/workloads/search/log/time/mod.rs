@@ -15,14 +15,14 @@ use jiff::tz::TimeZone;
 
 pub(super) use choice::{Choice, Sample, choose};
 pub(super) use clock::Clock;
-pub use typed::{check_format, parse_time, parse_width, parse_zone};
+pub use typed::{check_format, parse_time, parse_width, parse_year, parse_zone};
 
 pub type Time = i64;
 
 /// That of the lines before a file's first stamp. It sorts first, and is in no period.
 pub const NO_TIME: Time = Time::MIN;
 /// Those that a stamp can be in.
-pub const YEARS: std::ops::Range<i64> = 1900..2200;
+const YEARS: std::ops::Range<i64> = 1900..2200;
 pub const SECOND: Time = 1_000_000_000;
 
 /// What the user says of stamps that leave something open.

@@ -85,6 +85,19 @@ fn a_day_that_could_be_the_month_is_a_doubt_that_its_hint_settles() {
 }
 
 #[test]
+fn a_zone_that_is_only_named_is_a_doubt_until_it_is_told() {
+    let told = TimeOptions { zone: parse_zone("Europe/Berlin").ok(), ..Default::default() };
+    for line in ["2021-05-17 12:00:00.0 CEST [7] LOG:  up", "Mon May 17 12:00:00 CEST 2021 up"] {
+        let doubt = |options: &TimeOptions| choice_for(&[line], options).unwrap().doubt;
+        assert!(
+            doubt(&TimeOptions::default()).unwrap().cause.contains("CEST")
+                && doubt(&told).is_none()
+        );
+        assert_eq!(times(&[line], &told), ["2021-05-17T10:00:00Z"]);
+    }
+}
+
+#[test]
 fn numbers_and_prose_are_no_log() {
     let random = &mut fastrand::Rng::with_seed(1);
     let calls = Vec::from_iter((0..40).map(|_| format!("{} x", random.u32(2_000_000_000..))));

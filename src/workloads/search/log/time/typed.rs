@@ -5,7 +5,7 @@ use jiff::fmt::temporal::{DateTimeParser, Pieces};
 use jiff::tz::TimeZone;
 use jiff::{Span, SpanRelativeTo, Timestamp};
 
-use super::{Time, nearest_time};
+use super::{Time, YEARS, nearest_time};
 use crate::error::{Error, Result};
 use crate::format::quoted;
 
@@ -34,6 +34,11 @@ pub fn parse_width(text: &str) -> Result<Time> {
     width
         .filter(|&it| it > 0)
         .ok_or_else(|| refusal(text, "width such as 250ms, 10s, 5m, 1h or 1d"))
+}
+
+pub fn parse_year(text: &str) -> Result<i16> {
+    let year = text.trim().parse().ok().filter(|&year: &i16| YEARS.contains(&year.into()));
+    year.ok_or_else(|| refusal(text, "year such as 2024"))
 }
 
 pub fn parse_zone(name: &str) -> Result<TimeZone> {

@@ -1,0 +1,119 @@
+//! The counts that the timeline draws.
+
+use std::ops::Range;
+
+use super::super::found::Found;
+use super::axis::Axis;
+use crate::engine::Engine;
+use crate::error::Result;
+use crate::hint::Warning;
+use crate::job::Job;
+use crate::ui::task::Shared;
+use crate::workloads::search::log::time::Time;
+use crate::workloads::search::log::{Buckets, Entry, Field, Level, Times, Values};
+use crate::workloads::search::{Filter, Selection};
+
+/// What web servers call the field that stands in for a level.
+const STATUS_NAMES: [&str; 3] = ["status", "sc-status", "status_code"];
+const MAX_STATUSES: usize = 1000;
+
+#[derive(Clone, PartialEq)]
+pub struct View {
+    /// `None` for the whole log.
+    pub period: Option<Range<Time>>,
+    pub most_bars: usize,
+}
+
+pub type Key = (Shared<Found>, View);
+
+pub struct Layer {
+    pub name: String,
+    /// It gives the colour.
+    pub level: Option<Level>,
+    pub counts: Vec<u64>,
+}
+
+pub struct Overview {
+    pub axis: Axis,
+    pub times: Times,
+    pub buckets: Buckets,
+    /// The gravest first. They leave out no line for its time, so that a period can be moved.
+    pub layers: Vec<Layer>,
+    pub noun: &'static str,
+    pub notes: Vec<String>,
+    pub warnings: Vec<Warning>,
+}
+
+impl Overview {
+    pub fn total(&self, bucket: usize) -> u64 {
+        self.layers.iter().map(|layer| layer.counts[bucket]).sum()
+    }
+}
+
+/// `None` if no line has a time.
+pub fn count((found, view): Key, _: &Engine, job: &Job) -> Result<Option<Overview>> {
+    let (sifted, log) = (&found.sifted, found.sifted.log(job)?);
+    let times = log.times(job)?;
+    let Some(span) = times.span(&sifted.all_units) else { return Ok(None) };
+    let axis = Axis { zone: log.zone(), whole: *span.start()..span.end().saturating_add(1) };
+    let buckets = axis.buckets(view.period.as_ref().unwrap_or(&axis.whole), view.most_bars)?;
+    let units = sifted.units_apart_from(Filter::is_about_time);
+
+    let is_grade =
+        |field: &Field| *field == Field::Level || STATUS_NAMES.contains(&&field.name()[..]);
+    let field = log.offers([])?.into_iter().map(|offer| offer.field).find(is_grade);
+    let values =
+        field.map(|it| log.values(&it, found.question.is_by_records(), job)).transpose()?;
+    let layers = match values {
+        Some(values) if values.tally(&sifted.all_units, None, job)?.distinct() <= MAX_STATUSES => {
+            layers_of(&values, &units, &buckets, job)?
+        }
+        _ => vec![Layer {
+            name: String::new(),
+            level: None,
+            counts: times.count(&units, &buckets, job)?,
+        }],
+    };
+    let told = Job::default();
+    log.explain_times(&told);
+    let (notes, warnings) = (told.report().notes, told.report().warnings);
+    Ok(Some(Overview { axis, times, buckets, layers, noun: found.noun(), notes, warnings }))
+}
+
+/// The layer of a level, or of an HTTP status.
+pub fn grade_of(field: &Field, value: &[u8]) -> Option<(String, Level)> {
+    if *field == Field::Level {
+        let level = Level::ALL.into_iter().find(|level| level.name().as_bytes() == value)?;
+        return Some((level.name().to_owned(), level));
+    }
+    let (&[class @ b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'], true) =
+        (value, STATUS_NAMES.contains(&&field.name()[..]))
+    else {
+        return None;
+    };
+    let levels = [Level::Trace, Level::Info, Level::Debug, Level::Warn, Level::Error];
+    Some((format!("{}xx", char::from(class)), levels[usize::from(class - b'1')]))
+}
+
+fn layers_of(
+    values: &Values,
+    units: &Selection,
+    buckets: &Buckets,
+    job: &Job,
+) -> Result<Vec<Layer>> {
+    let (tally, mut layers) = (values.tally(units, Some(buckets), job)?, Vec::<Layer>::new());
+    for Entry { value, by_bucket, .. } in tally.top(usize::MAX).into_iter().chain([tally.missing()])
+    {
+        let (name, level) = grade_of(values.field(), &value).unzip();
+        match layers.iter_mut().find(|layer| layer.level == level) {
+            Some(layer) => layer.counts.iter_mut().zip(by_bucket).for_each(|(sum, it)| *sum += it),
+            None => layers.push(Layer {
+                name: name.unwrap_or("other".to_owned()),
+                level,
+                counts: by_bucket,
+            }),
+        }
+    }
+    layers.sort_by_key(|layer| std::cmp::Reverse(layer.level));
+    Ok(layers)
+}
