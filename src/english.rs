@@ -62,6 +62,38 @@ pub fn pair_bits(first: u8, second: u8) -> f64 {
     f64::from(PAIR_QUARTER_BITS[place(first)][place(second)]) / 4.0
 }
 
+pub fn bits_of_pairs(text: &[u8]) -> f64 {
+    text.windows(2).map(|pair| pair_bits(pair[0], pair[1])).sum()
+}
+
+/// Whether next to all of `text` is UTF-8 without control characters.
+pub fn has_few_strays(text: &[u8]) -> bool {
+    let is_stray = |c: &char| *c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
+    200 * String::from_utf8_lossy(text).chars().filter(is_stray).count() <= text.len()
+}
+
+/// Shuffled letters pair with less than -1 bit each.
+const WORD_PAIR_BITS: f64 = -0.5;
+
+/// Whether much of `text` is letters that pair as in some language, be it a log or a program.
+pub fn has_words(text: &[u8]) -> bool {
+    let letters = text.iter().filter(|byte| byte.is_ascii_lowercase()).count();
+    let joined = text.windows(2).filter(|pair| pair.iter().all(u8::is_ascii_lowercase)).count();
+    4 * letters >= text.len()
+        && 2 * joined >= letters
+        && bits_of_pairs(text) > WORD_PAIR_BITS * letters as f64
+}
+
+/// Whether in some stretch of `text` the letters pair as in no language.
+pub fn has_gibberish(text: &[u8]) -> bool {
+    const LEAST_LETTERS: usize = 48;
+    let mut stretches = text.chunks((text.len() / 32).max(128));
+    stretches.any(|stretch| {
+        let letters = stretch.iter().filter(|byte| byte.is_ascii_alphabetic()).count();
+        letters >= LEAST_LETTERS && bits_of_pairs(stretch) < WORD_PAIR_BITS * letters as f64
+    })
+}
+
 /// Whether `text` has the letters and the pairs of letters of English, and next to no stray bytes.
 pub fn is_english(text: &[u8]) -> bool {
     // English has about 0.5 bits of each, and a wrong key less than none.
@@ -74,13 +106,10 @@ pub fn is_english(text: &[u8]) -> bool {
         letter_bits += (LETTER_PERCENT[place] * 0.26).log2();
         (letters, seen) = (letters + 1, seen | 1 << place);
     }
-    let pairs: f64 = text.windows(2).map(|pair| pair_bits(pair[0], pair[1])).sum();
-    let is_stray = |c: &char| *c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
-    let strays = String::from_utf8_lossy(text).chars().filter(is_stray).count();
     let visible = text.iter().filter(|byte| !byte.is_ascii_whitespace()).count();
     seen.count_ones() >= LEAST_DIFFERENT_LETTERS
         && 2 * letters >= visible
-        && 200 * strays <= text.len()
+        && has_few_strays(text)
         && letter_bits >= LEAST_LETTER_BITS * letters as f64
-        && pairs >= LEAST_PAIR_BITS * letters as f64
+        && bits_of_pairs(text) >= LEAST_PAIR_BITS * letters as f64
 }

@@ -3,10 +3,11 @@
 use warpdesk::unstable::shift::{self, Alphabet, Cipher, Doubt, Guessed, Keyword};
 use warpdesk::unstable::{Device, Source, histogram};
 
+use crate::regions::noise;
 use crate::shift::{cipher, crack};
-use crate::support::{Rig, gzip, run_with_input, seeds};
+use crate::support::{Rig, gzip, run_with_input, seeds, utf16};
 
-const CIPHERS: [Alphabet; 4] =
+pub const CIPHERS: [Alphabet; 4] =
     [Alphabet::Letters, Alphabet::Printable, Alphabet::Bytes, Alphabet::Xor];
 
 pub fn letter() -> Vec<u8> {
@@ -17,19 +18,23 @@ pub fn keyed(alphabet: Alphabet, word: &[u8]) -> Cipher {
     Cipher { keyword: Some(Keyword::new(word, alphabet).unwrap()), ..cipher(alphabet, 0) }
 }
 
-fn crack_all(rig: &Rig, hidden: &[u8], crib: &str) -> Guessed {
+pub fn crack_all(rig: &Rig, hidden: &[u8], crib: &str) -> Guessed {
     let source = Source::from_bytes("input", hidden.to_vec());
     rig.run(|engine, job| shift::crack_all(engine, &source, crib, job))
 }
 
-/// Hides `plain` under a random key. Returns whether it was recovered, and whether surely.
-fn trial(rig: &Rig, plain: &[u8], key_len: usize, random: &mut fastrand::Rng) -> (bool, bool) {
+pub fn random_cipher(key_len: usize, random: &mut fastrand::Rng) -> Cipher {
     let alphabet = random.choice(CIPHERS).unwrap();
     let word = Vec::from_iter((0..key_len).map(|_| match alphabet {
         Alphabet::Letters => random.lowercase() as u8,
         _ => random.u8(..),
     }));
-    let hidden = keyed(alphabet, &word).apply_plainly(plain);
+    keyed(alphabet, &word)
+}
+
+/// Hides `plain` under a random key. Returns whether it was recovered, and whether surely.
+fn trial(rig: &Rig, plain: &[u8], key_len: usize, random: &mut fastrand::Rng) -> (bool, bool) {
+    let hidden = random_cipher(key_len, random).apply_plainly(plain);
     let guessed = crack_all(rig, &hidden, "");
     (guessed.guesses[0].cipher.reversed().apply_plainly(&hidden) == plain, guessed.doubt.is_none())
 }
@@ -43,7 +48,7 @@ fn capitals_digits_and_other_scripts_get_true_verdicts() {
     let mut small = letter();
     small.retain(|&byte| byte.is_ascii_lowercase() || byte == b' ');
     let tied = crack(&rig, &small, &cipher(Alphabet::Printable, 5), "").unwrap();
-    assert_eq!((tied.candidates[0].key, tied.doubt), (5, Some(Doubt::Tie)));
+    assert_eq!((tied.candidates[0].key, tied.doubt), (5, Some(Doubt::Case)));
     let with_digits = Cipher { digits: true, ..cipher(Alphabet::Letters, 33) };
     let digits = crack(&rig, &[&letter()[..], b"0123456789"].concat(), &with_digits, "").unwrap();
     assert_eq!((digits.candidates[0].key % 26, digits.doubt), (7, Some(Doubt::Digits)));
@@ -110,32 +115,44 @@ fn noise_and_scraps_are_never_sure_and_wrong() {
 }
 
 #[test]
-#[ignore = "needs the corpus"]
-fn texts_that_the_model_was_not_made_from_are_recovered_or_doubted() {
-    let corpus = std::path::PathBuf::from(std::env::var_os("WARPDESK_CORPUS").unwrap());
-    let read = |name: &str| std::fs::read(corpus.join(name)).unwrap();
-    let (rig, book) = (Rig::new(Device::Cpu, None), read("text/sherlock.txt"));
-    let others =
-        ["text/udhr_fra.xml", "text/udhr_deu_1996.xml", "text/udhr_tur.xml", "images/q0003.jpg"]
-            .map(read);
-    let (mut trials, mut recovered, mut sure) = (0, 0, 0);
-    for seed in seeds(100) {
-        let random = &mut fastrand::Rng::with_seed(seed);
-        let (rest, len) = (&book[random.usize(..book.len() - 4000)..], random.usize(1..=16));
-        let end = (0..).filter(|&at| rest[at].is_ascii_alphabetic()).nth(60 * len).unwrap();
-        let (is_right, is_sure) = trial(&rig, &rest[..end], len, random);
-        assert!(is_right || !is_sure, "seed {seed}");
-        (trials, recovered, sure) =
-            (trials + 1, recovered + u32::from(is_right), sure + u32::from(is_sure));
-        for text in [&book, random.choice(&others).unwrap()] {
-            let scrap = &text[random.usize(..text.len() - 400)..][..random.usize(..400)];
-            assert_ne!(
-                trial(&rig, scrap, random.usize(1..=8), random),
-                (false, true),
-                "seed {seed}"
-            );
+fn a_key_is_found_far_from_the_start_and_counts_from_there() {
+    let (rig, plain) = (Rig::new(Device::Cpu, None), letter().repeat(9));
+    let starts = [vec![0; 70_001], letter().repeat(500), noise(3_000_001)];
+    for start in starts {
+        for cipher in [keyed(Alphabet::Xor, b"\xDE\xAD\xBE"), keyed(Alphabet::Letters, b"lemon")] {
+            let hidden = [&start[..], &cipher.apply_plainly(&plain), &[0xFF; 9000]].concat();
+            let guessed = crack_all(&rig, &hidden, "");
+            let decoded = guessed.guesses[0].cipher.reversed().apply_plainly(&hidden);
+            assert!(decoded[start.len()..].starts_with(&plain), "{guessed:?}");
+            assert_eq!(guessed.doubt, None);
+            assert!(guessed.sample.range.start >= start.len() && guessed.sample.place(0).is_some());
         }
     }
-    println!("{recovered} of {trials} recovered, {sure} of them surely");
-    assert!(100 * recovered >= 95 * trials);
+}
+
+#[test]
+fn a_doubt_says_what_is_known() {
+    let (rig, xor) = (Rig::new(Device::Cpu, None), keyed(Alphabet::Xor, b"\x91k\x03"));
+    let records = Vec::from_iter((0..900u32).flat_map(|at| (at * at % 1000).to_le_bytes()));
+    let line = |at: u32| {
+        format!("2026-03-01 10:{:02} request {} from 10.0.{at}.7 took {at} ms\n", at % 60, at * at)
+    };
+    let log = String::from_iter((0..100).map(line));
+    let mut with_extra_letter = keyed(Alphabet::Letters, b"lemon").apply_plainly(&letter());
+    with_extra_letter.insert(130, b'x');
+    for (hidden, doubt) in [
+        (noise(5000), Doubt::Random),
+        (xor.apply_plainly(&[0; 5000]), Doubt::Padding),
+        (xor.apply_plainly(&records), Doubt::OnlyZeros),
+        (records.clone(), Doubt::Unchanged),
+        (xor.apply_plainly(log.as_bytes()), Doubt::NotEnglish),
+        (with_extra_letter, Doubt::OnlyPart),
+        ([letter().repeat(60), format!("{:x?}", noise(900)).into()].concat(), Doubt::LaterPart),
+        (utf16(&"Wkh ihuub ohiw ehiruh gdzq. ".repeat(3)), Doubt::Utf16),
+        (xor.apply_plainly(b"Meet me at noon"), Doubt::TooShort),
+    ] {
+        assert_eq!(crack_all(&rig, &hidden, "").doubt, Some(doubt));
+    }
+    let vigenere = crack(&rig, &letter(), &keyed(Alphabet::Letters, b"lemon"), "");
+    assert_eq!(vigenere.unwrap().doubt, Some(Doubt::OtherCipher));
 }

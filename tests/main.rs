@@ -10,6 +10,7 @@ mod code_formats;
 mod containers;
 mod corpus;
 mod cracking;
+mod cracking_trials;
 mod damaged_files;
 mod dense_parts;
 #[cfg(target_os = "linux")]

@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::cracking::letter;
 use crate::support::{Folder, gzip, run_with_input, zstd};
 
-fn noise(len: usize) -> Vec<u8> {
+pub fn noise(len: usize) -> Vec<u8> {
     let mut bytes = vec![0; len];
     fastrand::Rng::with_seed(len as u64).fill(&mut bytes);
     bytes

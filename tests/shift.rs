@@ -19,7 +19,9 @@ fn apply(rig: &Rig, input: &[u8], cipher: &Cipher) -> (Vec<u8>, Shifted) {
 pub fn crack(rig: &Rig, plain: &[u8], cipher: &Cipher, crib: &str) -> Result<Cracked> {
     let source = Source::from_bytes("input", cipher.apply_plainly(plain));
     rig.try_run(|engine, job| {
-        shift::crack(&source, &histogram::byte_counts(engine, &source, job)?, cipher, crib, job)
+        let (counts, cipher) =
+            (histogram::byte_counts(engine, &source, job)?, Cipher { keyword: None, ..*cipher });
+        shift::crack(&source, &counts, &cipher, crib, job)
     })
 }
 

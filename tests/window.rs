@@ -290,7 +290,7 @@ fn typed_text_is_cracked_and_random_values_are_verified() {
         "Text to shift",
         "Aol mlyyf slma ilmvyl khdu, huk tvza vm aol whzzlunlyz dlyl hzsllw.",
     );
-    window.expect("Key 7 fits English best");
+    window.expect("Sure: key 7 gives readable text");
     window.control("Keys").focus();
     window.settle();
     window.press(Modifiers::NONE, Key::Home);

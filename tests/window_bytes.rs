@@ -6,6 +6,7 @@ use warpdesk::unstable::shift::Alphabet;
 use crate::cracking::{keyed, letter};
 use crate::support::window::Window;
 use crate::support::{Folder, gzip};
+use crate::window_graphs::save;
 
 fn submit(window: &mut Window, name: &str, text: &str) {
     window.enter(name, text);
@@ -42,11 +43,48 @@ fn a_region_opens_decompressed_and_its_key_is_found_and_corrected() {
     window.press(Modifiers::NONE, Key::End);
     window.click("Save or open…");
     window.click("Open the selection in Shift");
-    window.expect("Key lemon fits English best");
+    window.expect("Sure: key lemon gives readable text");
     let starts = |window: &Window, words| window.texts().iter().any(|text| text.starts_with(words));
     window.draw_until(|window| starts(window, "Dear keeper"));
     submit(&mut window, "Key byte 2", "d");
     assert!(starts(&window, "Dfar kefper"));
+}
+
+#[test]
+fn formats_are_named_and_a_stream_is_saved_decompressed() {
+    let folder = Folder::new();
+    let file = folder.write("image", [vec![0; 777], gzip(&letter())].concat());
+    let mut window = Window::with("Histogram", &[file]);
+    window.expect("holds gzip");
+    submit(&mut window, "Range start", "777");
+    window.click("Save or open…");
+    assert_eq!(save(&mut window, &folder, "Save it decompressed…", "part").as_bytes(), letter());
+    window.click("Regions");
+    assert!(window.export_to(&folder.path().join("regions.csv")).ends_with(",compressed,gzip\n"));
+}
+
+#[test]
+fn a_hidden_archive_is_decoded_and_opened_in_another_tab() {
+    let folder = Folder::new();
+    let hidden = keyed(Alphabet::Xor, b"Z").apply_plainly(&gzip(&letter()));
+    let mut window = Window::with("Shift", &[folder.write("blob", hidden)]);
+    window.expect("Sure: XOR key 0x5a gives a header of gzip");
+    window.click("Open in…");
+    window.click("Open the result in Histogram");
+    window.expect(&format!("{} bytes", letter().len()));
+    assert_eq!(window.documents(), ["blob, shifted, decompressed"]);
+}
+
+#[test]
+fn a_key_from_far_in_the_file_is_applied_from_there() {
+    let folder = Folder::new();
+    let hidden = keyed(Alphabet::Xor, b"\xDE\xAD\xBE").apply_plainly(&letter().repeat(4));
+    let mut window =
+        Window::with("Shift", &[folder.write("blob", [vec![0; 0x9001], hidden].concat())]);
+    window.expect("gives readable text, in 0x9001..");
+    window.click("Start there");
+    window.expect("Sure: XOR key 0xdeadbe gives readable text");
+    window.draw_until(|window| window.texts().iter().any(|text| text.starts_with("Dear keeper")));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn window_with(list: &str) -> (Window, Folder) {
     (Window::with("Triangles", &[folder.write("graph", list)]), folder)
 }
 
-fn save(window: &mut Window, folder: &Folder, button: &str, name: &str) -> String {
+pub fn save(window: &mut Window, folder: &Folder, button: &str, name: &str) -> String {
     window.click(button);
     window.fill("File path", folder.path().join(name).to_str().unwrap());
     window.click("Save");
@@ -67,6 +67,31 @@ fn the_slider_chooses_what_is_listed_and_saved() {
         save(&mut window, &folder, "The chosen piece as CSV…", "piece.csv").lines().count(),
         9
     );
+}
+
+#[test]
+fn a_kept_truss_restricts_every_figure_list_and_export() {
+    let (mut window, folder) = window_with(&lines(KITE));
+    window.click("Trusses");
+    window.click("Keep only this");
+    window.expect("4 triangles");
+    window.expect("in the 4-truss, among 4 vertices and 6 edges");
+    window.click("Edges");
+    window.expect("c d 2 3 4");
+    assert_eq!(window.export_to(&folder.path().join("edges.csv")).lines().count(), 7);
+    window.click("Vertices");
+    window.expect("c 3 3 1.0000 3 4");
+    assert_eq!(window.export_to(&folder.path().join("vertices.csv")).lines().count(), 5);
+
+    window.click("Trusses");
+    window.0.get_by_role(egui::Role::Slider).focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::ArrowLeft);
+    window.expect("in the 3-truss, among 5 vertices and 8 edges");
+    window.click("Cores");
+    window.expect("in the 3-core, among 4 vertices and 6 edges");
+    window.click("Only the 3-core  ×");
+    window.expect("among 6 vertices and 9 edges");
 }
 
 #[test]

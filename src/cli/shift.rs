@@ -14,7 +14,7 @@ use crate::format;
 use crate::input::{Source, Stream, is_read_once};
 use crate::output::Out;
 use crate::workloads::histogram;
-use crate::workloads::shift::{self, Alphabet, Cipher, Doubt, Guess, Keyword, Shifted};
+use crate::workloads::shift::{self, Alphabet, Cipher, Doubt, Guess, Keyword, Sampled, Shifted};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -127,6 +127,11 @@ impl Arguments {
         whole.part(self.range.clone().unwrap_or(0..usize::MAX))
     }
 
+    /// Where the bytes that are taken start in the file.
+    fn offset(&self) -> usize {
+        self.range.as_ref().map_or(0, |range| range.start)
+    }
+
     fn writes_output(&self, run: &Run) -> bool {
         run.is_last && (!self.common.json || self.output.is_some())
     }
@@ -209,7 +214,7 @@ fn crack(arguments: &Arguments, cipher: &Cipher, source: &Source, run: &Run) -> 
     let counts = histogram::byte_counts(run.engine, source, run.job)?;
     let crib = arguments.crib.as_deref().unwrap_or("");
     let cracked = shift::crack(source, &counts, cipher, crib, run.job)?;
-    note_doubt(cracked.doubt, run);
+    note_limits(cracked.doubt, &cracked.sample, arguments, run);
     if arguments.writes_output(run) {
         write_to(arguments.output.as_deref(), |out| {
             writeln!(out, "key   score  decoded").about(OUTPUT)?;
@@ -238,7 +243,15 @@ fn crack(arguments: &Arguments, cipher: &Cipher, source: &Source, run: &Run) -> 
 fn crack_all(arguments: &Arguments, source: &Source, run: &Run) -> Result<Outcome> {
     let crib = arguments.crib.as_deref().unwrap_or("");
     let guessed = shift::crack_all(run.engine, source, crib, run.job)?;
-    note_doubt(guessed.doubt, run);
+    if let Some(format) = guessed.guesses[0].signature {
+        run.job.note(match guessed.guesses[0].changes_nothing() {
+            true => {
+                format!("it has a header of {format} without any key; its contents were not tried")
+            }
+            false => format!("the best key gives a header of {format}"),
+        });
+    }
+    note_limits(guessed.doubt, &guessed.sample, arguments, run);
     if arguments.writes_output(run) {
         // Wrong keys can be very long, so the others are cut to the best one's room.
         let width = guessed.guesses[0].key_text().len().max(16);
@@ -262,11 +275,16 @@ fn crack_all(arguments: &Arguments, source: &Source, run: &Run) -> Result<Outcom
     };
     let mut result = described(&guessed.guesses[0]);
     result["sure"] = guessed.doubt.is_none().into();
+    let (offset, sample) = (arguments.offset(), &guessed.sample.range);
+    result["sample"] = json!({ "start": offset + sample.start, "end": offset + sample.end });
     result["candidates"] = guessed.guesses.iter().map(described).collect();
     Ok(Outcome { result, input_bytes: source.len() })
 }
 
-fn note_doubt(doubt: Option<Doubt>, run: &Run) {
+fn note_limits(doubt: Option<Doubt>, sample: &Sampled, arguments: &Arguments, run: &Run) {
+    if let Some(place) = sample.place(arguments.offset()) {
+        run.job.note(format!("the key was found in {place}; other bytes may not be under it"));
+    }
     if let Some(doubt) = doubt {
         let way_out = if doubt == Doubt::OtherCipher { "; try --crack --all" } else { "" };
         run.job.note(format!("unsure of the key: {doubt}{way_out}"));

@@ -72,6 +72,16 @@ impl Source {
         Arc::new(Self { name: name.to_owned(), identity: Key::unique(), origin: None, backing })
     }
 
+    /// What `write` writes, in the temporary folder if it is much.
+    pub fn written(
+        name: &str,
+        write: impl FnOnce(&mut (dyn io::Write + Send)) -> Result<()>,
+    ) -> Result<Arc<Self>> {
+        let mut spool = Spool::new(name);
+        write(&mut spool)?;
+        Self::from_spool(spool, None)
+    }
+
     /// `identity` must be one that only these very bytes have.
     pub(super) fn joined(name: &str, parts: Vec<Part>, identity: Identity) -> Arc<Self> {
         let backing = Backing::Joined(Joined::new(parts));

@@ -1,6 +1,6 @@
 //! Collecting bytes in memory, and in a temporary file once they are many.
 
-use std::io::{Read, Write};
+use std::io::{self, Read, Write};
 
 use crate::error::{About, Error, Result};
 use crate::format;
@@ -42,6 +42,16 @@ impl Spool {
         while let read @ 1.. = reader.read(&mut buffer).about(&self.name)? {
             self.push(&buffer[..read])?;
         }
+        Ok(())
+    }
+}
+
+impl Write for Spool {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.push(bytes).map(|()| bytes.len()).map_err(io::Error::other)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
 }

@@ -55,7 +55,7 @@ pub enum Request {
     Typed(String),
     /// Pasted text, or what another document has open.
     Source(Arc<Source>),
-    /// A part of another document, decompressed if it is a compressed stream.
+    /// A compressed stream from another document.
     Decompressed(Arc<Source>),
     /// What another document is reading, or has read.
     Pipe {
@@ -68,6 +68,14 @@ pub enum Request {
 }
 
 impl Request {
+    /// For bytes from another document, which are decompressed if they are a compressed stream.
+    pub fn of_extract(source: Arc<Source>) -> Self {
+        match signature::starts_stream(source.bytes()) {
+            true => Self::Decompressed(source),
+            false => Self::Source(source),
+        }
+    }
+
     /// The files and folders that were asked for; none for what is not on disk.
     pub fn paths(&self) -> Vec<PathBuf> {
         match self {
@@ -91,7 +99,8 @@ impl Request {
             Self::Paths(paths) => format!("{} + {}", file_name(&paths[0]), paths.len() - 1),
             Self::Sample(sample) => sample.name.to_owned(),
             Self::Typed(_) => "Typed text".to_owned(),
-            Self::Source(source) | Self::Decompressed(source) => file_name(source.name().as_ref()),
+            Self::Source(source) => file_name(source.name().as_ref()),
+            Self::Decompressed(source) => file_name(source.name().as_ref()) + ", decompressed",
             Self::Pipe { name, .. } => name.clone(),
             Self::RandomValues { .. } => "Random values".to_owned(),
         }
@@ -145,10 +154,8 @@ impl Opened {
             }
             Request::Sample(sample) => Source::from_bytes(sample.name, sample.bytes),
             Request::Typed(text) => Source::from_bytes(&request.title(), text.clone().into_bytes()),
-            Request::Decompressed(source) if signature::at_start(source.bytes()).is_some() => {
-                decompressed(source, job)?
-            }
-            Request::Source(source) | Request::Decompressed(source) => source.clone(),
+            Request::Decompressed(source) => decompressed(source, job)?,
+            Request::Source(source) => source.clone(),
             Request::Pipe { name, feed } => feed.latest().as_source(name),
             Request::RandomValues { max } => shift::random_values(RANDOM_VALUES, *max, job)?,
         };

@@ -95,6 +95,13 @@ pub enum Action {
     Save(Export),
 }
 
+/// Menu entries that offer to open `what` in each tab. Returns the name of the one that is chosen.
+pub fn open_in_entries(ui: &mut Ui, what: &str) -> Option<&'static str> {
+    let names = ["Search", "Histogram", "Shift", "Hamming", "Triangles"];
+    let clicked = names.map(|tab| ui.button(format!("Open {what} in {tab}")).clicked());
+    names.into_iter().zip(clicked).find_map(|(tab, is_clicked)| is_clicked.then_some(tab))
+}
+
 /// What a tab may use while it draws.
 pub struct Env<'a> {
     pub input: Option<&'a Shared<Opened>>,

@@ -21,7 +21,9 @@ pub struct Signature {
 pub enum Contents {
     /// Signatures inside it are its own parts.
     Compressed,
-    /// Likewise, but stored as they are.
+    /// Likewise, and it is one run of bytes that can be decompressed.
+    Stream,
+    /// Its parts are stored as they are.
     Members,
     /// Other files may be embedded in it.
     Data,
@@ -44,6 +46,10 @@ pub fn at_start(bytes: &[u8]) -> Option<&'static Signature> {
     ALL.iter().find(|signature| signature.starts(bytes))
 }
 
+pub fn starts_stream(bytes: &[u8]) -> bool {
+    at_start(bytes).is_some_and(|signature| signature.contents == Contents::Stream)
+}
+
 macro_rules! signatures {
     ($($name:literal, $extension:literal, $format:ident, $contents:ident, $at:literal, [$($magic:literal),+];)*) => {
         pub static ALL: &[Signature] = &[$(Signature {
@@ -59,12 +65,12 @@ macro_rules! signatures {
 }
 
 signatures! {
-    "gzip", "gz", gzip, Compressed, 0, [b"\x1F\x8B\x08"];
-    "zlib", "zlib", zlib, Compressed, 0, [b"\x78\x01", b"\x78\x5E", b"\x78\x9C", b"\x78\xDA"];
-    "xz", "xz", xz, Compressed, 0, [b"\xFD7zXZ\0\0"];
-    "zstd", "zst", zstd, Compressed, 0, [b"\x28\xB5\x2F\xFD"];
-    "bzip2", "bz2", bzip2, Compressed, 0, [b"BZh"];
-    "lz4", "lz4", lz4, Compressed, 0, [b"\x04\x22\x4D\x18"];
+    "gzip", "gz", gzip, Stream, 0, [b"\x1F\x8B\x08"];
+    "zlib", "zlib", zlib, Stream, 0, [b"\x78\x01", b"\x78\x5E", b"\x78\x9C", b"\x78\xDA"];
+    "xz", "xz", xz, Stream, 0, [b"\xFD7zXZ\0\0"];
+    "zstd", "zst", zstd, Stream, 0, [b"\x28\xB5\x2F\xFD"];
+    "bzip2", "bz2", bzip2, Stream, 0, [b"BZh"];
+    "lz4", "lz4", lz4, Stream, 0, [b"\x04\x22\x4D\x18"];
     "zip", "zip", zip, Compressed, 0, [b"PK\x03\x04"];
     "tar", "tar", tar, Members, 257, [b"ustar"];
     "7z", "7z", seven_zip, Compressed, 0, [b"7z\xBC\xAF\x27\x1C\0"];

@@ -50,14 +50,18 @@ pub fn picture_menu(ui: &Ui, rect: Rect, title: &str) {
     let opens = (is_right_clicked || button.clicked()).then_some(SetOpenCommand::Bool(true));
     Popup::menu(&button).open_memory(opens).at_pointer_fixed().show(|ui| {
         menu_look(ui);
-        let file_name = format!("{}.png", title.to_lowercase().replace(' ', "-"));
-        for (label, file_name) in [("Save as PNG…", Some(file_name)), ("Copy as a picture", None)]
-        {
-            if ui.button(label).clicked() {
-                outbox::post(ui.ctx(), Post::Picture(Picture { rect, file_name }));
-            }
+        if ui.button("Save as PNG…").clicked() {
+            save_picture(ui, rect, title);
+        }
+        if ui.button("Copy as a picture").clicked() {
+            outbox::post(ui.ctx(), Post::Picture(Picture { rect, file_name: None }));
         }
     });
+}
+
+pub fn save_picture(ui: &Ui, rect: Rect, title: &str) {
+    let file_name = Some(format!("{}.png", title.to_lowercase().replace(' ', "-")));
+    outbox::post(ui.ctx(), Post::Picture(Picture { rect, file_name }));
 }
 
 /// One entry of a key.

@@ -18,7 +18,7 @@ pub use answer::{Figure, Remarks, figures, headline, short_headline};
 pub use arrangement::Arrangement;
 pub use charts::{
     PICTURE_MENU_WIDTH, chart, legend_entry, log_label, log_marks, marks_at, picture_menu, plot,
-    short_number,
+    save_picture, short_number,
 };
 pub use controls::{
     Icon, dropdown, menu, menu_look, primary_button, quiet_button, right_click_menu, segmented,

@@ -70,6 +70,18 @@ impl<T: Tabular> Table<T> {
         Some((&shown.data, shown.row_at(place)))
     }
 
+    /// Puts the cursor on this row of the data on screen, wherever the order has put it.
+    pub fn choose(&mut self, row: Option<usize>) {
+        let order = self.shown.as_ref().and_then(|shown| shown.order.as_ref());
+        let place_of = |row| order.map_or(Some(row), |it| it.iter().position(|&own| own == row));
+        if self.chosen().map(|chosen| chosen.1) != row {
+            match row.and_then(place_of) {
+                Some(place) => self.rows.go_to(place as u64),
+                None => self.rows.cursor = None,
+            }
+        }
+    }
+
     /// Returns whether the user moved the cursor.
     pub fn show(&mut self, ui: &mut Ui, name: &str) -> bool {
         self.show_with_menu(ui, name, |_, _, _| ())

@@ -57,22 +57,29 @@ pub fn regions(engine: &Engine, source: &Source, job: &Job) -> Result<Vec<Region
 fn find_signatures(source: &Source, job: &Job) -> Result<Vec<Found>> {
     let pair = |bytes: &[u8]| usize::from(bytes[0]) | usize::from(bytes[1]) << 8;
     // By a magic number's first two bytes: one more than its signature's index.
-    let mut starting = vec![0u8; 1 << 16];
+    let mut starting = [0u8; 1 << 16];
     for (number, signature) in (1..).zip(signature::ALL) {
         signature.magics.iter().for_each(|magic| starting[pair(magic)] = number);
     }
     let search_piece = |piece: Range<usize>| {
         job.advance(piece.len())?;
         source.with_range(piece.start..source.len().min(piece.end + 1), |bytes| {
-            let checked = |(at, two): (usize, &[u8])| {
-                let signature = &signature::ALL[usize::from(starting[pair(two)].checked_sub(1)?)];
+            let checked = |at: usize| {
+                let signature = &signature::ALL[usize::from(starting[pair(&bytes[at..])] - 1)];
                 let has_magic = |magic: &&[u8]| magic.iter().zip(&bytes[at..]).all(|(a, b)| a == b);
                 let start = (piece.start + at).checked_sub(signature.magic_at)?;
                 (signature.magics.iter().any(has_magic)
                     && signature.starts(&source.bytes()[start..]))
                 .then_some((start, signature))
             };
-            Vec::from_iter(bytes.windows(2).enumerate().filter_map(checked))
+            let (mut found, mut at) = (Vec::new(), 0);
+            // Nearly all the time goes to this search, so the checks stay out of it.
+            while let Some(skipped) = bytes[at..].windows(2).position(|it| starting[pair(it)] != 0)
+            {
+                found.extend(checked(at + skipped));
+                at += skipped + 1;
+            }
+            found
         })
     };
     let pieces = par_pieces(0..source.len(), PIECE_LEN).map(search_piece);
@@ -92,7 +99,7 @@ fn place(source: &Source, found: &[Found], job: &Job) -> Result<Vec<Region>> {
         regions.extend(classify(source, done..start, job)?);
         let mut later = found[index..].iter().map(|&(at, _)| at);
         let next = later.find(|&at| at > start).unwrap_or(source.len());
-        let is_compressed = signature.contents == Contents::Compressed;
+        let is_compressed = matches!(signature.contents, Contents::Compressed | Contents::Stream);
         let kind = if is_compressed { RegionKind::Compressed } else { RegionKind::Data };
         let (end, rest) = match signature.len_in(&source.bytes()[start..]) {
             Some(len) if signature.contents == Contents::Data => {

@@ -5,9 +5,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use aho_corasick::AhoCorasick;
 use rayon::prelude::*;
 
-use super::guess::{self, Doubt, MIN_SYMBOLS};
+use super::doubt::{Doubt, MIN_SYMBOLS};
+use super::guess;
 use super::model::Model;
-use super::{Alphabet, Cipher};
+use super::{Alphabet, Cipher, Sampled};
 use crate::error::{Error, Result};
 use crate::input::Source;
 use crate::job::{Job, Stage};
@@ -36,6 +37,7 @@ pub struct Cracked {
     pub symbols: u64,
     /// Why the best key cannot be trusted.
     pub doubt: Option<Doubt>,
+    pub sample: Sampled,
 }
 
 /// `counts` is the byte histogram of `source`. With a crib, only keys that reveal it are kept.
@@ -57,7 +59,9 @@ pub fn crack(
     let models = Model::all_for(cipher.alphabet);
     let weights =
         Vec::from_iter(models.iter().map(|&model| against_chance(model, cipher, &alphabet)));
-    let sample = guess::sample_of(source, job)?;
+    // The best of these keys is still wrong if the cipher is another, so all ciphers are asked.
+    let guessed = source.if_intact(guess::search_samples(source, b"", job), job)?;
+    let sample = source.slice(guessed.sample.range.clone());
     let decoder = |key: u64| Cipher { key: key.into(), ..*cipher }.reversed();
     let candidate = |key: u64| {
         let decoded = decoder(key).apply_plainly(&alphabet);
@@ -81,16 +85,15 @@ pub fn crack(
         return Err(guess::unrevealed(crib));
     }
 
-    // The best of these keys is still wrong if the cipher is another, so all ciphers are asked.
-    let guessed = guess::search(&sample, b"", job)?;
     let has_digits = cipher.digits && cipher.alphabet == Alphabet::Letters;
-    let best = guessed.guesses[0].cipher.reversed().apply_plainly(&sample);
+    let best = guessed.guesses[0].cipher;
+    let best = best.keyword.is_none().then(|| best.reversed().apply_plainly(&sample));
     let agrees = |candidate: &Candidate| {
         let decoder = Cipher { digits: false, ..decoder(candidate.key) };
-        decoder.apply_plainly(&sample) == best
+        best.as_ref().is_some_and(|best| decoder.apply_plainly(&sample) == *best)
     };
-    // Counts do not show a header.
-    if guessed.guesses[0].signature.is_some()
+    // Counts do not show a header, and a long plain start or padding sways them.
+    if (guessed.guesses[0].signature.is_some() || guessed.doubt.is_none())
         && let Some(rank) = candidates.iter().position(agrees)
     {
         candidates[..=rank].rotate_right(1);
@@ -112,11 +115,14 @@ pub fn crack(
             Some(Doubt::FewLetters)
         }
         _ if symbols < MIN_SYMBOLS => Some(Doubt::TooShort),
-        Some(doubt) if doubt != Doubt::Tie && !is_agreed => Some(Doubt::NoFit),
+        Some(doubt) if !is_agreed && !doubt.is_hopeless() => {
+            let is_runner_up = candidates.iter().any(agrees);
+            Some(if is_runner_up { Doubt::Tie } else { Doubt::OtherCipher })
+        }
         None if has_digits && candidates.get(1).is_some_and(agrees) => Some(Doubt::Digits),
         doubt => doubt,
     };
-    Ok(Cracked { candidates, symbols, doubt })
+    Ok(Cracked { candidates, symbols, doubt, sample: guessed.sample })
 }
 
 /// Whether no key is likely to reveal `crib` by accident in `len` bytes.

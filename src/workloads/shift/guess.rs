@@ -1,54 +1,31 @@
-//! Cracking without knowing the cipher, and deciding whether the best key can be trusted.
+//! Cracking without knowing the cipher.
 //!
 //! Keys come from histograms, from a crib, and from the magic numbers that files start with. All
 //! are scored alike: the bits by which a model explains the decoded sample, less the key's own.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
+use super::doubt::{self, Doubt};
 use super::model::Model;
+use super::samples::{self, Reach, SAMPLE_LEN, Sampled};
 use super::solve::{Solution, Symbols, repeats};
 use super::{Alphabet, Cipher, Keyword};
 use crate::detect::signature::{self, Signature};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
-use crate::input::{Source, whole_characters_len};
+use crate::format;
+use crate::input::{Source, has_utf16_mark, whole_characters_len};
 use crate::job::{Job, Stage};
-use crate::{english, format};
+use crate::parallel::par_pieces;
 
-const SAMPLE_LEN: usize = 32 << 10;
 const PREVIEW_LEN: usize = 96;
 const MAX_CRIB_LEN: usize = 1024;
 const MAX_GUESSES: usize = 12;
 /// Of keys that decode alike, the one of the earliest cipher is named.
 const CIPHERS: [Alphabet; 4] =
     [Alphabet::Letters, Alphabet::Printable, Alphabet::Xor, Alphabet::Bytes];
-/// Fewer symbols than this prove nothing, however well they fit.
-pub(super) const MIN_SYMBOLS: u64 = 25;
-const MIN_SYMBOLS_A_STEP: usize = 12;
-/// How much likelier, in bits, the best key must be than any other.
-const MIN_LEAD: f64 = 12.0;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Doubt {
-    #[error("the text holds no A-Z")]
-    NoLetters,
-    #[error("the text holds too few A-Z")]
-    FewLetters,
-    #[error("the text is too short")]
-    TooShort,
-    #[error("no key makes it look like English or a known kind of file")]
-    NoFit,
-    #[error("the best key gives many zeros, as in a binary, but no known header confirms it")]
-    OnlyZeros,
-    #[error("several keys fit about equally well")]
-    Tie,
-    #[error("most of the key fits, but some of its positions could be wrong")]
-    WeakPositions,
-    #[error("the letters are certain; five keys tie on the digits")]
-    Digits,
-    #[error("another cipher or key fits better")]
-    OtherCipher,
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Guess {
@@ -90,44 +67,113 @@ pub struct Guessed {
     pub guesses: Vec<Guess>,
     /// Why the best cannot be trusted.
     pub doubt: Option<Doubt>,
+    pub sample: Sampled,
+}
+
+impl Guessed {
+    fn is_sure_of_a_key(&self) -> bool {
+        self.doubt.is_none() && self.has_a_key()
+    }
+
+    fn has_a_key(&self) -> bool {
+        self.guesses.first().is_some_and(|best| !best.changes_nothing())
+    }
 }
 
 /// A key with the evidence for it.
-struct Trial {
-    cipher: Cipher,
-    plain: Vec<u8>,
-    model: Model,
-    bits: f64,
-    signature: Option<&'static Signature>,
+pub(super) struct Trial {
+    pub cipher: Cipher,
+    pub plain: Vec<u8>,
+    pub model: Model,
+    pub bits: f64,
+    pub signature: Option<&'static Signature>,
     /// As in [`Solution`].
-    lead: f64,
-    has_enough_symbols: bool,
+    pub lead: f64,
+    /// How many of the sample's bytes are in the cipher's alphabet.
+    pub symbols: usize,
 }
 
 impl Trial {
-    fn key_len(&self) -> usize {
+    pub fn key_len(&self) -> usize {
         self.cipher.keyword.map_or(1, |keyword| keyword.steps().len())
     }
 }
 
-/// Tries every cipher and key length on the start of `source`. `crib` is text that lies there.
+/// Tries every cipher and key length. Each key starts at the start of `source`, wherever it was found.
 pub fn crack_all(engine: &Engine, source: &Source, crib: &str, job: &Job) -> Result<Guessed> {
     check_crib(crib)?;
     let _phase = job.phase(Stage::Compute, "try ciphers");
     engine.stay_on_cpu("trying every cipher", job);
-    let guessed = search(&sample_of(source, job)?, crib.as_bytes(), job)?;
+    let guessed = source.if_intact(search_samples(source, crib.as_bytes(), job), job)?;
     match guessed.guesses.is_empty() {
         true if source.len() > SAMPLE_LEN => {
-            let (cause, len) = (unrevealed(crib), format::bytes(SAMPLE_LEN));
-            Err(Error::invalid(format!("{cause} in the first {len}; choose a range that has it")))
+            let cause = unrevealed(crib);
+            Err(Error::invalid(format!("{cause} where it was sought; choose a range that has it")))
         }
         true => Err(unrevealed(crib)),
+        false if guessed.doubt.is_some() && has_utf16_mark(source.bytes()) => {
+            Ok(Guessed { doubt: Some(Doubt::Utf16), ..guessed })
+        }
         false => Ok(guessed),
     }
 }
 
+/// The start's answer, unless it lacks a sure key and a later sample has a better claim.
+pub(super) fn search_samples(source: &Source, crib: &[u8], job: &Job) -> Result<Guessed> {
+    let at_start = search(source, 0..source.len().min(SAMPLE_LEN), crib, job)?;
+    if at_start.is_sure_of_a_key() {
+        return Ok(at_start);
+    }
+    let searched = samples::beyond_start(source).into_par_iter().map(|sample| {
+        search(source, sample.range, crib, job).map(|guessed| (guessed, sample.is_body))
+    });
+    let mut later: Vec<(Guessed, bool)> = searched.collect::<Result<_>>()?;
+    // Some key makes zeros of any table, so a guess at a small part must not push the start aside.
+    let is_worth_telling = |(guessed, is_body): &(Guessed, bool)| {
+        let fits = guessed.has_a_key() && !guessed.doubt.is_some_and(Doubt::is_hopeless);
+        (fits && *is_body) || (at_start.guesses.is_empty() && !guessed.guesses.is_empty())
+    };
+    let sure = later.iter().position(|(guessed, _)| guessed.is_sure_of_a_key());
+    let Some(chosen) = sure.or_else(|| later.iter().position(is_worth_telling)) else {
+        let is_prose = at_start.guesses.first().is_some_and(|best| best.signature.is_none());
+        let unexplained = (is_prose && !later.is_empty()).then_some(Doubt::LaterPart);
+        return Ok(Guessed { doubt: at_start.doubt.or(unexplained), ..at_start });
+    };
+    let mut guessed = later.swap_remove(chosen).0;
+    rewind_keys(&mut guessed, source, job)?;
+    let best_cipher = |guessed: &Guessed| guessed.guesses.first().map(|best| best.cipher);
+    guessed.sample.reach = match best_cipher(&guessed) == best_cipher(&at_start) {
+        true => Reach::Doubtful,
+        false => Reach::NotTheStart,
+    };
+    Ok(guessed)
+}
+
+/// Turns keys that start at the sample into the same keys as they start at the input.
+fn rewind_keys(guessed: &mut Guessed, source: &Source, job: &Job) -> Result<()> {
+    let before = 0..guessed.sample.range.start;
+    let needs_count =
+        |guess: &Guess| guess.cipher.keyword.is_some() && !guess.cipher.alphabet.has_all_bytes();
+    // Counting symbols reads all that comes before, which is too much for a mere runner-up.
+    let best = guessed.guesses[0].cipher.alphabet;
+    let is_counted = needs_count(&guessed.guesses[0]);
+    guessed.guesses.retain(|it| !needs_count(it) || (is_counted && it.cipher.alphabet == best));
+    let count = |piece: Range<usize>| {
+        job.check()?;
+        source.with_range(piece, |bytes| Cipher::new(best, 0).symbols_in(bytes))
+    };
+    let counted = if is_counted { before.clone() } else { 0..0 };
+    let symbols = par_pieces(counted, 1 << 20).map(count).sum::<Result<u64>>()?;
+    for guess in &mut guessed.guesses {
+        let passed = if needs_count(guess) { symbols } else { before.end as u64 };
+        guess.cipher.keyword = guess.cipher.keyword.map(|keyword| keyword.before(passed));
+    }
+    Ok(())
+}
+
 /// Only with a crib can there be no guess.
-pub(super) fn search(sample: &[u8], crib: &[u8], job: &Job) -> Result<Guessed> {
+fn search(source: &Source, range: Range<usize>, crib: &[u8], job: &Job) -> Result<Guessed> {
+    let sample = &source.with_range(range.clone(), <[u8]>::to_vec)?[..];
     let tried = CIPHERS.par_iter().map(|&alphabet| trials(sample, alphabet, crib, job));
     let mut all: Vec<Trial> = tried.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     let mut trials: Vec<Trial> = Vec::new();
@@ -140,9 +186,9 @@ pub(super) fn search(sample: &[u8], crib: &[u8], job: &Job) -> Result<Guessed> {
             None => trials.push(trial),
         }
     }
-    // A checked header outweighs any counts.
-    let has_header = |trial: &Trial| trial.signature.is_some();
-    trials.sort_by(|a, b| has_header(b).cmp(&has_header(a)).then(b.bits.total_cmp(&a.bits)));
+    // A checked header outweighs any counts, and a longer key for it may only mimic records.
+    let rank = |trial: &Trial| trial.signature.map_or(usize::MAX, |_| trial.key_len());
+    trials.sort_by(|a, b| rank(a).cmp(&rank(b)).then(b.bits.total_cmp(&a.bits)));
     let guess = |trial: &Trial| Guess {
         cipher: trial.cipher,
         score: trial.bits / sample.len().max(1) as f64,
@@ -150,25 +196,8 @@ pub(super) fn search(sample: &[u8], crib: &[u8], job: &Job) -> Result<Guessed> {
         preview: preview(&trial.cipher.reversed(), sample),
     };
     let guesses = trials.iter().take(MAX_GUESSES).map(guess).collect();
-    Ok(Guessed { guesses, doubt: doubt(&trials) })
-}
-
-fn doubt(ranked: &[Trial]) -> Option<Doubt> {
-    let best = ranked.first()?;
-    let is_close = |next: &Trial| {
-        next.signature.is_some() == best.signature.is_some() && best.bits - next.bits < MIN_LEAD
-    };
-    let has_many_zeros =
-        8 * best.plain.iter().filter(|&&byte| byte == 0).count() > best.plain.len();
-    match best.signature {
-        _ if !best.has_enough_symbols => Some(Doubt::TooShort),
-        None if best.model == Model::Binary && has_many_zeros => Some(Doubt::OnlyZeros),
-        None if !english::is_english(&best.plain) => Some(Doubt::NoFit),
-        _ if ranked.get(1).is_some_and(is_close) => Some(Doubt::Tie),
-        _ if best.lead >= MIN_LEAD => None,
-        _ if best.cipher.keyword.is_some() => Some(Doubt::WeakPositions),
-        _ => Some(Doubt::Tie),
-    }
+    let doubt = doubt::of(&trials, sample);
+    Ok(Guessed { guesses, doubt, sample: Sampled { range, reach: Reach::Whole } })
 }
 
 fn trials(sample: &[u8], alphabet: Alphabet, crib: &[u8], job: &Job) -> Result<Vec<Trial>> {
@@ -232,9 +261,7 @@ fn judge(Solution { steps, lead }: Solution, symbols: &Symbols, sample: &[u8]) -
     let (model, bits) = Model::best_for(&plain);
     let signature = signature::at_start(&plain).filter(|_| symbols.alphabet.has_all_bytes());
     let key_bits = steps.len() as f64 * symbols.step_bits() - custom_bits(symbols.alphabet, steps);
-    let needed = (MIN_SYMBOLS as usize).max(MIN_SYMBOLS_A_STEP * steps.len());
-    let has_enough_symbols = symbols.count() >= needed;
-    Trial { cipher, plain, model, bits: bits - key_bits, signature, lead, has_enough_symbols }
+    Trial { cipher, plain, model, bits: bits - key_bits, signature, lead, symbols: symbols.count() }
 }
 
 /// Whether each of `len` columns has at least twice as many zeros as any other byte.
@@ -249,10 +276,6 @@ fn has_zeros_throughout(plain: &[u8], len: usize) -> bool {
 /// ROT47 is so customary that it wins a tie with the key that only changes the case.
 pub(super) fn custom_bits(alphabet: Alphabet, steps: &[u8]) -> f64 {
     if alphabet == Alphabet::Printable && steps == [47] { 1.0 } else { 0.0 }
-}
-
-pub(super) fn sample_of(source: &Source, job: &Job) -> Result<Vec<u8>> {
-    source.if_intact(source.with_range(0..source.len().min(SAMPLE_LEN), <[u8]>::to_vec), job)
 }
 
 pub(super) fn preview(decoder: &Cipher, sample: &[u8]) -> Vec<u8> {

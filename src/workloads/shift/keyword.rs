@@ -54,6 +54,12 @@ impl Keyword {
         self
     }
 
+    /// Undoes [`Self::after`].
+    pub(super) fn before(mut self, symbols: u64) -> Self {
+        self.steps[..self.len].rotate_right((symbols % self.len as u64) as usize);
+        self
+    }
+
     pub(super) fn negated(self, size: u64) -> Self {
         Self { steps: self.steps.map(|step| ((size - u64::from(step)) % size) as u8), ..self }
     }

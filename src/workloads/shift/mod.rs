@@ -2,10 +2,12 @@
 
 mod cpu;
 mod crack;
+mod doubt;
 mod gpu;
 mod guess;
 mod keyword;
 mod model;
+mod samples;
 mod sink;
 mod solve;
 
@@ -17,8 +19,10 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use crack::{Candidate, Cracked, crack};
-pub use guess::{Doubt, Guess, Guessed, crack_all};
+pub use doubt::Doubt;
+pub use guess::{Guess, Guessed, crack_all};
 pub use keyword::Keyword;
+pub use samples::{Reach, Sampled};
 
 use crate::engine::{Engine, Estimate};
 use crate::error::{Error, Result};

@@ -12,18 +12,21 @@ pub enum Model {
     /// and the one that changes their case.
     SmallLetters,
     Capitals,
+    /// Logs and settings: words among many digits and signs.
+    Log,
     /// Programs and records: many zeros and small numbers.
     Binary,
 }
 
-const ALL: [Model; 4] = [Model::Prose, Model::SmallLetters, Model::Capitals, Model::Binary];
+const ALL: [Model; 5] =
+    [Model::Prose, Model::SmallLetters, Model::Capitals, Model::Log, Model::Binary];
 
 impl Model {
     /// Those that can prefer different keys of `alphabet`.
     pub fn all_for(alphabet: Alphabet) -> &'static [Self] {
         match alphabet {
             Alphabet::Letters => &ALL[..1],
-            Alphabet::Printable => &ALL[..3],
+            Alphabet::Printable => &ALL[..4],
             _ => &ALL,
         }
     }
@@ -38,6 +41,13 @@ impl Model {
             (Self::SmallLetters, b'A'..=b'Z') | (Self::Capitals, b'a'..=b'z') => {
                 0.001 * as_small_letter
             }
+            (Self::Log, b'a'..=b'z') => 0.6 * as_small_letter,
+            (Self::Log, b'A'..=b'Z') => 0.08 * as_small_letter,
+            (Self::Log, b'0'..=b'2') => 0.04,
+            (Self::Log, b'3'..=b'9') => 0.018,
+            (Self::Log, b' ') => 0.08,
+            (Self::Log, b'.' | b':' | b'"' | b'-' | b'/' | b',' | b'_') => 0.018,
+            (Self::Log, b'=' | b'(' | b')' | b'[' | b']' | b'<' | b'>' | b'{' | b'}') => 0.003,
             (Self::Binary, 0) => 0.3,
             (Self::Binary, 1 | 0xFF) => 0.025,
             (Self::Binary, 2..=8) => 0.008,
@@ -55,7 +65,7 @@ impl Model {
 
     /// For each byte, the bits by which this model expects it more than chance does.
     pub fn bits(self) -> &'static [f64; 256] {
-        static BITS: LazyLock<[[f64; 256]; 4]> = LazyLock::new(|| {
+        static BITS: LazyLock<[[f64; 256]; ALL.len()]> = LazyLock::new(|| {
             ALL.map(|model| std::array::from_fn(|byte| (256.0 * model.share(byte as u8)).log2()))
         });
         &BITS[self as usize]
@@ -63,7 +73,7 @@ impl Model {
 
     /// The model that explains `bytes` best, and by how many bits better than chance.
     pub fn best_for(bytes: &[u8]) -> (Self, f64) {
-        let pairs: f64 = bytes.windows(2).map(|pair| english::pair_bits(pair[0], pair[1])).sum();
+        let pairs = english::bits_of_pairs(bytes);
         let scored = ALL.map(|model| {
             let bits = model.bits();
             let singly: f64 = bytes.iter().map(|&byte| bits[usize::from(byte)]).sum();

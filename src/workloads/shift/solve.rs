@@ -12,6 +12,9 @@ pub const MAX_KEY_LEN: usize = 64;
 const SOLVED_LENS: usize = 4;
 /// How many of a column's best steps are tried between their neighbours.
 const TRIED_STEPS: usize = 4;
+/// The histogram of a column shorter than this can put the true step far down, so more are tried.
+const SHORT_COLUMN: usize = 48;
+const TRIED_STEPS_IF_SHORT: usize = 26;
 /// A crib shows a key's length once it repeats the key for so many bits.
 const CRIB_REPEAT_BITS: f64 = 18.0;
 
@@ -126,10 +129,12 @@ impl<'a> Symbols<'a> {
         placements: Option<&[(usize, Vec<u8>)]>,
     ) -> Option<Solution> {
         let scores = Vec::from_iter((0..len).map(|position| self.scores(position, len, model)));
+        let is_short = self.count() < SHORT_COLUMN * len;
+        let tried = if is_short { TRIED_STEPS_IF_SHORT } else { TRIED_STEPS };
         let mut choices = Vec::from_iter(scores.iter().map(|scores| {
             let mut steps = Vec::from_iter(0..scores.len());
             steps.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-            steps.truncate(TRIED_STEPS);
+            steps.truncate(tried);
             steps
         }));
         if let Some(placements) = placements {

@@ -19,6 +19,7 @@ use crate::error::{Error, Result};
 use crate::format;
 use crate::input::{Identity, Source, Text};
 use crate::job::Job;
+use crate::output::Out;
 use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, Sample, file_name};
 use crate::ui::lanes::{Lane, Worker};
@@ -107,6 +108,8 @@ struct HistogramTab {
     heat_map: pairs::HeatMap,
     regions: Task<Shared<Loaded>, Vec<Region>>,
     region_list: Table<parts::Regions>,
+    /// Those that the regions have.
+    formats: Task<parts::Regions, Vec<&'static str>>,
     hex: Hex,
 }
 
@@ -170,6 +173,11 @@ impl HistogramTab {
         let entries = |ui: &mut Ui, regions: &parts::Regions, [row, _]: [usize; 2]| {
             parts::entries(ui, source, &Some(regions[row].range.clone()), env.actions);
         };
+        let selected = self.regions.value().zip(self.choices.range.as_ref());
+        self.region_list.choose(selected.and_then(|(regions, range)| {
+            let (row, region) = parts::region_at(regions, range.start)?;
+            (region.range == *range).then_some(row)
+        }));
         if self.region_list.show_with_menu(ui, "List of regions", entries)
             && let Some((regions, row)) = self.region_list.chosen()
         {
@@ -206,6 +214,7 @@ impl Tab for HistogramTab {
             &mut self.profile,
             &mut self.pairs,
             &mut self.regions,
+            &mut self.formats,
             self.table.task(),
             self.region_list.task(),
             self.heat_map.table.task(),
@@ -228,11 +237,14 @@ impl Tab for HistogramTab {
                 (View::Regions, "Regions"),
             ];
             segmented(ui, &mut settings.view, &views);
-            toggle(ui, &mut settings.by_count, "By count");
-            toggle(ui, &mut settings.logarithmic, "Log").on_hover_text("Use a logarithmic axis");
-            toggle(ui, &mut settings.shows_english, "English")
-                .on_hover_text("Lay English letter frequencies over the bars");
-            env.second_file_button(ui, "Overlay");
+            if matches!(settings.view, View::Chart | View::Table) {
+                toggle(ui, &mut settings.by_count, "By count");
+                toggle(ui, &mut settings.logarithmic, "Log")
+                    .on_hover_text("Use a logarithmic axis");
+                toggle(ui, &mut settings.shows_english, "English")
+                    .on_hover_text("Lay English letter frequencies over the bars");
+                env.second_file_button(ui, "Overlay");
+            }
         });
         let has_other_offsets = self.loaded.value().is_none_or(|loaded| loaded.has_other_offsets);
         if has_other_offsets && was_raw != (settings.unit == Unit::Byte) {
@@ -258,12 +270,10 @@ impl Tab for HistogramTab {
             });
             env.actions.push(Action::Save(export));
         }
-        if ui.button("Export the regions…").clicked()
-            && let Some(loaded) = self.loaded.value().cloned()
+        if ui.button("Save all the bytes…").clicked()
+            && let Some(loaded) = self.loaded.value()
         {
-            env.actions.push(Action::Save(Export::new("regions.csv", move |engine, out, job| {
-                histogram::write_regions(&histogram::regions(engine, &loaded.bytes, job)?, out)
-            })));
+            env.actions.push(Action::Save(parts::export("bytes", loaded.bytes.clone())));
         }
     }
 
@@ -319,9 +329,15 @@ impl Tab for HistogramTab {
             );
         }
         // Last, since this takes far longer than the charts.
-        self.regions.want(worker, Lane::Gpu, loaded, |loaded, engine, job| {
+        let regions = self.regions.want(worker, Lane::Gpu, loaded, |loaded, engine, job| {
             histogram::regions(engine, &loaded.bytes, job)
         });
+        match regions {
+            Some(it) => {
+                _ = self.formats.want(worker, Lane::Io, it, |it, _, _| Ok(parts::formats(&it)))
+            }
+            None => self.formats.clear(),
+        }
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
@@ -331,9 +347,15 @@ impl Tab for HistogramTab {
             return;
         };
         let noun = if counted.unit == Unit::Byte { "byte" } else { "character" };
-        let place = self.choices.range.as_ref().map_or(String::new(), |range| {
-            format!(", in bytes {} to {}", format::count(range.start), format::count(range.end))
-        });
+        let place = match (&self.choices.range, self.formats.value()) {
+            (Some(range), _) => {
+                format!(", in bytes {} to {}", format::count(range.start), format::count(range.end))
+            }
+            (None, Some(formats)) if !formats.is_empty() => {
+                format!("; holds {}", formats.join(", "))
+            }
+            _ => String::new(),
+        };
         let detail = format!("{}{place}", format::counted(counted.counts.len(), "different value"));
         widgets::headline(ui, &format::counted(counted.total(), noun), &detail, env.remarks);
         let statistics = counted.statistics();
@@ -375,10 +397,15 @@ impl Tab for HistogramTab {
     }
 
     fn export_label(&self) -> &'static str {
-        "Export counts…"
+        if self.settings.view == View::Regions { "Export regions…" } else { "Export counts…" }
     }
 
     fn export(&self) -> Option<Export> {
+        if self.settings.view == View::Regions {
+            let regions = self.regions.current()?.clone();
+            let write = move |_: &_, out: Out, _: &_| histogram::write_regions(&regions, out);
+            return Some(Export::new("regions.csv", write));
+        }
         let counted = self.counted.current()?.clone();
         Some(Export::new("histogram.csv", move |_, out, _| histogram::write_csv(&counted, out)))
     }

@@ -6,9 +6,9 @@ use egui::{Color32, Ui};
 
 use crate::detect::signature;
 use crate::format;
-use crate::input::Source;
+use crate::input::{Source, decompressed};
 use crate::ui::files::Request;
-use crate::ui::tab::{Action, Export};
+use crate::ui::tab::{Action, Export, open_in_entries};
 use crate::ui::task::Shared;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Cell, Column, Selection, Tabular};
@@ -39,6 +39,20 @@ impl Tabular for Regions {
     }
 }
 
+pub fn region_at(regions: &[Region], offset: usize) -> Option<(usize, &Region)> {
+    let row = regions.partition_point(|region| region.range.end <= offset);
+    Some((row, regions.get(row)?))
+}
+
+/// The formats among `regions`, each once and in the order of the file.
+pub fn formats(regions: &[Region]) -> Vec<&'static str> {
+    let mut formats = Vec::new();
+    for name in regions.iter().filter_map(|region| region.signature) {
+        formats.extend((!formats.contains(&name)).then_some(name));
+    }
+    formats
+}
+
 pub fn color(ui: &Ui, kind: RegionKind) -> Color32 {
     let colors = palette(ui);
     [colors.text_faint, colors.series[1], colors.series[2], colors.series[5]][kind as usize]
@@ -55,15 +69,25 @@ pub fn entries(
         ui.add_enabled(false, egui::Button::new("Select some bytes to save or open"));
         return;
     };
+    let name = format!("part-{start:#x}");
     if ui.button("Save the selection…").clicked() {
-        let format = signature::at_start(part.bytes()).map_or("bin", |it| it.extension);
-        let (name, part) = (format!("part-{start:#x}.{format}"), part.clone());
-        let write = Export::new(&name, move |_, out, job| histogram::write_raw(&part, out, job));
-        actions.push(Action::Save(write));
+        actions.push(Action::Save(export(&name, part.clone())));
     }
-    for tab in ["Search", "Histogram", "Shift", "Hamming", "Triangles"] {
-        if ui.button(format!("Open the selection in {tab}")).clicked() {
-            actions.push(Action::OpenIn(tab, Request::Decompressed(part.clone())));
-        }
+    if signature::starts_stream(part.bytes()) && ui.button("Save it decompressed…").clicked() {
+        let part = part.clone();
+        actions.push(Action::Save(Export::new(&name, move |_, out, job| {
+            histogram::write_raw(&*decompressed(&part, job)?, out, job)
+        })));
     }
+    if let Some(tab) = open_in_entries(ui, "the selection") {
+        actions.push(Action::OpenIn(tab, Request::of_extract(part)));
+    }
+}
+
+/// The bytes as they are, under a name that ends as their format's do.
+pub fn export(stem: &str, bytes: Arc<Source>) -> Export {
+    let ending = signature::at_start(bytes.bytes()).map_or("bin", |it| it.extension);
+    Export::new(&format!("{stem}.{ending}"), move |_, out, job| {
+        histogram::write_raw(&bytes, out, job)
+    })
 }

@@ -1,11 +1,11 @@
 //! Entropy along the file over a band of its regions. A drag or a click chooses the range.
 
-use egui::{Rect, Ui};
+use egui::{Align2, Rect, Ui};
 use egui_plot::{Line, PlotPoint, Span};
 
 use super::parts;
 use crate::format;
-use crate::ui::theme::palette;
+use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, Selection, bar, caption, marks_at};
 use crate::workloads::histogram::{Region, RegionKind, Slice};
 
@@ -14,7 +14,7 @@ pub const TITLE: &str = "Entropy along the file";
 const BAND: [f64; 2] = [-0.3, -1.5];
 
 fn region_at(regions: &[Region], offset: usize) -> Option<&Region> {
-    regions.get(regions.partition_point(|region| region.range.end <= offset))
+    parts::region_at(regions, offset).map(|(_, region)| region)
 }
 
 /// `entries` are the menu of the selection.
@@ -84,14 +84,17 @@ pub fn show(
     let [top, bottom] =
         BAND.map(|bits| shown.transform.position_from_point(&PlotPoint::new(0.0, bits)).y);
     let across = shown.transform.frame().x_range();
+    let (painter, mut names_end) = (ui.painter(), f32::MIN);
     for x in (across.min as i32..across.max as i32).map(|x| x as f32) {
-        if let Some(region) = region_at(regions, offset_at(egui::pos2(x, top))) {
-            let is_first = region.range.start > offset_at(egui::pos2(x - 1.0, top));
-            let color = match region.signature.filter(|_| is_first) {
-                Some(_) => colors.text,
-                None => parts::color(ui, region.kind),
-            };
-            ui.painter().rect_filled(Rect::from_x_y_ranges(x..=x + 1.0, top..=bottom), 0, color);
+        let Some(region) = region_at(regions, offset_at(egui::pos2(x, top))) else { continue };
+        let is_first =
+            x == across.min.floor() || region.range.start > offset_at(egui::pos2(x - 1.0, top));
+        let format = region.signature.filter(|_| is_first);
+        let color = format.map_or(parts::color(ui, region.kind), |_| colors.text);
+        painter.rect_filled(Rect::from_x_y_ranges(x..=x + 1.0, top..=bottom), 0, color);
+        if let Some(name) = format.filter(|_| x > names_end) {
+            let (place, align) = (egui::pos2(x + 4.0, top - 3.0), Align2::LEFT_BOTTOM);
+            names_end = painter.text(place, align, name, theme::small(), colors.text).right();
         }
     }
     if let Some(pointer) =

@@ -10,7 +10,7 @@ use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::widgets::{self, Cell, Column, Field, Table, Tabular, bar, segmented};
 use crate::workloads::histogram;
-use crate::workloads::shift::{self, Alphabet, Cipher, Guess, Guessed};
+use crate::workloads::shift::{self, Alphabet, Cipher, Guess, Guessed, Reach};
 
 /// The input, the one cipher to try if not all, and the crib.
 type Question = (Shared<Source>, Option<Cipher>, String);
@@ -45,7 +45,8 @@ impl Tabular for Shared<Guessed> {
             _ => {
                 let is_odd =
                     |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
-                Cell::Text(String::from_utf8_lossy(&guess.preview).replace(is_odd, "·"))
+                let header = guess.signature.map_or(String::new(), |it| format!("({it} header) "));
+                Cell::Text(header + &String::from_utf8_lossy(&guess.preview).replace(is_odd, "·"))
             }
         }
     }
@@ -61,19 +62,33 @@ fn crack((source, cipher, crib): Question, engine: &Engine, job: &Job) -> Result
         signature: candidate.signature,
         preview: candidate.preview,
     });
-    Ok(Guessed { guesses: guesses.collect(), doubt: cracked.doubt })
+    Ok(Guessed { guesses: guesses.collect(), doubt: cracked.doubt, sample: cracked.sample })
 }
 
-fn verdict(guessed: &Guessed) -> String {
+/// The cracked bytes lie at `offset` in their file.
+fn verdict(guessed: &Guessed, offset: usize) -> String {
     let best = &guessed.guesses[0];
-    let noun = if best.cipher.alphabet == Alphabet::Xor { "XOR key" } else { "Key" };
-    match (guessed.doubt, best.signature) {
-        (Some(doubt), _) => format!("Unsure: {doubt}"),
-        (None, Some(format)) => format!("{noun} {} reveals a header of {format}", best.key_text()),
-        (None, None) => {
-            format!("{noun} {} fits English best; click a row to apply it", best.key_text())
-        }
-    }
+    let contents =
+        best.signature.map_or("readable text".to_owned(), |it| format!("a header of {it}"));
+    let noun = if best.cipher.alphabet == Alphabet::Xor { "XOR key" } else { "key" };
+    let verdict = match guessed.doubt {
+        Some(doubt) => format!("Unsure: {doubt}"),
+        None if best.changes_nothing() => format!("Sure: it shows {contents} without any key"),
+        None => format!("Sure: {noun} {} gives {contents}", best.key_text()),
+    };
+    verdict + &guessed.sample.place(offset).map_or(String::new(), |place| format!(", in {place}"))
+}
+
+/// How many bytes come before those in which the key was found, if they are not under it.
+pub fn foreign_start(guessed: &Guessed) -> usize {
+    if guessed.sample.reach == Reach::NotTheStart { guessed.sample.range.start } else { 0 }
+}
+
+/// What the user has asked for in the pane.
+pub enum Wish {
+    Apply(Box<Guess>),
+    /// Skip so many of the cracked bytes, to where the key was found.
+    Skip(usize),
 }
 
 impl Cracking {
@@ -95,16 +110,23 @@ impl Cracking {
         answer
     }
 
-    /// Returns the key that the user has just chosen.
-    pub fn show(&mut self, ui: &mut Ui, crib: &mut String) -> Option<Guess> {
-        let verdict = match (self.guessed.value(), self.guessed.failure()) {
-            (_, Some(failure)) => widgets::sentence(&failure.to_string()),
-            (guessed, _) => guessed.map_or(String::new(), |guessed| verdict(guessed)),
+    /// The cracked bytes lie at `offset` in their file, and are shown under `cipher`.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        crib: &mut String,
+        (offset, cipher): (usize, Cipher),
+    ) -> Option<Wish> {
+        let guessed = self.guessed.value().cloned();
+        let verdict = match self.guessed.failure() {
+            Some(failure) => widgets::sentence(&failure.to_string()),
+            None => guessed.as_ref().map_or(String::new(), |guessed| verdict(guessed, offset)),
         };
         let title = |ui: &mut Ui, _: &mut Self| {
             widgets::caption(ui, "Crack");
-            widgets::faint(ui, verdict);
+            ui.add(egui::Label::new(verdict).truncate());
         };
+        let mut wish = None;
         bar(ui, self, title, |ui, pane| {
             let crib = Field::new("Crib", crib, "Text that must appear");
             crib.width(200.0)
@@ -112,8 +134,18 @@ impl Cracking {
                 .focus_if(std::mem::take(&mut pane.must_focus_crib))
                 .show(ui);
             segmented(ui, &mut pane.keeps_cipher, &[(false, "All ciphers"), (true, "This one")]);
+            if let Some(skipped @ 1..) = pane.guessed.current().map(|it| foreign_start(it))
+                && ui.button("Start there").on_hover_text("Leave out the bytes before").clicked()
+            {
+                wish = Some(Wish::Skip(skipped));
+            }
         });
+        let is_applied = |guess: &Guess| {
+            Cipher { max: cipher.max, ..guess.cipher }.reversed().reversed() == cipher.reversed()
+        };
+        self.keys.choose(guessed.and_then(|guessed| guessed.guesses.iter().position(is_applied)));
         let is_chosen = self.keys.show(ui, "Keys");
-        self.keys.chosen().filter(|_| is_chosen).map(|(guessed, row)| guessed.guesses[row].clone())
+        let chosen = self.keys.chosen().filter(|_| is_chosen);
+        chosen.map(|(guessed, row)| Wish::Apply(guessed.guesses[row].clone().into())).or(wish)
     }
 }

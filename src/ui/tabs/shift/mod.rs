@@ -19,12 +19,12 @@ use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, Sample};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::settings::restore;
-use crate::ui::tab::{Action, Digest, Env, Export, Kind, Starter, Tab, Tasks};
+use crate::ui::tab::{Action, Digest, Env, Export, Kind, Starter, Tab, Tasks, open_in_entries};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, Field, Hex, Selection, Side, SidePane, bar, card, toggle};
 use crate::workloads::shift::{self, Alphabet, Cipher, Shifted};
-use cracking::Cracking;
+use cracking::{Cracking, Wish};
 use key::{Settings, TypedKey};
 
 pub static KIND: Kind = Kind {
@@ -92,6 +92,9 @@ struct ShiftTab {
     input: Option<Shared<Opened>>,
     taken: Task<(Shared<Opened>, Selection), Taken>,
     shifted: Task<ShiftKey, Shifted>,
+    /// The tab in which the result is to be opened, once it is made.
+    destination: Option<&'static str>,
+    extract: Task<ShiftKey, Request>,
     cracking: Cracking,
     hex: Hex,
 }
@@ -114,6 +117,12 @@ fn apply(
     let shifted = shift::run(engine, source, cipher, *verify, out, job)?;
     shifted.note(cipher).into_iter().for_each(|note| job.note(note));
     Ok(shifted)
+}
+
+fn extract(key: ShiftKey, engine: &Engine, job: &Job) -> Result<Request> {
+    let name = format!("{}, shifted", key.0.name());
+    Source::written(&name, |out| apply(&key, engine, Some(out), job).map(drop))
+        .map(Request::of_extract)
 }
 
 fn is_odd(character: char) -> bool {
@@ -165,6 +174,19 @@ impl ShiftTab {
         }
     }
 
+    fn crack_pane(&mut self, ui: &mut Ui, cipher: Cipher, env: &Env) {
+        let len = env.input.map_or(0, |input| input.source.len());
+        let range = self.choices.range.clone().unwrap_or(0..len);
+        match self.cracking.show(ui, &mut self.choices.crib, (range.start, cipher)) {
+            Some(Wish::Apply(guess)) => self.settings.decode_with(&guess, &mut self.typed_key),
+            Some(Wish::Skip(skipped)) => {
+                self.choices.range = Some(range.start + skipped..range.end);
+                self.has_default_key = true;
+            }
+            None => {}
+        }
+    }
+
     /// Shows the input under `cipher`, or as it is. `start` is how the chosen part then begins.
     fn pane(&mut self, ui: &mut Ui, title: &str, start: &[u8], cipher: Option<Cipher>) {
         let alphabet = self.cipher.map_or(self.settings.alphabet, |cipher| cipher.alphabet);
@@ -180,6 +202,14 @@ impl ShiftTab {
         bar(ui, &mut self.hex, heading, |ui, hex| {
             if is_hex && cipher.is_none() {
                 hex.fields(ui);
+            }
+            if cipher.is_some() {
+                widgets::menu(&ui.button("Open in…"), |ui| {
+                    if let tab @ Some(_) = open_in_entries(ui, "the result") {
+                        self.destination = tab;
+                        self.extract.clear();
+                    }
+                });
             }
         });
         if !is_hex {
@@ -208,7 +238,8 @@ impl Tab for ShiftTab {
     }
 
     fn tasks(&mut self) -> Tasks<'_> {
-        let side = self.hex.tasks().into_iter().chain(self.cracking.tasks()).collect();
+        let mut side = Vec::from_iter(self.hex.tasks().into_iter().chain(self.cracking.tasks()));
+        side.push(&mut self.extract);
         Tasks { main: vec![&mut self.taken as &mut dyn Activity, &mut self.shifted], side }
     }
 
@@ -250,6 +281,11 @@ impl Tab for ShiftTab {
             |key, engine, job| apply(&key, engine, None, job),
         );
         self.hex.update(&input.source, worker);
+        if self.destination.is_some() && shifted.is_some() {
+            self.extract.want(worker, Lane::Gpu, (source.clone(), cipher, false), extract);
+        }
+        // After a failure, a later key must not open a tab unasked.
+        self.destination.take_if(|_| self.extract.failure().is_some());
         if shifted.is_none() || cipher.alphabet == Alphabet::U32 {
             return;
         }
@@ -258,6 +294,7 @@ impl Tab for ShiftTab {
             && std::mem::take(&mut self.has_default_key)
             && guessed.doubt.is_none()
             && !guessed.guesses[0].changes_nothing()
+            && cracking::foreign_start(&guessed) == 0
         {
             self.settings.decode_with(&guessed.guesses[0], &mut self.typed_key);
             self.update(input, worker);
@@ -270,6 +307,11 @@ impl Tab for ShiftTab {
         else {
             return;
         };
+        if let Some((tab, request)) = self.destination.zip(self.extract.current()) {
+            env.actions.push(Action::OpenIn(tab, Request::clone(request)));
+            self.destination = None;
+            self.extract.clear();
+        }
         let noun = ["letter", "character", "byte", "value", "byte"][cipher.alphabet as usize];
         let noun =
             if cipher.alphabet == Alphabet::Letters && cipher.digits { "character" } else { noun };
@@ -290,10 +332,8 @@ impl Tab for ShiftTab {
         let mut area = ui.available_rect_before_wrap();
         if cipher.alphabet != Alphabet::U32 {
             let (cracking, rest) = CRACK.cut(ui, area, area.height() * 0.4);
-            let show =
-                |rect| card(ui, rect, "crack", |ui| self.cracking.show(ui, &mut self.choices.crib));
-            if let Some(guess) = cracking.and_then(show) {
-                self.settings.decode_with(&guess, &mut self.typed_key);
+            if let Some(rect) = cracking {
+                card(ui, rect, "crack", |ui| self.crack_pane(ui, cipher, env));
             }
             area = rest;
         }

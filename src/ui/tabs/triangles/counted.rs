@@ -11,6 +11,8 @@ use crate::workloads::triangles::{self, Counts, Edges, PerVertex};
 
 pub struct Counted {
     pub edges: Arc<Edges>,
+    /// The name of the core or truss that these edges are; `None` for the whole graph.
+    pub part: Option<String>,
     pub totals: Counts,
     pub vertices: PerVertex,
     /// Over all vertices, and over those of degree 2 and up.
@@ -32,5 +34,12 @@ pub fn count(edges: Shared<Arc<Edges>>, engine: &Engine, job: &Job) -> Result<Co
         || [1, 2].map(|least| vertices.mean_clustering(least)),
         || distributions::classes(&vertices),
     );
-    Ok(Counted { edges: Arc::clone(&edges), totals, vertices, mean_clustering, degree_classes })
+    Ok(Counted {
+        edges: Arc::clone(&edges),
+        part: None,
+        totals,
+        vertices,
+        mean_clustering,
+        degree_classes,
+    })
 }

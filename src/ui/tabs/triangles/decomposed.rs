@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::counted::Counted;
+use super::counted::{Counted, count};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::job::Job;
@@ -97,6 +97,11 @@ impl DensePart {
         let mut is_kept = vec![false; graph.ends.len()];
         self.edges_of_piece(hub, job)?.into_iter().for_each(|edge| is_kept[edge as usize] = true);
         Ok(graph.subgraph(|edge| is_kept[edge]))
+    }
+
+    pub fn count(self, engine: &Engine, job: &Job) -> Result<Counted> {
+        let counted = count(Shared::new(self.subgraph(None, job)?), engine, job)?;
+        Ok(Counted { part: Some(self.name()), ..counted })
     }
 
     /// All of it, or the piece around `hub`.

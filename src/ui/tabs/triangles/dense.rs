@@ -47,7 +47,7 @@ pub fn slider(ui: &mut Ui, part: &DensePart) -> Option<u32> {
         Cohesion::Core => format!("Each vertex has {}", format::counted(part.k, "neighbour")),
         Cohesion::Truss => format!("Each edge is in {}", format::counted(part.k - 2, "triangle")),
     };
-    widgets::faint(ui, format!("{rule} or more within the {}.", part.name()));
+    widgets::faint(ui, format!("{rule} or more within it. A higher K is tighter."));
     (k != part.k).then_some(k)
 }
 

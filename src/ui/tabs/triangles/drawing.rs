@@ -14,6 +14,7 @@ use crate::ui::task::Shared;
 use crate::ui::theme::{self, Palette, palette};
 use crate::ui::widgets::{self, outbox, quiet_button};
 
+const TITLE: &str = "Drawing";
 const MARGIN: Vec2 = vec2(36.0, 24.0);
 /// How much wider or taller than it settled a scene may be drawn, to fill its card.
 const MAX_STRETCH: f32 = 1.7;
@@ -223,15 +224,19 @@ impl Drawing {
         let others = &scene.vertices[scene.focus_len.min(scene.vertices.len() - 1)..];
         let by_value = |a: &&u32, b: &&u32| value(a).total_cmp(&value(b));
         let [least, most] = [others.iter().min_by(by_value)?, others.iter().max_by(by_value)?];
-        let span = (value(most) - value(least)).max(1e-9);
-        let share = |vertex| ((value(vertex) - value(least)) / span).clamp(0.0, 1.0) as f32;
+        let span = value(most) - value(least);
+        // The least look like their edges, so vertices that are all alike stand in the middle.
+        let share = |vertex| match span > 0.0 {
+            true => ((value(vertex) - value(least)) / span).clamp(0.0, 1.0) as f32,
+            false => 0.5,
+        };
         let shares = Vec::from_iter(scene.vertices.iter().map(share));
-        let [low, high] =
-            [least, most].map(|&it| format!("{} {}", measure.title(), measured.shown(measure, it)));
-        let key = [(shade(colors, 0.0), &low[..]), (shade(colors, 1.0), &high[..])];
-        widgets::chart(ui, rect, "Drawing", &key[..1 + usize::from(low != high)], |ui| {
+        let [low, high] = [least, most].map(|&it| measured.shown(measure, it));
+        let (from, to) = (format!("{}: {low}", measure.title()), format!("to {high}"));
+        let key = [(shade(colors, share(least)), &from[..]), (shade(colors, 1.0), &to[..])];
+        widgets::chart(ui, rect, TITLE, &key[..1 + usize::from(low != high)], |ui| {
             ui.add(egui::Label::new(&scene.words).wrap());
-            let (mut wish, saves) = self.buttons(ui, context);
+            let (mut wish, saves) = self.buttons(ui, rect, context);
             let pose = self.pose.get_or_insert_with(|| Pose::of(scene));
             let area = ui.available_rect_before_wrap();
             let response = ui.allocate_rect(area, Sense::CLICK | Sense::DRAG);
@@ -257,8 +262,8 @@ impl Drawing {
         })
     }
 
-    /// Also returns whether the drawing is to be saved.
-    fn buttons(&mut self, ui: &mut Ui, context: &Context) -> (Option<Wish>, bool) {
+    /// Also returns whether the drawing, whose card is `rect`, is to be saved as SVG.
+    fn buttons(&mut self, ui: &mut Ui, rect: Rect, context: &Context) -> (Option<Wish>, bool) {
         let row = ui.horizontal_wrapped(|ui| {
             if outbox::is_posing(ui.ctx()) {
                 ui.set_invisible();
@@ -269,6 +274,9 @@ impl Drawing {
             let back = ui.add_enabled(context.can_go_back, quiet_button("Back"));
             if ui.add(quiet_button("Fit")).on_hover_text("Undo zooming and dragging").clicked() {
                 self.pose = None;
+            }
+            if ui.add(quiet_button("Save as PNG…")).clicked() {
+                widgets::save_picture(ui, rect, TITLE);
             }
             (back.clicked().then_some(Wish::GoBack), ui.add(quiet_button("Save as SVG…")).clicked())
         });

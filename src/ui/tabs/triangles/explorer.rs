@@ -4,24 +4,23 @@ use egui::{Rect, RichText, Ui};
 use serde::{Deserialize, Serialize};
 
 use super::counted::Counted;
-use super::decomposed::{Decomposed, DensePart, decompose};
+use super::decomposed::{Decomposed, DensePart};
 use super::drawing::{Context, Drawing, Wish};
 use super::measures::{Measure, Measured};
 use super::scene::{Corners, Scene, Subject};
+use super::scope::{Need, Scope};
 use super::tables::{EdgeRows, ListKey, VertexRows};
 use super::{dense, distributions};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::tab::{Action, Env};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
-use crate::ui::widgets::{self, Field, Side, SidePane, Sort, Table, card, segmented};
+use crate::ui::widgets::{self, Field, Side, SidePane, Sort, Table, card, segmented, toggle};
 use crate::workloads::triangles::Cohesion;
 
 const LISTS: SidePane = SidePane { title: "Vertices", side: Side::Left };
 const CHARTS: SidePane = SidePane { title: "Charts by degree", side: Side::Top };
 const TRIANGLES: SidePane = SidePane { title: "Its triangles", side: Side::Right };
-/// A graph with more edges is decomposed only for a view that needs it.
-const DECOMPOSED_UNASKED: u64 = 250_000;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum View {
@@ -32,6 +31,16 @@ pub enum View {
     Trusses,
 }
 
+impl View {
+    fn cohesion(self) -> Option<Cohesion> {
+        match self {
+            Self::Cores => Some(Cohesion::Core),
+            Self::Trusses => Some(Cohesion::Truss),
+            Self::Vertices | Self::Edges => None,
+        }
+    }
+}
+
 /// Where the user is in a graph.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Place {
@@ -40,6 +49,8 @@ pub struct Place {
     /// `None` is the greatest that leaves an edge.
     pub core: Option<u32>,
     pub truss: Option<u32>,
+    /// The kind of dense part whose K restricts everything.
+    pub only: Option<Cohesion>,
 }
 
 #[derive(Default)]
@@ -50,7 +61,7 @@ pub struct Explorer {
     /// Earlier places, each with the cursors of the vertices and of the edges.
     trail: Vec<(Place, [Option<u64>; 2])>,
     counted: Option<Shared<Counted>>,
-    decomposed: Task<Shared<Counted>, Decomposed>,
+    scope: Scope,
     vertex_rows: Task<ListKey<Measured>, VertexRows>,
     edge_rows: Task<ListKey<Shared<Decomposed>>, EdgeRows>,
     scene: Task<Subject, Scene>,
@@ -68,30 +79,52 @@ impl Explorer {
     }
 
     pub fn tasks(&mut self) -> Vec<&mut dyn Activity> {
-        vec![
-            &mut self.vertex_rows,
-            &mut self.decomposed,
-            &mut self.edge_rows,
+        let mut tasks: Vec<&mut dyn Activity> = vec![&mut self.vertex_rows];
+        tasks.extend(self.scope.tasks());
+        tasks.extend([
+            &mut self.edge_rows as &mut dyn Activity,
             &mut self.scene,
             self.pieces.task(),
             self.corners.task(),
-        ]
+        ]);
+        tasks
+    }
+
+    /// What the lists and exports describe, once it is counted.
+    pub fn measured(&self) -> Option<Measured> {
+        if self.place.only.is_some() { &self.scope.part } else { &self.scope.whole }.measured()
     }
 
     pub fn decomposed(&self) -> Option<Shared<Decomposed>> {
-        self.decomposed.current().cloned()
+        self.measured()?.decomposed
     }
 
+    /// What the headline and the charts describe. It stays while the next K is counted.
+    pub fn described(&self) -> Option<Shared<Counted>> {
+        self.scope.latest_part().or(self.counted.as_ref()).cloned()
+    }
+
+    /// That of the open view.
     pub fn dense_part(&self) -> Option<DensePart> {
-        let (cohesion, wanted) = match self.place.view {
-            View::Cores => (Cohesion::Core, self.place.core),
-            View::Trusses => (Cohesion::Truss, self.place.truss),
-            View::Vertices | View::Edges => return None,
-        };
-        let decomposed = self.decomposed()?;
+        self.part_at_k(self.place.view.cohesion()?)
+    }
+
+    fn part_at_k(&self, cohesion: Cohesion) -> Option<DensePart> {
+        let wanted = if cohesion == Cohesion::Core { self.place.core } else { self.place.truss };
+        let decomposed = self.scope.whole.measured()?.decomposed?;
         let greatest = decomposed.layers(cohesion).last()?.k;
         let k = wanted.unwrap_or(greatest).clamp(dense::least_k(cohesion), greatest);
         Some(DensePart { decomposed, cohesion, k })
+    }
+
+    /// Names the part to which everything is restricted, and lifts that on a click.
+    pub fn restriction_button(&mut self, ui: &mut Ui) {
+        let Some(cohesion) = self.place.only else { return };
+        let name = self.part_at_k(cohesion).map_or("dense part".to_owned(), |part| part.name());
+        let button = egui::Button::new(format!("Only the {name}  ×")).selected(true);
+        if ui.add(button).on_hover_text("Describe the whole graph again").clicked() {
+            self.place.only = None;
+        }
     }
 
     /// Nothing of another graph may stay, since its vertices have other numbers.
@@ -109,15 +142,9 @@ impl Explorer {
         if counted.totals.edges == 0 {
             return;
         }
-        // A document's jobs take turns, so work that nobody asked for goes after the first drawing.
-        let is_due = counted.totals.edges <= DECOMPOSED_UNASKED && self.scene.value().is_some();
-        if self.place.view != View::Vertices || is_due {
-            self.decomposed.want(worker, Lane::Gpu, counted.clone(), decompose);
-        } else if self.decomposed.progress().is_some() {
-            self.decomposed.clear();
-        }
+        self.update_scope(counted, worker);
         let subject = match self.place.view {
-            View::Vertices => self.update_vertices(counted, worker),
+            View::Vertices => self.update_vertices(worker),
             View::Edges => self.update_edges(worker),
             View::Cores | View::Trusses => self.update_pieces(worker),
         };
@@ -132,19 +159,34 @@ impl Explorer {
         self.corners.update(self.scene.value().cloned(), worker);
     }
 
+    fn update_scope(&mut self, counted: &Shared<Counted>, worker: &Worker) {
+        let Place { view, only, .. } = &mut self.place;
+        // A restriction follows the slider that is on screen.
+        *only = only.map(|cohesion| view.cohesion().unwrap_or(cohesion));
+        let (view, only) = (*view, *only);
+        // A document's jobs take turns, so work that nobody asked for goes after the drawing.
+        let unasked = if self.scene.value().is_some() { Need::IfSmall } else { Need::NotYet };
+        let need = |is_asked| if is_asked { Need::Now } else { unasked };
+        let whole_need = need(view != View::Vertices || only.is_some());
+        self.scope.whole.update(Some(counted), whole_need, worker);
+        let part = only.and_then(|cohesion| self.part_at_k(cohesion));
+        self.scope.update_part(part, need(view == View::Edges), worker);
+    }
+
     fn list_key<T>(&self, listed: T, sort: Sort) -> ListKey<T> {
         (listed, sort, self.place.sought.trim().to_owned())
     }
 
-    fn update_vertices(&mut self, counted: &Shared<Counted>, worker: &Worker) -> Option<Subject> {
-        let measured = Measured { counted: counted.clone(), decomposed: self.decomposed() };
-        let key = self.list_key(measured, self.vertices.sort?);
+    fn update_vertices(&mut self, worker: &Worker) -> Option<Subject> {
+        let key = self.list_key(self.measured()?, self.vertices.sort?);
         if let rows @ Some(_) = self.vertex_rows.want(worker, Lane::Gpu, key, VertexRows::list) {
             self.vertices.update(rows, worker);
         }
-        self.vertices.rows.cursor.get_or_insert(0);
+        if self.vertices.chosen().is_none() && self.vertex_rows.current().is_some() {
+            self.vertices.rows.go_to(0);
+        }
         let (listed, row) = self.vertices.chosen()?;
-        Some(Subject::Vertex(counted.clone(), listed.rows[row]))
+        Some(Subject::Vertex(listed.measured.counted.clone(), listed.rows[row]))
     }
 
     fn update_edges(&mut self, worker: &Worker) -> Option<Subject> {
@@ -153,7 +195,9 @@ impl Explorer {
         if let rows @ Some(_) = self.edge_rows.want(worker, Lane::Gpu, key, EdgeRows::list) {
             self.edges.update(rows, worker);
         }
-        self.edges.rows.cursor.get_or_insert(0);
+        if self.edges.chosen().is_none() && self.edge_rows.current().is_some() {
+            self.edges.rows.go_to(0);
+        }
         let (listed, row) = self.edges.chosen()?;
         Some(Subject::Edge(listed.decomposed.clone(), listed.rows[row]))
     }
@@ -167,7 +211,7 @@ impl Explorer {
     }
 
     pub fn show(&mut self, ui: &mut Ui, env: &mut Env) {
-        let Some(counted) = self.counted.clone() else { return };
+        let Some(counted) = self.described() else { return };
         let area = ui.available_rect_before_wrap();
         let (lists, mut rest) = LISTS.cut(ui, area, (area.width() * 0.4).clamp(360.0, 640.0));
         lists.into_iter().for_each(|rect| card(ui, rect, "lists", |ui| self.lists(ui, env)));
@@ -176,7 +220,8 @@ impl Explorer {
             (charts, rest) = CHARTS.cut(ui, rest, rest.height() * 0.27);
             charts.into_iter().for_each(|it| distributions::show(ui, it, &counted.degree_classes));
         }
-        match self.close_up(ui, rest, &Measured { counted, decomposed: self.decomposed() }) {
+        let measured = self.measured().unwrap_or(Measured { counted, decomposed: None });
+        match self.close_up(ui, rest, &measured) {
             Some(Wish::GoTo(vertex)) => self.go_to(vertex),
             Some(Wish::GoBack) => self.go_back(),
             Some(Wish::Save(export)) => env.actions.push(Action::Save(export)),
@@ -193,11 +238,11 @@ impl Explorer {
         ];
         ui.horizontal(|ui| {
             segmented(ui, &mut self.place.view, &views);
-            if matches!(self.place.view, View::Vertices | View::Edges) {
-                self.search_field(ui);
-            } else {
-                widgets::faint(ui, "Found on the CPU");
-            }
+            let Some(cohesion) = self.place.view.cohesion() else { return self.search_field(ui) };
+            let mut is_kept = self.place.only.is_some();
+            toggle(ui, &mut is_kept, "Keep only this")
+                .on_hover_text("Restrict every figure, list and export to what is left at K");
+            self.place.only = is_kept.then_some(cohesion);
         });
         match self.place.view {
             View::Vertices => {
@@ -208,15 +253,15 @@ impl Explorer {
                 explain(ui, measure.unwrap_or_default().meaning(), is_peeled);
                 self.vertices.show(ui, "Vertices");
             }
-            _ if self.decomposed().is_none() => {
-                widgets::faint(ui, "This needs the cores and trusses, which are not found yet.");
-            }
-            View::Edges => {
+            View::Edges if self.decomposed().is_some() => {
                 let column = self.edges.sort.unwrap_or(EdgeRows::FIRST_SORT).column;
                 explain(ui, EdgeRows::meaning_of(column), true);
                 self.edges.show(ui, "Edge list");
             }
-            View::Cores | View::Trusses => self.dense_pane(ui, env),
+            _ if let Some(part) = self.dense_part() => self.dense_pane(ui, &part, env),
+            _ => {
+                widgets::faint(ui, "This needs the cores and trusses, which are not found yet.");
+            }
         }
     }
 
@@ -228,18 +273,17 @@ impl Explorer {
         }
     }
 
-    fn dense_pane(&mut self, ui: &mut Ui, env: &mut Env) {
-        let Some(part) = self.dense_part() else { return };
-        if let k @ Some(_) = dense::slider(ui, &part).or(dense::chart_by_k(ui, &part)) {
+    fn dense_pane(&mut self, ui: &mut Ui, part: &DensePart, env: &mut Env) {
+        if let k @ Some(_) = dense::slider(ui, part).or(dense::chart_by_k(ui, part)) {
             match part.cohesion {
                 Cohesion::Core => self.place.core = k,
                 Cohesion::Truss => self.place.truss = k,
             }
             self.pieces.rows.go_to(0);
         }
-        let export = dense::summary(ui, &part, dense::chosen_piece(&self.pieces));
+        let export = dense::summary(ui, part, dense::chosen_piece(&self.pieces));
         env.actions.extend(export.map(Action::Save));
-        explain(ui, "Density: the share of a piece's pairs of vertices that are joined.", false);
+        explain(ui, "Density: the share of a piece's pairs of vertices that are joined.", true);
         self.pieces.show(ui, "Pieces");
     }
 

@@ -10,6 +10,7 @@ mod forces;
 mod marks;
 mod measures;
 mod scene;
+mod scope;
 mod tables;
 
 use std::sync::Arc;
@@ -141,6 +142,7 @@ impl Tab for TrianglesTab {
         self.read_as.show(ui, (&mut self.reading, data), description, |ui| {
             toggle(ui, &mut self.drop_zeros, "Drop zeros")
                 .on_hover_text("If the edges have weights, leave out those whose weight is 0");
+            self.explorer.restriction_button(ui);
         });
     }
 
@@ -159,10 +161,11 @@ impl Tab for TrianglesTab {
     }
 
     fn results(&mut self, ui: &mut Ui, env: &mut Env) {
-        let Some(counted) = self.counted.value().cloned() else { return };
+        let Some(counted) = self.explorer.described() else { return };
         let totals = &counted.totals;
         let size = format!(
-            "among {} and {}",
+            "{}among {} and {}",
+            counted.part.as_ref().map_or(String::new(), |part| format!("in the {part}, ")),
             format::counted(totals.vertices, "vertex"),
             format::counted(totals.edges, "edge")
         );
@@ -191,11 +194,14 @@ impl Tab for TrianglesTab {
     }
 
     fn export(&self) -> Option<Export> {
-        let counted = self.counted.current()?.clone();
+        self.counted.current()?;
         Some(match self.explorer.place.view {
-            View::Vertices => Export::new("vertices.csv", move |_, out, job| {
-                counted.vertices.write_csv(&counted.edges, None, out, job)
-            }),
+            View::Vertices => {
+                let counted = self.explorer.measured()?.counted;
+                Export::new("vertices.csv", move |_, out, job| {
+                    counted.vertices.write_csv(&counted.edges, None, out, job)
+                })
+            }
             View::Edges => self.explorer.decomposed()?.edges_export(),
             View::Cores | View::Trusses => {
                 self.explorer.dense_part()?.export(None, SavedAs::Graphml)
