@@ -1,6 +1,8 @@
 //! What is measured, and beside which peers.
 
-use crate::inputs::Input;
+use serde_json::Value;
+
+use crate::inputs::{HIDING_KEY, Input};
 use crate::peers::Peer;
 
 const PATTERNS: [&str; 5] = [
@@ -41,6 +43,10 @@ pub struct Case {
     pub tenth: Option<Input>,
     pub limit: Option<Limit>,
     pub peers: Vec<Peer>,
+    /// Work without kernels is measured on the CPU alone.
+    pub has_kernels: bool,
+    /// Whether a `result` is what the input was made to give.
+    pub is_right: fn(&Value) -> bool,
 }
 
 impl Case {
@@ -54,7 +60,17 @@ impl Case {
             tenth: None,
             limit: None,
             peers: Vec::new(),
+            has_kernels: true,
+            is_right: |_| true,
         }
+    }
+
+    fn on_cpu(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
+        Self { has_kernels: false, ..Self::new(name, input, words) }
+    }
+
+    fn checked(self, is_right: fn(&Value) -> bool) -> Self {
+        Self { is_right, ..self }
     }
 
     fn bound_by(self, limit: Limit) -> Self {
@@ -158,6 +174,7 @@ pub fn all(size: Size) -> Vec<Case> {
         )
         .beside(&[Peer::Copy]),
     );
+    cases.extend(taking_apart(gibibyte));
 
     let hamming = |name: &str, input, within: u32| {
         Case::new(
@@ -222,6 +239,7 @@ pub fn all(size: Size) -> Vec<Case> {
         Case::new("triangles one edge 80 M times", Input::OneEdge(80 * million), &["triangles"]),
         Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"]),
     ]);
+    cases.extend(dense_parts(scale));
     cases
 }
 
@@ -267,5 +285,55 @@ fn hamming_jobs(million: usize) -> [Case; 5] {
                 &["hamming", "--within=2", "-o", crate::OUTPUT_FILE],
             )
         },
+    ]
+}
+
+fn taking_apart(gibibyte: usize) -> Vec<Case> {
+    let (log, random) = (Input::Log(gibibyte), Input::RandomBytes(4 * gibibyte));
+    let (regions, crack_all) = (["histogram", "--regions"], ["shift", "--crack", "--all"]);
+    vec![
+        Case::on_cpu("histogram regions, random", random, &regions).checked(|result| {
+            let regions = result["regions"].as_array().into_iter().flatten();
+            regions.filter(|region| region["signature"].is_string()).count() <= 1
+        }),
+        Case::on_cpu("histogram regions, text", Input::Log(4 * gibibyte), &regions)
+            .checked(|result| result["regions"][0]["kind"] == "text"),
+        Case::new("shift xor", log, &["shift", "--xor", "--key=0x5a"]).bound_by(Limit::Copy),
+        Case::on_cpu("shift repeating xor", log, &["shift", "--xor", "--keyword", HIDING_KEY]),
+        Case::on_cpu("shift Vigenère", log, &["shift", "--keyword=lemon"]),
+        Case::on_cpu("shift crack all, random", random, &crack_all)
+            .checked(|result| result["sure"] == false),
+        Case::on_cpu("shift crack all, log after noise", Input::HiddenLog(gibibyte), &crack_all)
+            .checked(|result| {
+                let key = String::from_iter(HIDING_KEY.bytes().map(|byte| format!("{byte:02x}")));
+                result["cipher"] == "xor" && result["keyword_hex"] == key
+            }),
+    ]
+}
+
+/// NetworkX holds a graph in dictionaries, so it gets kron 16.
+fn dense_parts(scale: impl Fn(u32) -> u32) -> Vec<Case> {
+    let case = |name: &str, input, flags: &[&str]| {
+        Case::on_cpu(format!("triangles {name}"), input, &[&["triangles"], flags].concat())
+    };
+    let [small, medium, large] = [16, 20, 22].map(|usual| Input::Kronecker(scale(usual)));
+    let (decompose, per_edge) = (["--decompose"], ["--per-edge", crate::OUTPUT_FILE]);
+    vec![
+        case("kron 16 per edge", small, &per_edge).beside(&[Peer::NetworkXPerEdge]),
+        case("kron 16 listed", small, &["--list", crate::OUTPUT_FILE])
+            .beside(&[Peer::NetworkXList]),
+        case("kron 16 saved", small, &["--save", crate::GRAPHML_FILE])
+            .beside(&[Peer::NetworkXSave]),
+        case("kron 16 10-core", small, &["--core", "10"]).beside(&[Peer::NetworkXCore]),
+        case("kron 16 10-truss", small, &["--truss", "10"]).beside(&[Peer::NetworkXTruss]),
+        case("kron 16 decomposed", small, &decompose).beside(&[Peer::NetworkXLastTruss]),
+        case("kron 20 decomposed", medium, &decompose).beside(&[Peer::NetworKitCores]),
+        case("kron 22 per edge", large, &per_edge),
+        case("path 22 decomposed", Input::Path(scale(22)), &decompose)
+            .checked(|result| result["max_core"] == 1 && result["max_truss"] == 2),
+        case("mesh 22 decomposed", Input::Mesh(scale(22)), &decompose)
+            .checked(|result| result["max_truss"] == 4),
+        case("clique of 2,048 decomposed", Input::Clique(scale(22) / 2), &decompose)
+            .checked(|result| result["max_truss"] == result["vertices"]),
     ]
 }

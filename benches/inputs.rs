@@ -11,6 +11,7 @@ use crate::{barcodes, log_lines};
 
 const BLOCK_LEN: usize = 4 << 20;
 const RECORDS_PER_BLOCK: usize = 10_000;
+pub const HIDING_KEY: &str = "Zx8#qL2!vR5^mK9&";
 
 const ENGLISH: &str = "the of and to in is for on with from at by after before was not new old all one request response \
     client server user session cache queue table index file disk memory thread socket packet token header body query \
@@ -35,6 +36,8 @@ pub enum Input {
     /// Of about so many bytes, as is the next.
     AccessLog(usize),
     JsonLog(usize),
+    /// An eighth of random bytes, and then a log XORed with [`HIDING_KEY`].
+    HiddenLog(usize),
     Russian(usize),
     /// Two characters of four bytes, which ask for the same counter on the GPU.
     Emoji(usize),
@@ -68,6 +71,7 @@ pub enum Input {
     /// A triangulated square grid of about 2^scale vertices.
     Mesh(u32),
     Clique(u32),
+    Path(u32),
 }
 
 impl Input {
@@ -99,6 +103,14 @@ impl Input {
                 write_records(file, len / log_lines::JSON_LEN, |random, index, line| {
                     log_lines::json(random, index, &messages, line)
                 })
+            }
+            Self::HiddenLog(len) => {
+                write_bytes(file, len / 8, Rng::fill);
+                write_bytes(file, len - len / 8, |random, block| {
+                    fill_with_lines(random, block, |random, line| log_line(random, &english, line));
+                    let key = HIDING_KEY.bytes().cycle();
+                    block.iter_mut().zip(key).for_each(|(byte, step)| *byte ^= step);
+                });
             }
             Self::Russian(len) => write_lines(file, len, |random, line| {
                 line.extend(if random.u32(..5000) == 0 { "Ошибка " } else { "" }.bytes());
@@ -188,6 +200,9 @@ impl Input {
             Self::Clique(scale) => write_graph(file, scale, 1 << scale, |_, index| {
                 [index >> scale, index % (1 << scale)].map(|end| end as u32)
             }),
+            Self::Path(scale) => write_graph(file, scale, 1, |_, index| {
+                [index, index.saturating_sub(1)].map(|end| end as u32)
+            }),
             Self::Mesh(scale) => write_graph(file, scale, 3, |_, index| {
                 let (vertex, side) = (index as u32 / 3, 1 << (scale / 2));
                 [vertex, (vertex + [1, side, side + 1][index % 3]) % (1 << scale)]
@@ -227,21 +242,23 @@ fn write_bytes(file: &mut File, len: usize, fill: impl Fn(&mut Rng, &mut [u8]) +
     });
 }
 
-/// Each block ends with a whole line, padded with spaces.
 fn write_lines(file: &mut File, len: usize, make: impl Fn(&mut Rng, &mut Vec<u8>) + Sync) {
-    write_bytes(file, len, |random, block| {
-        let (mut line, mut at) = (Vec::new(), 0);
-        block.fill(b' ');
-        loop {
-            line.clear();
-            make(random, &mut line);
-            line.push(b'\n');
-            let Some(place) = block.get_mut(at..at + line.len()) else { break };
-            place.copy_from_slice(&line);
-            at += line.len();
-        }
-        block[block.len() - 1] = b'\n';
-    });
+    write_bytes(file, len, |random, block| fill_with_lines(random, block, &make));
+}
+
+/// The block ends with a whole line, padded with spaces.
+fn fill_with_lines(random: &mut Rng, block: &mut [u8], make: impl Fn(&mut Rng, &mut Vec<u8>)) {
+    let (mut line, mut at) = (Vec::new(), 0);
+    block.fill(b' ');
+    loop {
+        line.clear();
+        make(random, &mut line);
+        line.push(b'\n');
+        let Some(place) = block.get_mut(at..at + line.len()) else { break };
+        place.copy_from_slice(&line);
+        at += line.len();
+    }
+    block[block.len() - 1] = b'\n';
 }
 
 fn write_records(

@@ -4,6 +4,7 @@
 
 mod barcodes;
 mod cases;
+mod graph_window;
 mod grep_cpu;
 mod inputs;
 mod log_lines;
@@ -29,6 +30,7 @@ use process::{Finished, median};
 
 /// Cases that write a file write this one, in the folder of inputs.
 const OUTPUT_FILE: &str = "output";
+const GRAPHML_FILE: &str = "output.graphml";
 
 #[derive(Parser)]
 struct Arguments {
@@ -99,9 +101,14 @@ impl Times {
     fn of_kind(&self, kind: Kind) -> f64 {
         match kind {
             Kind::Process => self.process,
+            Kind::Answer => self.answer,
             Kind::Load => self.load,
             Kind::Query => self.query,
             Kind::Kernels => self.kernels,
+            Kind::Phase(name) => {
+                let phases = self.summary["runs"][0]["phases"].as_array().into_iter().flatten();
+                phases.filter(|phase| phase["name"] == name).map(|phase| number(&phase["ms"])).sum()
+            }
         }
     }
 }
@@ -183,9 +190,11 @@ impl Bench {
     }
 
     fn print_case(&self, case: &Case, devices: &[String], arguments: &Arguments) {
+        let devices = if case.has_kernels { devices } else { &["cpu".to_owned()] };
         let mut measured: Vec<(&str, Times)> =
             devices.iter().map(|device| (device.as_str(), self.measure(case, device))).collect();
         let answer = &measured[0].1.summary["result"].clone();
+        assert!((case.is_right)(answer), "{} gave {answer}", case.name);
         for (_, times) in &measured {
             assert_eq!(times.summary["result"], *answer, "the devices disagree on {}", case.name);
         }
@@ -238,9 +247,9 @@ impl Bench {
                 println!("| | {} | missing | | | | | | | |", peer.name());
                 continue;
             };
-            let [process, load, query, kernels] =
-                [Kind::Process, Kind::Load, Kind::Query, Kind::Kernels]
-                    .map(|kind| cell(if kind == peer.kind() { ms } else { 0.0 }));
+            let [process, to_answer, load, query, kernels] =
+                [Kind::Process, Kind::Answer, Kind::Load, Kind::Query, Kind::Kernels]
+                    .map(|kind| cell(if kind == peer.kind().column() { ms } else { 0.0 }));
             let comparable = measured.iter().filter(|(_, times)| times.of_kind(peer.kind()) > 0.0);
             let ratios: Vec<_> = comparable
                 .map(|(device, times)| {
@@ -248,7 +257,7 @@ impl Bench {
                 })
                 .collect();
             println!(
-                "| | {} | {process} | | {load} | {query} | {kernels} | | {} | |",
+                "| | {} | {process} | {to_answer} | {load} | {query} | {kernels} | | {} | |",
                 peer.name(),
                 ratios.join(", ")
             );
@@ -357,6 +366,9 @@ fn main() {
     }
     if is_wanted("hard for the CPU") {
         grep_cpu::print_table(&bench, arguments.small);
+    }
+    if is_wanted("graphs in the window") {
+        graph_window::print_table(&bench, arguments.small);
     }
     if is_wanted("window") {
         window::print_table(&bench, arguments.small);

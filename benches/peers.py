@@ -1,16 +1,17 @@
 """Times one Python peer. Arguments: its name, the input, the radius, the number of queries.
 
 A second input may follow. For the nearest codes, the radius is how many are wanted. For ImageHash,
-the number of queries is that of processes.
+the number of queries is that of processes. For cores and trusses, the radius is K.
 Prints {"ms": ..., "answer": ...}, or {} if the peer is not installed.
 """
 
+import csv
 import itertools
 import json
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -139,15 +140,32 @@ def scipy_read(task: Task) -> tuple[float, int]:
     return runs[1]
 
 
+def networkit_graph(matrix: Any) -> Any:
+    import networkit
+    import numpy
+
+    is_lower = matrix.row > matrix.col
+    graph = networkit.Graph(matrix.shape[0])
+    graph.addEdges(tuple(ends[is_lower].astype(numpy.uint64) for ends in (matrix.row, matrix.col)))
+    return graph
+
+
+def networkit_cores(task: Task) -> tuple[float, int]:
+    import networkit
+    from scipy.io import mmread
+
+    graph = networkit_graph(mmread(task.path))
+    ms, result = timed(lambda: networkit.centrality.CoreDecomposition(graph).run())
+    return ms, int(result.maxCoreNumber())
+
+
 def networkit_count(task: Task) -> tuple[float, int]:
     import networkit
     import numpy
     from scipy.io import mmread
 
     matrix = mmread(task.path)
-    is_lower = matrix.row > matrix.col
-    graph = networkit.Graph(matrix.shape[0])
-    graph.addEdges(tuple(ends[is_lower].astype(numpy.uint64) for ends in (matrix.row, matrix.col)))
+    graph = networkit_graph(matrix)
     ms, result = timed(lambda: networkit.centrality.LocalClusteringCoefficient(graph, True).run())
     degrees = numpy.bincount(matrix.row, minlength=matrix.shape[0])
     at_vertices = numpy.rint(numpy.array(result.scores()) * degrees * (degrees - 1) / 2)
@@ -172,6 +190,78 @@ def graphblas_count(task: Task) -> tuple[float, int]:
         return int(closed.reduce_scalar().get(0))
 
     return min(timed(lambda: count(True)), timed(lambda: count(False)))
+
+
+def networkx_graph(path: Path) -> Any:
+    import networkx
+
+    with path.open() as lines:
+        # The banner and the sizes come first.
+        return networkx.parse_edgelist(itertools.islice(lines, 2, None), nodetype=int, data=False)
+
+
+def write_rows(task: Task, rows: Iterable[tuple[int, int, int]]) -> None:
+    with task.path.with_name("output").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)
+
+
+def networkx_per_edge(task: Task) -> tuple[float, int]:
+    import networkx
+
+    def read_and_write() -> int:
+        graph = networkx_graph(task.path)
+        rows = [(a, b, len(networkx.common_neighbors(graph, a, b))) for a, b in graph.edges]
+        write_rows(task, rows)
+        return sum(triangles for _, _, triangles in rows) // 3
+
+    return timed(read_and_write)
+
+
+def networkx_list(task: Task) -> tuple[float, int]:
+    # A NetworkX that is too old for this counts as missing.
+    from networkx import all_triangles
+
+    ms, _ = timed(lambda: write_rows(task, all_triangles(networkx_graph(task.path))))
+    with task.path.with_name("output").open() as rows:
+        return ms, sum(1 for _ in rows)
+
+
+def networkx_save(task: Task) -> tuple[float, int]:
+    """The answer is what NetworkX reads from our file, which must equal its own graph."""
+    import networkx
+
+    def read_and_write() -> Any:
+        graph = networkx_graph(task.path)
+        networkx.write_graphml(graph, task.path.with_name("output"))
+        return graph
+
+    ms, graph = timed(read_and_write)
+    ours = networkx.read_graphml(task.path.with_name("output.graphml"), node_type=int)
+    return ms, ours.size() if networkx.utils.edges_equal(ours.edges, graph.edges) else -1
+
+
+def networkx_core(task: Task) -> tuple[float, int]:
+    import networkx
+
+    graph = networkx_graph(task.path)
+    return timed(lambda: int(networkx.k_core(graph, task.radius).size()))
+
+
+def networkx_truss(task: Task) -> tuple[float, int]:
+    import networkx
+
+    graph = networkx_graph(task.path)
+    return timed(lambda: int(networkx.k_truss(graph, task.radius).size()))
+
+
+def networkx_last_truss(task: Task) -> tuple[float, int]:
+    """The answer is K only if that truss has edges and the next has none."""
+    import networkx
+
+    graph = networkx_graph(task.path)
+    ms, truss = timed(lambda: networkx.k_truss(graph, task.radius))
+    is_last = truss.size() > 0 and networkx.k_truss(truss, task.radius + 1).size() == 0
+    return ms, task.radius if is_last else -1
 
 
 def phash_of(path: Path) -> int:
@@ -202,7 +292,14 @@ PEERS: dict[str, Callable[[Task], tuple[float, object]]] = {
     "umi-tools": umi_tools_clusters,
     "scipy": scipy_read,
     "networkit": networkit_count,
+    "networkit-cores": networkit_cores,
     "graphblas": graphblas_count,
+    "networkx-per-edge": networkx_per_edge,
+    "networkx-list": networkx_list,
+    "networkx-save": networkx_save,
+    "networkx-core": networkx_core,
+    "networkx-truss": networkx_truss,
+    "networkx-last-truss": networkx_last_truss,
     "imagehash": imagehash_pairs,
 }
 
@@ -212,7 +309,7 @@ def main() -> None:
     task = Task(Path(path), int(radius), int(queries), Path(against[0]) if against else None)
     try:
         ms, answer = PEERS[name](task)
-    except ModuleNotFoundError:
+    except ImportError:
         print("{}")
     else:
         print(json.dumps({"ms": ms, "answer": answer}))

@@ -30,15 +30,31 @@ pub enum Peer {
     NetworKit,
     GraphBlas,
     SciPy,
+    NetworKitCores,
+    NetworkXPerEdge,
+    NetworkXList,
+    NetworkXSave,
+    NetworkXCore,
+    NetworkXTruss,
+    NetworkXLastTruss,
 }
 
 /// Which of our times a peer's time is like. No other is ever set against it.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     Process,
+    Answer,
     Load,
     Query,
     Kernels,
+    /// One step of a query that does more than the peer.
+    Phase(&'static str),
+}
+
+impl Kind {
+    pub fn column(self) -> Self {
+        if matches!(self, Self::Phase(_)) { Self::Query } else { self }
+    }
 }
 
 impl Peer {
@@ -56,6 +72,11 @@ impl Peer {
             Self::NetworKit => "NetworKit, graph already built",
             Self::GraphBlas => "GraphBLAS, matrix already built",
             Self::SciPy => "SciPy mmread",
+            Self::NetworKitCores => "NetworKit cores, against our cores alone",
+            Self::NetworkXPerEdge | Self::NetworkXList | Self::NetworkXSave => "NetworkX",
+            Self::NetworkXCore => "NetworkX k_core, graph already built",
+            Self::NetworkXTruss => "NetworkX k_truss, graph already built",
+            Self::NetworkXLastTruss => "NetworkX k_truss at the greatest K, graph already built",
         }
     }
 
@@ -63,6 +84,8 @@ impl Peer {
         match self {
             Self::Ripgrep | Self::RipgrepOnPieces | Self::Copy | Self::UmiTools => Kind::Process,
             Self::SciPy => Kind::Load,
+            Self::NetworkXPerEdge | Self::NetworkXList | Self::NetworkXSave => Kind::Answer,
+            Self::NetworKitCores => Kind::Phase("cores"),
             Self::Cub => Kind::Kernels,
             _ => Kind::Query,
         }
@@ -117,6 +140,16 @@ impl Peer {
             Self::NetworKit => (python("networkit", "0")?, ours["triangles"].clone()),
             Self::GraphBlas => (python("graphblas", "0")?, ours["triangles"].clone()),
             Self::SciPy => (python("scipy", "0")?, ours["edges"].clone()),
+            Self::NetworKitCores => (python("networkit-cores", "0")?, ours["max_core"].clone()),
+            Self::NetworkXPerEdge => (python("networkx-per-edge", "0")?, ours["triangles"].clone()),
+            Self::NetworkXList => (python("networkx-list", "0")?, ours["triangles"].clone()),
+            Self::NetworkXSave => (python("networkx-save", "0")?, ours["edges"].clone()),
+            Self::NetworkXCore => (python("networkx-core", radius)?, ours["edges"].clone()),
+            Self::NetworkXTruss => (python("networkx-truss", radius)?, ours["edges"].clone()),
+            Self::NetworkXLastTruss => {
+                let greatest = &ours["max_truss"];
+                (python("networkx-last-truss", &greatest.to_string())?, greatest.clone())
+            }
         };
         assert_eq!(answer, expected, "{} disagrees on {}", self.name(), case.name);
         Some(ms)

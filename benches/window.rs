@@ -66,7 +66,7 @@ pub fn median_and_worst(times: &[f64]) -> String {
 }
 
 /// Layout and tessellation.
-fn frame(window: &mut Window) -> f64 {
+pub fn frame(window: &mut Window) -> f64 {
     milliseconds(|| {
         window.0.step();
         window.0.ctx.tessellate(window.0.output().shapes.clone(), 1.0);

@@ -25,7 +25,8 @@ fn modules() -> BTreeMap<Vec<String>, String> {
 #[ignore = "needs the source"]
 fn no_file_of_the_window_imports_itself_through_others() {
     let modules = modules();
-    let path = Regex::new(r"(crate::ui|super(?:::super)*)((?:::[a-z_]+)*)(?:::\{([^}]*)\})?").unwrap();
+    let path =
+        Regex::new(r"(crate::ui|super(?:::super)*)((?:::[a-z_]+)*)(?:::\{([^}]*)\})?").unwrap();
     let imports_of = |(module, code): (&Vec<String>, &String)| {
         let children =
             modules.keys().filter(|other| other.split_last().is_some_and(|it| it.1 == module));
