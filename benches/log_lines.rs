@@ -76,18 +76,9 @@ impl<'a> Request<'a> {
 
 /// The combined format, followed by the latency and a message.
 pub fn access(random: &mut Rng, index: usize, messages: &[String], line: &mut Vec<u8>) {
-    let Request {
-        time,
-        client: [a, b, c, d],
-        method,
-        path,
-        status,
-        bytes,
-        agent,
-        latency,
-        message,
-        number,
-    } = Request::draw(random, index, messages);
+    let request = Request::draw(random, index, messages);
+    let Request { time, client: [a, b, c, d], method, path, status, bytes, .. } = request;
+    let Request { agent, latency, message, number, .. } = request;
     _ = write!(
         line,
         "{a}.{b}.{c}.{d} - - [{} +0000] \"{method} /api/items/{path} HTTP/1.1\" {status} {bytes} \"-\" \"{agent}\" \
@@ -98,18 +89,9 @@ pub fn access(random: &mut Rng, index: usize, messages: &[String], line: &mut Ve
 
 /// One agent in 100 has escapes.
 pub fn json(random: &mut Rng, index: usize, messages: &[String], line: &mut Vec<u8>) {
-    let Request {
-        time,
-        client: [a, b, c, d],
-        method,
-        path,
-        status,
-        bytes,
-        agent,
-        latency,
-        message,
-        number,
-    } = Request::draw(random, index, messages);
+    let request = Request::draw(random, index, messages);
+    let Request { time, client: [a, b, c, d], method, path, status, bytes, .. } = request;
+    let Request { agent, latency, message, number, .. } = request;
     let agent = if random.u32(..100) == 0 { r#"\"caf\u00e9\"\/1.0"# } else { agent };
     let level = match status {
         ..400 => "INFO",

@@ -1,11 +1,13 @@
 //! Questions about an access log and a JSON log, on the CPU, beside DuckDB.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
 use crate::cases::{Case, Size};
 use crate::inputs::Input;
+use crate::window::{milliseconds, typing_times, window_on};
 use crate::{Bench, cell, number};
 
 const DUCKDB_CALLER: &str = include_str!("logs.py");
@@ -123,5 +125,19 @@ pub fn print_table(bench: &Bench, size: Size, with_peer: bool) {
             let [_, lines, columns] = WAYS.map(|way| cell(number(&report[way]["load"])));
             println!("| loading the table | | | | {lines} | | {columns} |");
         }
+        print_window(&log.input.path(&bench.folder));
     }
+}
+
+fn print_window(log: &Path) {
+    let mut window = window_on("Auto");
+    window.drop_files(&[log.to_owned()]);
+    let opened = milliseconds(|| window.settle());
+    assert!(window.shows("Timeline") && window.shows("Field "));
+    let [rows, all] = typing_times(&mut window, "items/123");
+    println!("\n| In the window | Figure |\n|---|---|");
+    println!("| Dropping the file: rows, timeline and four fields | {} ms |", cell(opened));
+    println!(
+        "| A keystroke: rows | {rows} |\n| A keystroke: rows, timeline and four fields | {all} |"
+    );
 }

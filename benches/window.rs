@@ -171,13 +171,22 @@ fn slowest_tab(window: &mut Window) -> String {
     median_and_worst(&slowest.unwrap_or_default())
 }
 
-fn typing(window: &mut Window) -> String {
+/// For each letter of `pattern`: until the lines are there, and until all beside them is too.
+pub fn typing_times(window: &mut Window, pattern: &str) -> [String; 2] {
     window.enter("Pattern", "");
+    window.settle();
     let keystroke = |letter: char| {
         window.0.event(egui::Event::Text(letter.into()));
-        milliseconds(|| window.draw_until(|window| !window.0.state().is_busy()))
+        let rows = milliseconds(|| window.draw_until(|window| !window.0.state().is_answering()));
+        (rows, rows + milliseconds(|| window.draw_until(|window| !window.0.state().is_busy())))
     };
-    median_and_worst(&Vec::from_iter("upstream timeout".chars().map(keystroke)))
+    let (rows, all): (Vec<_>, Vec<_>) = pattern.chars().map(keystroke).unzip();
+    [median_and_worst(&rows), median_and_worst(&all)]
+}
+
+fn typing(window: &mut Window) -> String {
+    let [rows, _] = typing_times(window, "upstream timeout");
+    rows
 }
 
 pub fn window_on(device: &str) -> Window {

@@ -46,6 +46,8 @@ pub struct Document {
     worker: Worker,
     is_visible: bool,
     is_busy: bool,
+    /// The same without the details.
+    is_answering: bool,
     is_newly_opened: bool,
     watch: Task<(Shared<Opened>, Option<Change>), Option<Change>>,
     change: Option<Change>,
@@ -69,6 +71,7 @@ impl Document {
             worker,
             is_visible: false,
             is_busy: false,
+            is_answering: false,
             is_newly_opened: false,
             watch: Task::default(),
             change: None,
@@ -161,6 +164,10 @@ impl Document {
         self.all_tasks().for_each(Activity::cancel);
     }
 
+    pub fn is_answering(&self) -> bool {
+        self.is_answering
+    }
+
     pub fn is_busy(&self) -> bool {
         self.is_busy
     }
@@ -205,7 +212,8 @@ impl Document {
             self.tab.update(&input, &self.worker);
         }
         self.drop_outdated_work();
-        self.starts_new_chain |= self.tasks().main.iter().all(|task| task.progress().is_none());
+        self.is_answering = self.tasks().main.iter().any(|task| task.progress().is_some());
+        self.starts_new_chain |= !self.is_answering;
         self.is_busy = self.progress().is_some();
     }
 

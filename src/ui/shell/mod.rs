@@ -49,6 +49,11 @@ impl App {
         self.session.is_busy() || self.drop_target.is_busy()
     }
 
+    /// The same for the main answer alone, without the charts and lists beside it.
+    pub fn is_answering(&self) -> bool {
+        self.session.workspace.visible().is_some_and(|document| document.is_answering())
+    }
+
     /// Whether no job is left at all, be it a hidden document's or a cancelled one.
     pub fn is_at_rest(&self) -> bool {
         self.session.lanes.is_idle()

@@ -140,12 +140,17 @@ impl Viewer {
             self.start_reading(&feed);
         }
         self.follow(&feed, worker);
-        let Tasks { main, side } = self.tasks();
-        let is_busy = main.iter().chain(&side).any(|task| task.progress().is_some());
+        let is_busy = self.found.progress().is_some()
+            || [self.lines.task(), self.in_file.task(), self.detail.task(), &mut self.seeking]
+                .iter()
+                .any(|task| task.progress().is_some());
         let (question, reading) = (self.question(), &mut self.reading);
         // Work is finished before newer lines are taken on, or in a busy log it never would be.
-        if reading.corpus.is_none() || !is_busy {
-            reading.corpus = Some(Shared(feed.latest()));
+        let latest = Some(Shared(feed.latest()));
+        if reading.corpus.is_none()
+            || (reading.corpus != latest && !is_busy && reading.dashboard.admits_new_lines())
+        {
+            reading.corpus = latest;
         }
         if reading.memory.0 != worker.generation() {
             reading.memory = (worker.generation(), Arc::default());

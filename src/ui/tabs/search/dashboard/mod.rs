@@ -5,13 +5,14 @@ mod columns;
 mod facets;
 mod field_pane;
 mod overview;
+mod pace;
 mod ranked_list;
 mod ranking;
 mod spread;
 mod timeline;
 mod value_row;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use egui::Ui;
 
@@ -30,6 +31,7 @@ use crate::ui::widgets::{Rows, faint};
 use crate::workloads::search::log::Nature;
 use facets::Facets;
 use overview::Overview;
+use pace::Pace;
 use ranking::{Ranking, Topic};
 use timeline::Timeline;
 
@@ -42,6 +44,7 @@ pub struct Dashboard {
     columns: Task<(Shared<Found>, Vec<FieldName>), Columns>,
     ranking: Task<ranking::Key, Ranking>,
     facets: Task<facets::Key, Facets>,
+    pace: Pace,
     timeline: Timeline,
     ranked_rows: Rows,
     has_other_order: bool,
@@ -70,6 +73,11 @@ where
 impl Dashboard {
     pub fn tasks(&mut self) -> [&mut dyn Activity; 4] {
         [&mut self.overview, &mut self.columns, &mut self.ranking, &mut self.facets]
+    }
+
+    pub fn admits_new_lines(&mut self) -> bool {
+        let is_busy = self.tasks().iter().any(|task| task.progress().is_some());
+        self.pace.admits(Instant::now(), is_busy)
     }
 
     /// The jobs run in this order. `rules` are the patterns that `found` is about.
