@@ -126,6 +126,7 @@ fn columns_follow_the_header_above_them() {
 fn doubts_name_their_cause_and_mistakes_are_refused() {
     let folder = folder_with(&[
         ("log", APP),
+        ("sheet", "note,ms,host\n\"two\nlines\",5,a\nx,\"1,200\",b\ny,7,c\n"),
         ("prose", "no time\n"),
         ("dates", "03/04/2021 10:00:00 took=5ms\n"),
     ]);
@@ -137,6 +138,8 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
         ("_ --records prose", "no times were found in prose; --time-format"),
         ("_ --timeline 1d dates", "could also be 2021-04-03; try --time-format '%d/%m/%Y %T'"),
         ("_ --where took>1 dates", "no value of took is a number; the commonest are \"5ms\""),
+        ("_ --where ms>1 sheet", "values such as \"1,200\" are left out"),
+        ("_ --count-by ms sheet", "sheet has line breaks in cells"),
         ("--count-by level log", "log is taken as the pattern"),
         ("_ --stats took dates", "no value is a number; one is \"5ms\""),
     ] {
@@ -160,6 +163,10 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
     ] {
         grep(&folder, arguments).assert_fails_with(expected);
     }
+    assert_eq!(
+        grep(&folder, "_ --count-by ms sheet").text(),
+        lines("value,count / \"1,200\",1 / 7,1")
+    );
     let piped = run_with_input(&["grep", "", "--stats", "ms", "--json"], APP).json();
     assert_eq!(
         (&piped["result"]["stats"]["p50"], &piped["result"]["missing"]),

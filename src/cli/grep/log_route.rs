@@ -131,13 +131,18 @@ fn explain(sifted: &Sifted, question: &Question, table: Option<&Table>, job: &Jo
                 let has_match = count > 0 || sifted.visible.count() == 0;
                 search::pattern_doubts(query, has_match).for_each(|it| job.add_warning(it));
             }
-            Test::Where(condition) if count == 0 => {
-                let tally =
-                    log.values(&condition.field, false, job)?.tally(&sifted.visible, None, job)?;
-                explain_unmet(condition, &tally, job);
-                fields.push(&condition.field)
+            Test::Where(condition) => {
+                fields.push(&condition.field);
+                if count == 0 || matches!(condition.relation, Relation::Within(..)) {
+                    let values = log.values(&condition.field, false, job)?;
+                    explain_condition(
+                        condition,
+                        count,
+                        &values.tally(&sifted.visible, None, job)?,
+                        job,
+                    );
+                }
             }
-            Test::Where(condition) => fields.push(&condition.field),
             Test::Period(_) => {}
         }
     }
@@ -148,8 +153,11 @@ fn explain(sifted: &Sifted, question: &Question, table: Option<&Table>, job: &Jo
     fields.iter().try_for_each(|field| log.check_field(field, question.queries(), job))
 }
 
-/// For a condition that no line meets, what the field does hold.
-fn explain_unmet(condition: &Condition, tally: &Tally, job: &Job) {
+/// If no line meets it, what the field does hold.
+fn explain_condition(condition: &Condition, count: u64, tally: &Tally, job: &Job) {
+    if count > 0 {
+        return tally.check_numbers(job);
+    }
     let values = Vec::from_iter(tally.top(3).iter().map(|entry| format::quoted(&entry.value)));
     let (name, values) = (condition.field.name(), values.join(", "));
     match condition.relation {
@@ -157,7 +165,7 @@ fn explain_unmet(condition: &Condition, tally: &Tally, job: &Job) {
         Relation::Within(..) if tally.numbers().is_none() => {
             job.warn(format!("no value of {name} is a number; the commonest are {values}"), None)
         }
-        Relation::Within(..) => {}
+        Relation::Within(..) => tally.check_numbers(job),
         Relation::Is(_) => job.note(format!("no line has that {name}; the commonest are {values}")),
     }
 }

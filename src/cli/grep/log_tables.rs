@@ -104,6 +104,7 @@ fn stats(tally: &Tally, out: Option<Out>, job: &Job) -> Result<Value> {
     let count = stats.map_or(0, |it| it.count);
     if let Some(example) = tally.commonest_other_than_numbers() {
         let (others, example) = (tally.total() - missing - count, format::quoted(&example));
+        tally.check_numbers(job);
         match count {
             0 => job.warn(format!("no value is a number; one is {example}. A named group, as in '(?<n>[0-9.]+)ms', takes a part of the text"), None),
             _ => job.note(format!("left out for being no number: {}, such as {example}", format::counted(others, "value"))),

@@ -25,6 +25,8 @@ pub struct Layout {
     pub shape: Shape,
     /// The first.
     pub header: Option<Arc<Header>>,
+    /// Some quoted cell goes on in the next line.
+    pub has_broken_rows: bool,
     /// The file had enough lines that those to come need no new look.
     pub is_settled: bool,
 }
@@ -80,8 +82,10 @@ impl Layout {
             is_start: new_spans.first().is_some_and(|span| shelf.locate(span.start).0 > 0),
         };
         let is_settled = lines.len() as u64 >= RUNS * RUN_LEN / 2;
+        let table = header.as_ref().filter(|header| !header.is_declared());
+        let has_broken_rows = table.is_some_and(|it| lines.iter().any(|line| it.is_broken(line)));
         let (times, header) = (time::choose(&sample, options), header.map(Arc::new));
-        Ok(Self { times, shape, header, is_settled })
+        Ok(Self { times, shape, header, has_broken_rows, is_settled })
     }
 
     pub fn clock(&self) -> Option<&Clock> {

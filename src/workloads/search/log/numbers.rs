@@ -5,6 +5,8 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::Tally;
+use crate::format;
+use crate::job::Job;
 
 /// A decimal number and nothing else: no unit, and no `inf`.
 pub fn number_of(value: &[u8]) -> Option<f64> {
@@ -41,9 +43,32 @@ impl Tally {
     }
 
     pub fn commonest_other_than_numbers(&self) -> Option<Vec<u8>> {
+        self.commonest_of(|value| number_of(value).is_none())
+    }
+
+    /// Warns of values such as `1,200`, which is a different number in different lands.
+    pub fn check_numbers(&self, job: &Job) {
+        let is_doubtful = |value: &[u8]| {
+            let Ok(text) = str::from_utf8(value) else { return false };
+            let is_of_a_number =
+                |it: char| it.is_numeric() || it.is_whitespace() || ",.'_+-".contains(it);
+            number_of(value).is_none()
+                && text.contains(char::is_numeric)
+                && text.chars().all(is_of_a_number)
+        };
+        if let Some(value) = self.commonest_of(is_doubtful) {
+            let value = format::quoted(&value);
+            job.warn(
+                format!("values such as {value} are left out, since a number is written as 1200.5"),
+                None,
+            );
+        }
+    }
+
+    fn commonest_of(&self, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Option<Vec<u8>> {
         self.column.dictionary.read(|lookup| {
             let values = self.present().map(|(id, count)| (Reverse(count), lookup.value(id)));
-            values.filter(|it| number_of(it.1).is_none()).min().map(|it| it.1.to_vec())
+            values.filter(|it| is_wanted(it.1)).min().map(|it| it.1.to_vec())
         })
     }
 }

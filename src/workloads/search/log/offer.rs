@@ -126,7 +126,7 @@ impl Log {
         Ok(fields.map(|field| field.name()).collect())
     }
 
-    /// Warns if no line has `field`. It reads only as far as the first that has.
+    /// Warns if no line has `field`, or some may hide it. It reads only as far as the first that has.
     pub fn check_field<'a>(
         self: &Arc<Self>,
         field: &Field,
@@ -135,6 +135,10 @@ impl Log {
     ) -> Result<()> {
         if matches!(field, Field::Time | Field::File | Field::Kind) || self.pages.is_empty() {
             return Ok(());
+        }
+        if let Some((file, _)) = self.layouts().find(|(_, layout)| layout.has_broken_rows) {
+            let name = &self.shelf.corpus.names[file];
+            job.warn(format!("{name} has line breaks in cells; those cells and the rest of their rows count as missing"), None);
         }
         if self.values(field, false, job)?.has_any(job)? {
             return Ok(());

@@ -146,6 +146,12 @@ fn body(ui: &mut Ui, facet: &Facet, summary: &Summary, choices: &mut Choices) ->
         let value = Value { name: &facet.name, bytes };
         wish = value_row(ui, facet, value, [count, summary.total], &choices.chips).or(wish);
     }
+    let counted = summary.spread.as_ref().map(|spread| spread.count() + summary.missing);
+    if let Some(left_out @ 1..) = counted.map(|counted| summary.total - counted) {
+        let text =
+            egui::RichText::new(format!("    No number: {}", format::count(left_out))).small();
+        ui.label(text.color(palette(ui).text_faint)).on_hover_text("List the values to see them");
+    }
     let others = summary.distinct - summary.top.len();
     if others > 0 && summary.spread.is_none() {
         let label = egui::RichText::new(format!("    {} more", format::count(others))).small();

@@ -57,6 +57,10 @@ impl Spread {
         Self { stats, edges, counts }
     }
 
+    pub fn count(&self) -> u64 {
+        self.stats.count
+    }
+
     fn bounds_of(&self, bins: &Range<usize>) -> (Option<f64>, Option<f64>) {
         (bins.start.checked_sub(1).map(|it| self.edges[it]), self.edges.get(bins.end - 1).copied())
     }

@@ -132,6 +132,13 @@ impl Header {
         self.cells(row).any(|cell| cell.is_none())
     }
 
+    /// Its cells are not under their names.
+    fn ends_a_broken_row(&self, line: &[u8]) -> bool {
+        memchr::memchr_iter(b'"', line).count() % 2 == 1
+            && !self.is_broken(line)
+            && self.cells(line).count() != self.names.len()
+    }
+
     pub fn column_of(&self, name: &[u8]) -> Option<usize> {
         self.names.iter().position(|own| own == name)
     }
@@ -141,6 +148,9 @@ impl Header {
         if (self.is_declared() && row.starts_with(b"#"))
             || self.lines.iter().any(|line| line == row)
         {
+            return None;
+        }
+        if !self.is_declared() && self.ends_a_broken_row(row) {
             return None;
         }
         let mut cells = self.cells(row);
