@@ -59,8 +59,23 @@ fn values_numbers_and_kinds_narrow_the_lines() {
     window.expect("1,999 matching lines");
     window.press(Modifiers::ALT, Key::ArrowLeft);
 
+    for (typed, expected) in
+        [("ms>=960", "791 matching"), ("ms < 963", "60 matching"), ("ms>x", "does not compare")]
+    {
+        window.fill("Find a field", typed);
+        window.press(Modifiers::NONE, Key::Enter);
+        window.expect(expected);
+    }
+    window.fill("Find a field", "");
+    ["Remove ms>=960", "Remove ms < 963"].iter().for_each(|name| window.click(name));
+
     window.click("Kinds");
     window.expect("3 kinds");
+    // Long enough for the row's tooltip to show.
+    window.0.event(Event::PointerMoved(
+        window.control("Kinds of message").rect().left_top() + vec2(300.0, 8.0),
+    ));
+    window.draw_until(|window| window.shows("58,000 lines, 96.67% of all"));
     window.click_row_with("58000 ");
     window.press(Modifiers::NONE, Key::Delete);
     window.expect("2,000 matching lines");
@@ -108,7 +123,7 @@ fn records_fold_files_merge_and_a_growing_log_is_followed() {
     );
     let b = folder.write("b", lines("2024-05-18T02:01:00+02:00 WARN b1"));
     let mut window = Window::with("Search", &[a.clone(), b]);
-    ["By time", "Keep stack traces with their lines", "Folded records"]
+    ["By time", "Keep stack traces with their lines", "Traces folded"]
         .iter()
         .for_each(|it| window.click(it));
     window.expect("3 records");
@@ -119,6 +134,8 @@ fn records_fold_files_merge_and_a_growing_log_is_followed() {
         ["a1", "ce", "re", "b1", "a2"]
     );
     window.click("Line");
+    window.go_to("23:59");
+    assert!(window.texts().contains(&"  more".to_owned()), "the record is shown whole");
     window.go_to("0:00");
     assert!(window.texts().contains(&"2024-05-18T02:01:00+02:00 WARN b1".to_owned()));
 

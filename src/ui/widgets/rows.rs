@@ -109,7 +109,8 @@ impl View {
     pub fn describe(&self, ui: &Ui, row: u64, text: impl Fn() -> String) {
         let response = ui.interact(
             self.rect(row),
-            self.response.id.with(row - self.visible.start),
+            // With a bare number it would be the id of the list's tooltip.
+            self.response.id.with(("row", row - self.visible.start)),
             Sense::empty(),
         );
         response.widget_info(|| WidgetInfo::labeled(Role::ListItem, true, text()));

@@ -31,8 +31,11 @@ pub const ENCODINGS: [&str; 10] = [
     "Shift_JIS",
     "EUC-KR",
 ];
-pub const UNITS: [(Unit, &str); 3] =
-    [(Unit::Line, "Lines"), (Unit::Record, "Records"), (Unit::FoldedRecord, "Folded records")];
+pub const UNITS: [(Unit, &str); 3] = [
+    (Unit::Line, "Lines only"),
+    (Unit::Record, "With traces"),
+    (Unit::FoldedRecord, "Traces folded"),
+];
 /// Each holds a bit for every line.
 pub const MAX_CHIPS: usize = 32;
 const MAX_STEPS: usize = 100;
@@ -86,17 +89,17 @@ impl Chip {
         Filter { test, excludes: self.excludes, is_on: self.is_on }
     }
 
-    /// Whether it makes `other` needless. Two values of a field would leave no line.
+    /// Whether it has the same test.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.subject == other.subject && (self.subject.is_some() || self.rule == other.rule)
+    }
+
+    /// Whether it is meant in the place of `other`. Two values of a field would leave no line.
     pub fn replaces(&self, other: &Self) -> bool {
-        match (&self.subject, &other.subject) {
-            (Some(own), Some(theirs)) => {
-                own == theirs
-                    || (!self.excludes
-                        && !other.excludes
-                        && own.field_name() == theirs.field_name())
-            }
-            (own, theirs) => own == theirs && self.rule == other.rule,
-        }
+        let about = |chip: &Self| {
+            Some(chip.subject.as_ref().filter(|_| !chip.excludes)?.field_name().cloned())
+        };
+        self.is_like(other) || (about(self).is_some() && about(self) == about(other))
     }
 }
 

@@ -1,4 +1,4 @@
-//! The whole of the chosen line, with its JSON indented.
+//! The whole of the chosen line or record, with its JSON indented.
 
 use std::ops::Range;
 
@@ -21,6 +21,8 @@ use crate::workloads::search::log::Level;
 
 /// Of a longer line, the start is shown.
 const MAX_LEN: usize = 64 << 20;
+const MAX_TRACE_LINES: u64 = 2000;
+const MAX_TRACE_LINE_LEN: usize = 16 << 10;
 /// Deeper JSON is indented no further.
 const MAX_INDENT: usize = 24;
 
@@ -84,13 +86,18 @@ fn with_json_indented(line: &[u8]) -> Vec<u8> {
     out
 }
 
-fn lay_out(found: &Found, line: u64, columns: usize, job: &Job) -> Result<Laid> {
+fn lay_out(found: &Found, lines: &[u64], columns: usize, job: &Job) -> Result<Laid> {
+    let line = lines[0];
     let stored = found.sifted.line_start(line, MAX_LEN + 2)?;
     let mut text = with_json_indented(&as_shown(&stored));
     if stored.len() > MAX_LEN {
         text.extend(
             format!("\n… the rest, after {}, is not shown", format::bytes(MAX_LEN)).bytes(),
         );
+    }
+    for &line in &lines[1..] {
+        text.push(b'\n');
+        text.extend(&*as_shown(&found.sifted.line_start(line, MAX_TRACE_LINE_LEN)?));
     }
     let (mut rows, mut start) = (Vec::new(), 0);
     while start < text.len() {
@@ -113,8 +120,8 @@ fn lay_out(found: &Found, line: u64, columns: usize, job: &Job) -> Result<Laid> 
 #[derive(Default)]
 pub struct Detail {
     list: List,
-    /// By the line and the width. Lines stay as they are while a corpus grows.
-    laid: Task<(u64, usize), Laid>,
+    /// By the lines and the width. Lines stay as they are while a corpus grows.
+    laid: Task<(Vec<u64>, usize), Laid>,
     made_from: Option<(Shared<Laid>, Inking)>,
     /// 0 until it has been drawn.
     columns: usize,
@@ -127,9 +134,9 @@ impl Detail {
 
     pub fn update(&mut self, found: &Shared<Found>, line: Option<u64>, worker: &Worker) {
         let Some(line) = line.filter(|_| self.columns > 0) else { return self.laid.clear() };
-        let found = found.clone();
-        self.laid.want(worker, Lane::Io, (line, self.columns), move |(line, columns), _, job| {
-            lay_out(&found, line, columns, job)
+        let (found, lines) = (found.clone(), found.with_trace(line, MAX_TRACE_LINES));
+        self.laid.want(worker, Lane::Io, (lines, self.columns), move |(lines, columns), _, job| {
+            lay_out(&found, &lines, columns, job)
         });
     }
 

@@ -40,11 +40,12 @@ pub fn columns(found: Shared<Found>, names: Vec<FieldName>) -> Export {
     })
 }
 
-/// Each marked line, with its note under it.
+/// Each marked line or record, with its note under it.
 pub fn marks(found: Shared<Found>, marks: Vec<(u64, String)>) -> Export {
     Export::new("marks.txt", move |_, out, job| {
         for run in marks.split_inclusive(|(_, note)| !note.is_empty()) {
-            let lines = Vec::from_iter(run.iter().map(|mark| mark.0));
+            let lines =
+                Vec::from_iter(run.iter().flat_map(|mark| found.with_trace(mark.0, u64::MAX)));
             found.sifted.print_lines(&lines, &found.style(), out, job)?;
             for (_, note) in run.iter().filter(|mark| !mark.1.is_empty()) {
                 writeln!(out, "    # {note}").about(OUTPUT)?;

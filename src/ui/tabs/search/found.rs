@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
-use super::labels::short_labels;
+use super::labels::{self, short_labels};
 use crate::detect::{text_doubt, unmatched_text_doubt};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -21,7 +21,7 @@ use crate::ui::task::Shared;
 use crate::workloads::search::log::Nature;
 use crate::workloads::search::log::time::TimeOptions;
 use crate::workloads::search::print::Style;
-use crate::workloads::search::{self, Question, Sieve, Sifted, Unit};
+use crate::workloads::search::{self, Place, Question, Sieve, Sifted, Unit};
 
 const DENSITY_BINS: u64 = 240;
 const SHOWN_WARNINGS: usize = 2;
@@ -38,6 +38,8 @@ pub struct Found {
     pub by_file: Vec<(u64, u64)>,
     /// What stands for each file before a line's number. Empty for one file.
     pub labels: Arc<[String]>,
+    /// What colours each file among merged lines.
+    pub sources: Arc<[usize]>,
     pub nature: Nature,
 }
 
@@ -54,6 +56,16 @@ impl Found {
     /// What is counted.
     pub fn noun(&self) -> &'static str {
         if self.question.is_by_records() { "record" } else { "line" }
+    }
+
+    /// `line`, and if records are counted the rest of its own: at most `most` lines in all.
+    pub fn with_trace(&self, line: u64, most: u64) -> Vec<u64> {
+        let times = self.sifted.times.as_ref().filter(|_| self.question.is_by_records());
+        let (len, place) =
+            (times.map_or(1, |times| times.record_len(line, most)), self.sifted.place_of(line));
+        let rest = (1..len)
+            .filter_map(|at| self.sifted.line_at(Place { number: place.number + at, ..place }));
+        [line].into_iter().chain(rest).collect()
     }
 
     /// A line's number, after its file's label if there are several.
@@ -75,6 +87,7 @@ pub struct Memory {
     sieve: Sieve,
     names: Vec<Arc<str>>,
     labels: Arc<[String]>,
+    sources: Arc<[usize]>,
     nature: KnownNature,
 }
 
@@ -135,15 +148,24 @@ pub fn find(
     job: &Job,
     preview: &dyn Fn(Found),
 ) -> Result<Found> {
-    let Memory { sieve, names, labels, nature } = &mut *memory.lock();
+    let Memory { sieve, names, labels, sources, nature } = &mut *memory.lock();
     if *names != corpus.names {
         (*names, *labels) = (corpus.names.clone(), short_labels(&corpus.names).into());
+        *sources = labels::sources(names).into();
     }
     let chart = |sifted: Sifted| {
         let _phase = job.phase(Stage::Compute, "chart");
         let (density, by_file) = (sifted.density(DENSITY_BINS), sifted.by_file());
         let (nature, labels) = (nature.of(&sifted, &question.times), labels.clone());
-        Found { sifted, question: question.clone(), density, by_file, labels, nature }
+        Found {
+            sifted,
+            question: question.clone(),
+            density,
+            by_file,
+            labels,
+            sources: sources.clone(),
+            nature,
+        }
     };
     let sifted = sieve.sift(engine, &corpus.0, &question, job, &|so_far| preview(chart(so_far)))?;
     corpus.warnings.iter().take(SHOWN_WARNINGS).for_each(|it| job.add_warning(it.clone()));

@@ -28,6 +28,20 @@ pub fn short_labels(names: &[Arc<str>]) -> Vec<String> {
     tries.find(|labels| HashSet::<_>::from_iter(labels).len() >= distinct).unwrap_or_default()
 }
 
+/// A number for each file, which is the same for those of one folder if there are several folders.
+pub fn sources(names: &[Arc<str>]) -> Vec<usize> {
+    let folders = Vec::from_iter(names.iter().map(|name| std::path::Path::new(&**name).parent()));
+    let runs = Vec::from_iter(folders.chunk_by(|a, b| a == b));
+    match runs.len() {
+        1 => (0..names.len()).collect(),
+        _ => runs
+            .iter()
+            .enumerate()
+            .flat_map(|(index, run)| run.iter().map(move |_| index))
+            .collect(),
+    }
+}
+
 #[test]
 fn labels_keep_what_tells_files_apart() {
     let labels = |names: &[&str]| short_labels(&Vec::from_iter(names.iter().map(|&it| it.into())));

@@ -30,6 +30,8 @@ pub struct Row {
     /// Around the first match, if that lies beyond the cells.
     pub far_match: Vec<Cell>,
     pub level: Option<Level>,
+    /// Gives the gutter its colour, where the lines of several sources are mixed.
+    pub source: Option<usize>,
     /// It is selected, among others that are not.
     pub stands_out: bool,
     pub is_dim: bool,
@@ -390,7 +392,11 @@ fn paint_gutter(view: &View, row: &Row, rect: Rect, gutter_end: f32, colors: &Pa
     if row.starts_group {
         view.painter.hline(rect.x_range(), rect.top(), (1.0, colors.raised));
     }
-    let color = if row.stands_out { colors.accent } else { colors.text_faint };
+    let color = match row.source {
+        _ if row.stands_out => colors.accent,
+        Some(source) => highlight_color(colors, source).lerp_to_gamma(colors.text_faint, 0.35),
+        None => colors.text_faint,
+    };
     let anchor = pos2(gutter_end, rect.top() + LINE_HEIGHT / 2.0);
     view.painter.text(anchor, Align2::RIGHT_CENTER, &row.gutter, theme::code(), color);
     if let Some(level) = row.level.filter(|&level| level >= Level::Warn) {

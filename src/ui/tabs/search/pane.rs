@@ -26,6 +26,8 @@ use crate::workloads::search::{Listed, Unit, as_shown, without_line_end};
 const ROW_LEN: usize = 16 << 10;
 /// In characters: the room for the number of lines that are folded away.
 const FOLD_WIDTH: usize = 5;
+/// Counting them takes time in a frame.
+const MOST_FOLDED: u64 = 999_999;
 const MAX_COPIED_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -244,8 +246,9 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let (text, is_selected) = (without_line_end(&text), sifted.selected.contains(line));
     let (level, mut cells) = (Level::find(text), Vec::new());
     if let Some(times) = sifted.times.as_ref().filter(|_| is_folded(scene.found, listing)) {
-        let folded =
-            Some(times.record_len(line) - 1).filter(|&it| it > 0).map(|it| format!("+{it}"));
+        let folded = Some(times.record_len(line, MOST_FOLDED + 1) - 1)
+            .filter(|&it| it > 0)
+            .map(|it| format!("+{it}"));
         let sign = format!("{:<1$} ", folded.unwrap_or_default(), FOLD_WIDTH - 1);
         cells.extend(sign.chars().map(Cell::faint));
     }
@@ -259,14 +262,15 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let has_context = listing == Listing::All || sifted.context > 0;
     let lines = listing.of(scene.found);
     let above = lines.rank(line).checked_sub(1).and_then(|rank| lines.select(rank));
+    let is_merged = listing == Listing::Shown && scene.found.question.merges;
     let is_apart = |above: u64| {
         let [above, own] = [above, line].map(|line| sifted.place_of(line));
-        let is_merged = listing == Listing::Shown && scene.found.question.merges;
         !is_merged && (above.file != own.file || (has_context && above.number + 1 != own.number))
     };
     let row = Row {
         cells,
         level: level.map(|level| level.1),
+        source: is_merged.then(|| scene.found.sources[sifted.place_of(line).file]),
         stands_out: is_filtered && is_selected && has_context,
         is_dim: !is_selected,
         starts_group: above.is_some_and(is_apart),

@@ -2,7 +2,7 @@
 
 use egui::{Align, Button, Label, Layout, Rect, RichText, Ui, UiBuilder, vec2};
 
-use super::choices::Below;
+use super::choices::{Below, Chip};
 use super::found::Found;
 use super::go_to::Sought;
 use super::pane::Scene;
@@ -15,7 +15,8 @@ use crate::ui::tab::{Action, Env};
 use crate::ui::task::{Activity, Shared};
 use crate::ui::theme::{CONTROL_HEIGHT, GAP, RADIUS, ROW_HEIGHT, palette};
 use crate::ui::widgets::{self, Remarks, Side, SidePane, sentence};
-use crate::workloads::search::log::Nature;
+use crate::workloads::search::log::time::TAKEN_AS_UTC;
+use crate::workloads::search::log::{Nature, TypedCondition};
 
 const FILES: SidePane = SidePane { title: "Files", side: Side::Left };
 const BELOW: SidePane = SidePane { title: "Line, file and marks", side: Side::Bottom };
@@ -131,7 +132,8 @@ fn grant(wish: Option<Wish>, viewer: &mut Viewer, found: &Shared<Found>, env: &m
         Some(Wish::ExportSelection(rows)) => {
             env.actions.push(Action::Save(exports::selection(found.clone(), rows)))
         }
-        Some(Wish::Narrow(chip)) => viewer.add_chip(chip, false),
+        Some(Wish::Narrow(chip)) => viewer.add_chip(chip, Chip::replaces, false),
+        Some(Wish::Add(chip)) => viewer.add_chip(chip, Chip::is_like, false),
         Some(Wish::Remove(chip)) => viewer.steps.take(&mut viewer.choices, |choices| {
             choices.chips.retain(|other| other.subject != chip.subject)
         }),
@@ -155,6 +157,11 @@ fn notice(viewer: &Viewer, found: &Found) -> Option<[&'static str; 2]> {
             ["The folder holds no files", "Turn on Follow to see files as they appear."]
         }
         0 => ["The file is empty", "Turn on Follow to see lines as they are written."],
+        _ if found.nature != Nature::Text
+            && viewer.choices.pattern.parse::<TypedCondition>().is_ok() =>
+        {
+            ["No line matches", "To test a field's value, type that above the list of fields."]
+        }
         _ if has_chips => {
             ["No line matches", "No line passes all filters. Click one to switch it off."]
         }
@@ -221,9 +228,14 @@ fn remarks(ui: &mut Ui, viewer: &Viewer, remarks: &Remarks) {
     for warning in &Vec::from_iter(remarks.warnings.iter().cloned().chain(stopped).chain(doubts)) {
         ui.add(Label::new(RichText::new(warning).size(12.0).color(colors.mark)).truncate());
     }
-    if !remarks.notes.is_empty() {
+    // The zone stands on its button.
+    let assumed =
+        viewer.reading.dashboard.time_remarks().0.iter().filter(|note| *note != TAKEN_AS_UTC);
+    let notes =
+        Vec::from_iter(remarks.notes.iter().cloned().chain(assumed.map(|note| sentence(note))));
+    if !notes.is_empty() {
         ui.add(
-            Label::new(RichText::new(remarks.notes.join("  ·  ")).small().color(colors.text_faint))
+            Label::new(RichText::new(notes.join("  ·  ")).small().color(colors.text_faint))
                 .truncate(),
         );
     }

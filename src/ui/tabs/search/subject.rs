@@ -32,23 +32,27 @@ impl FieldName {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub enum Subject {
-    /// From the first, and before the second. So it is for numbers.
+    /// From the first, and before the second.
     Period(Time, Time),
     Value(FieldName, Vec<u8>),
-    Between(FieldName, Option<f64>, Option<f64>),
+    Between(FieldName, Bound<f64>, Bound<f64>),
 }
 
 impl Subject {
+    pub fn of(name: FieldName, relation: Relation) -> Self {
+        match Condition::new(name.field(), relation).relation {
+            Relation::Is(value) => Self::Value(name, value),
+            Relation::Within(low, high) => Self::Between(name, low, high),
+        }
+    }
+
     pub fn test(&self) -> Test {
         let on =
             |name: &FieldName, relation| Test::Where(Condition { field: name.field(), relation });
         match self {
             Self::Period(start, end) => Test::Period(*start..*end),
             Self::Value(name, value) => on(name, Relation::Is(value.clone())),
-            Self::Between(name, low, high) => {
-                let low = low.map_or(Bound::Unbounded, Bound::Included);
-                on(name, Relation::Within(low, high.map_or(Bound::Unbounded, Bound::Excluded)))
-            }
+            Self::Between(name, low, high) => on(name, Relation::Within(*low, *high)),
         }
     }
 

@@ -52,6 +52,6 @@ fn of_times(ui: &mut Ui, viewer: &mut Viewer) {
     let label = dashboard.zone_name().map_or("Times".to_owned(), |zone| format!("Times: {zone}"));
     let notes = dashboard.time_remarks().0.iter().map(|note| sentence(note) + ".\n");
     let hint = notes.collect::<String>() + "Set the zone, the year or the format";
-    let button = ui.add(widgets::quiet_button(label)).accessible_name("Times").on_hover_text(hint);
+    let button = ui.button(label).accessible_name("Times").on_hover_text(hint);
     viewer.shows_times_box |= button.clicked();
 }

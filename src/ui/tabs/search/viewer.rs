@@ -357,12 +357,12 @@ impl Viewer {
                 self.kept.add_highlight(rule);
                 self.steps.take(&mut self.choices, |it| it.pattern.retain(|_| !was_typed));
             }
-            _ => self.add_chip(Chip::of(rule, purpose == Use::Hide), was_typed),
+            _ => self.add_chip(Chip::of(rule, purpose == Use::Hide), Chip::is_like, was_typed),
         }
     }
 
-    pub fn add_chip(&mut self, chip: Chip, was_typed: bool) {
-        if self.choices.chips.iter().filter(|other| !chip.replaces(other)).count() >= MAX_CHIPS {
+    pub fn add_chip(&mut self, chip: Chip, replaces: fn(&Chip, &Chip) -> bool, was_typed: bool) {
+        if self.choices.chips.iter().filter(|other| !replaces(&chip, other)).count() >= MAX_CHIPS {
             return self.refusal = Some(format!("A document takes at most {MAX_CHIPS} filters."));
         }
         if matches!(chip.subject, Some(Subject::Period(..))) && self.settings.below != Below::Kinds
@@ -371,7 +371,7 @@ impl Viewer {
         }
         self.steps.take(&mut self.choices, |choices| {
             choices.pattern.retain(|_| !was_typed);
-            choices.chips.retain(|other| !chip.replaces(other));
+            choices.chips.retain(|other| !replaces(&chip, other));
             choices.chips.push(chip);
         });
     }

@@ -16,6 +16,8 @@ pub enum Wish {
     ExportSelection(Range<u64>),
     /// A chip with a subject. One that keeps lines takes the place of others about the same.
     Narrow(Chip),
+    /// Beside all others.
+    Add(Chip),
     Remove(Chip),
     GoToTime(Time),
     Save(Export),

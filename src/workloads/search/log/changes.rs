@@ -14,7 +14,7 @@ const LEAST_RISE: f64 = 1.5;
 /// values, each of which could be that one, the bar is higher.
 const LEAST_SCORE: f64 = 10.8;
 const MOST_OF_A_FIELD: usize = 8;
-const MOST_KINDS: usize = 100;
+const MOST_KINDS: usize = 1000;
 
 pub struct Change {
     pub field: Field,
@@ -44,7 +44,8 @@ fn score(counts: [u64; 2], totals: [u64; 2]) -> f64 {
     2.0 * (of_side(0) + of_side(1))
 }
 
-/// `inside` is a part of `all`. New kinds come first, however rare, and then the surest changes.
+/// `inside` is a part of `all`. Kinds come first, and of them all that are new, however rare. Then
+/// come values. Each are in the order of how sure the change is.
 pub fn changes(
     fields: &[Values],
     inside: &Selection,
@@ -57,9 +58,9 @@ pub fn changes(
         return Ok(changes);
     }
     let order = |a: &Change, b: &Change| {
-        let is_new_kind = |it: &Change| it.field == Field::Kind && it.outside == 0;
+        let is_kind = |it: &Change| it.field == Field::Kind;
         let by_score = b.score.total_cmp(&a.score).then_with(|| a.value.cmp(&b.value));
-        is_new_kind(b).cmp(&is_new_kind(a)).then(by_score)
+        is_kind(b).cmp(&is_kind(a)).then(by_score)
     };
     for values in fields {
         let is_kind = *values.field() == Field::Kind;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::super::{Query, pattern};
-use super::fields::{Extractor, access, json, pairs};
+use super::fields::{Extractor, access, json, level, pairs};
 use super::layout::{self, Layout};
 use super::numbers::number_of;
 use super::{Field, Log};
@@ -34,7 +34,7 @@ fn names_in(layout: &Layout, lines: &[Vec<u8>]) -> Vec<Vec<u8>> {
         match access::Entry::of(line) {
             Some(entry) => names.extend(pairs::keys(entry.extras()).map(Vec::from)),
             None if json::has_object(line) => names.extend(json::paths(line)),
-            None => names.extend(pairs::keys(line).map(Vec::from)),
+            None => names.extend(pairs::keys(line).chain(pairs::labels(line)).map(Vec::from)),
         }
     }
     names
@@ -104,12 +104,15 @@ impl Log {
         let levels = Showing::of(&Field::Level, &samples)?;
         let has_levels = 20 * levels.values.len() > levels.lines;
         offers.extend(has_levels.then_some(Offer { field: Field::Level, is_telling: true }));
-        for name in names.take(MAX_FIELDS) {
-            let repeats_level = has_levels && super::fields::level::KEYS.contains(&&name[..]);
-            let (field, is_judged) = (Field::Named(name), offers.len() < JUDGED_FIELDS);
-            let is_telling =
-                is_judged && !repeats_level && Showing::of(&field, &samples)?.is_telling();
-            offers.push(Offer { field, is_telling });
+        let is_level = |name: &String| has_levels && name == "level";
+        for name in names.filter(|name| !is_level(name)).take(MAX_FIELDS) {
+            let is_judged =
+                offers.len() < JUDGED_FIELDS && !(has_levels && level::KEYS.contains(&&name[..]));
+            let field = Field::Named(name);
+            offers.push(Offer {
+                is_telling: is_judged && Showing::of(&field, &samples)?.is_telling(),
+                field,
+            });
         }
         Ok(offers.into())
     }

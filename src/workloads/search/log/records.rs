@@ -32,18 +32,18 @@ impl Times {
         heads.ones().chain([heads.len()]).scan(0, piece)
     }
 
-    /// How many lines the record has that starts at a visible `head`.
-    pub fn record_len(&self, head: u64) -> u64 {
-        let (page, index) = self.0.spot_of(head);
+    /// How many lines the record has from a visible `line` on, if that is less than `most`.
+    pub fn record_len(&self, line: u64, most: u64) -> u64 {
+        let (page, index) = self.0.spot_of(line);
         let (mut at, mut from, mut len) = (Some(page), index as u64 + 1, 1);
-        while let Some(page) = at {
+        while let Some(page) = at.filter(|_| len < most) {
             let heads = &self.of_page(page).heads;
             match (from..heads.len()).find(|&line| heads.get(line)) {
-                Some(next) => return len + next - from,
+                Some(next) => return most.min(len + next - from),
                 None => (at, from, len) = (self.0.successors[page], 0, len + heads.len() - from),
             }
         }
-        len
+        len.min(most)
     }
 
     /// All lines of the records that have one of `lines`.

@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::job::Job;
 use crate::ui::tab::Export;
 use crate::ui::task::Shared;
-use crate::workloads::search::log::{Entry, Field, Offer, Values, write_counts};
+use crate::workloads::search::log::{Entry, Field, Nature, Offer, Values, write_counts};
 use crate::workloads::search::{Filter, Selection, Test};
 
 /// So many of the fields that are worth a look are open at first.
@@ -64,6 +64,8 @@ impl Key {
         let queries = || self.found.question.queries();
         let mut offers = self.found.sifted.log(job)?.offers(queries())?;
         offers.sort_by_key(|offer| (!offer.is_telling, !is_asked_about_first(&offer.field)));
+        let has_times = self.found.nature == Nature::Timed;
+        offers.extend(has_times.then_some(Offer { field: Field::Time, is_telling: false }));
         let is_typed = |(name, view): &(&String, &FieldView)| {
             **view != FieldView::Closed && offers.iter().all(|offer| offer.field.name() != **name)
         };

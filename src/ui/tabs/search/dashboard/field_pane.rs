@@ -7,6 +7,7 @@ use super::super::list::level_color;
 use super::super::wish::Wish;
 use super::facets::{Facet, Facets, Summary, export_counts};
 use super::overview::grade_of;
+use super::typed::Typed;
 use super::value_row::Value;
 use crate::format;
 use crate::ui::theme::{self, GAP, palette};
@@ -27,25 +28,29 @@ pub fn show(
 ) -> Option<Wish> {
     ui.spacing_mut().item_spacing.y = 0.0;
     ui.add_space(2.0);
-    let field = Field::new("Find a field", typed, "Find or add a field").on_card().show(ui);
+    let field =
+        Field::new("Find a field", typed, "A field, or a test like ms>250").on_card().show(ui);
+    let (entry, mut wish) = (Typed::of(typed, facets), None);
     let sought = typed.trim().to_lowercase();
     let is_sought = |facet: &&Facet| facet.name.name.to_lowercase().contains(&sought);
     let found = Vec::from_iter(facets.all.iter().filter(is_sought));
+    let advice = entry.advice();
     if widgets::was_submitted(ui, &field) && !sought.is_empty() {
-        let is_word = sought.parse::<usize>().is_ok();
-        let name = if let ([only], false) = (&found[..], is_word) {
-            &only.name.name
-        } else {
-            typed.trim()
-        };
-        choices.field_views.insert(name.to_owned(), FieldView::Open);
-        typed.clear();
+        match entry {
+            Typed::Mistake(_) => field.request_focus(),
+            Typed::Filter(chip) => wish = Some(Wish::Add(chip)),
+            Typed::Name(name) => {
+                let only =
+                    found.first().filter(|_| found.len() == 1 && name.parse::<usize>().is_err());
+                choices
+                    .field_views
+                    .insert(only.map_or(name, |it| it.name.name.clone()), FieldView::Open);
+            }
+        }
+        typed.retain(|_| field.has_focus());
     }
-    field.on_hover_text(
-        "A key, a column, or the number of a word. A named group in the pattern is a field too.",
-    );
+    field.on_hover_text("A key, a column or a word's number; status!=200; or a pattern with a named group, as in took (?<ms>\\d+)");
     ui.add_space(3.0);
-    let mut wish = None;
     ui.spacing_mut().scroll = egui::style::ScrollStyle::thin();
     ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
         for facet in found.iter().take(MAX_LISTED) {
@@ -58,7 +63,7 @@ pub fn show(
         }
         match found.len() {
             0 if sought.is_empty() => _ = faint(ui, " No fields were found."),
-            0 => _ = faint(ui, " Press Enter to count by it."),
+            0 => _ = ui.label(egui::RichText::new(advice).small().weak()),
             len @ MAX_LISTED.. => _ = faint(ui, format!(" Type to find {} more", len - MAX_LISTED)),
             _ => {}
         }
@@ -98,9 +103,17 @@ fn heading(ui: &mut Ui, facets: &Facets, facet: &Facet, choices: &mut Choices) -
         true => colors.text,
         false => colors.text_faint,
     };
+    // The end of a long path tells it from its neighbours.
+    let surplus =
+        name.chars().count().saturating_sub(((figure.left() - rect.left() - 20.0) / 6.6) as usize);
+    let shortened = if surplus > 0 {
+        format!("…{}", String::from_iter(name.chars().skip(surplus + 1)))
+    } else {
+        name.clone()
+    };
     let (start, title) = (
         pos2(rect.left() + 2.0 * GAP + 2.0, rect.center().y),
-        Value { name: &facet.name, bytes: name.as_bytes() },
+        Value { name: &facet.name, bytes: shortened.as_bytes() },
     );
     title.paint(painter, start, figure.left() - start.x - 4.0, theme::strong(12.0), [color; 2]);
     if response.clicked() {
@@ -145,6 +158,9 @@ fn body(ui: &mut Ui, facet: &Facet, summary: &Summary, choices: &mut Choices) ->
     for (bytes, count) in values {
         let value = Value { name: &facet.name, bytes };
         wish = value_row(ui, facet, value, [count, summary.total], &choices.chips).or(wish);
+    }
+    if summary.distinct == 0 && summary.total > 0 {
+        ui.label(egui::RichText::new("    None of these lines has it").small().weak());
     }
     let counted = summary.spread.as_ref().map(|spread| spread.count() + summary.missing);
     if let Some(left_out @ 1..) = counted.map(|counted| summary.total - counted) {
@@ -222,7 +238,10 @@ fn value_row(
         theme::small(),
         colors.text_secondary,
     );
-    let (start, color) = (row.left_center() + vec2(4.0, 0.0), grade.map_or(colors.text, |_| tint));
+    let (start, color) = (
+        row.left_center() + vec2(4.0, 0.0),
+        grade.map_or(colors.text, |_| tint.lerp_to_gamma(colors.text, 0.3)),
+    );
     value.paint(
         painter,
         start,

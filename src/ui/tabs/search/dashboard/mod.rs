@@ -10,6 +10,7 @@ mod ranked_list;
 mod ranking;
 mod spread;
 mod timeline;
+mod typed;
 mod value_row;
 
 use std::time::{Duration, Instant};
@@ -129,7 +130,7 @@ impl Dashboard {
     }
 
     pub fn has_few_fields(&self) -> bool {
-        self.facets.value().is_some_and(|facets| facets.all.len() <= 1)
+        self.facets.value().is_some_and(|facets| facets.all.len() <= 2)
     }
 
     fn latest_overview(&self) -> Option<&Overview> {

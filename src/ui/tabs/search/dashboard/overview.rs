@@ -14,7 +14,7 @@ use crate::workloads::search::log::{Buckets, Entry, Field, Level, Times, Values}
 use crate::workloads::search::{Filter, Selection};
 
 /// What web servers call the field that stands in for a level.
-const STATUS_NAMES: [&str; 3] = ["status", "sc-status", "status_code"];
+const STATUS_NAMES: [&str; 4] = ["status", "status:", "sc-status", "status_code"];
 const MAX_STATUSES: usize = 1000;
 
 #[derive(Clone, PartialEq)]

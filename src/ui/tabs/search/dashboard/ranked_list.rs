@@ -30,7 +30,11 @@ pub fn show(
     if len == 0 && ranking.topic == Topic::Changes {
         faint(
             ui,
-            "Nothing stands out. Select a period on the timeline that leaves some of the log to compare with.",
+            if ranking.has_rest {
+                "Nothing stands out."
+            } else {
+                "No line outside the period passes the filters, so there is nothing to compare with."
+            },
         );
     }
     let index_of = |row: usize| if *has_other_order { ranking.other_order[row] } else { row };

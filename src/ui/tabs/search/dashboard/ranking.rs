@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::format;
 use crate::job::Job;
 use crate::ui::task::Shared;
+use crate::workloads::search::Filter;
 use crate::workloads::search::log::{self, Buckets, Change, Entry, Field};
 
 pub const SPARK_BARS: usize = 40;
@@ -38,6 +39,8 @@ pub struct Ranking {
     pub topic: Topic,
     pub found: Shared<Found>,
     pub items: Vec<Item>,
+    /// Some lines outside the selected period pass the other filters.
+    pub has_rest: bool,
     /// Their indices with the rarest kind first, or the change that began first.
     pub other_order: Vec<usize>,
 }
@@ -55,7 +58,9 @@ pub fn rank((key, topic): Key, _: &Engine, job: &Job) -> Result<Ranking> {
             (!items[at].is_new, onset.unwrap_or(usize::MAX))
         }),
     }
-    Ok(Ranking { topic, found: key.found, items, other_order })
+    let sifted = &key.found.sifted;
+    let has_rest = sifted.units_apart_from(Filter::is_about_time).count() > sifted.units.count();
+    Ok(Ranking { topic, found: key.found, items, has_rest, other_order })
 }
 
 fn kinds(found: &Found, job: &Job) -> Result<Vec<Item>> {

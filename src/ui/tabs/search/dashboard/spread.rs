@@ -1,6 +1,6 @@
 //! A field's numbers as a histogram to drag on, with their percentiles.
 
-use std::ops::Range;
+use std::ops::{Bound, Range, RangeBounds};
 
 use egui::{Align2, Rangef, Rect, Role, Sense, Ui, WidgetInfo, pos2, vec2};
 
@@ -111,11 +111,7 @@ impl Spread {
             let least = self.bounds_of(&(bin..bin + 1)).0.unwrap_or(self.stats.min);
             let strength = match kept {
                 _ if bins.as_ref().is_some_and(|bins| bins.contains(&bin)) => 1.0,
-                Some((low, high))
-                    if low.is_none_or(|it| least >= it) && high.is_none_or(|it| least < it) =>
-                {
-                    1.0
-                }
+                Some(bounds) if RangeBounds::<f64>::contains(&bounds, &least) => 1.0,
                 Some(_) => 0.3,
                 None => 0.62,
             };
@@ -131,6 +127,10 @@ impl Spread {
 
         let bins = bins?;
         let (label, (low, high)) = (self.label_of(&bins, &name.name), self.bounds_of(&bins));
+        let (low, high) = (
+            low.map_or(Bound::Unbounded, Bound::Included),
+            high.map_or(Bound::Unbounded, Bound::Excluded),
+        );
         let count = format::counted(self.counts[bins].iter().sum::<u64>(), "value");
         let is_chosen = response.clicked() || response.drag_stopped();
         response.on_hover_text_at_pointer(format!("{label}\n{count}\nDrag to keep a range"));
@@ -175,7 +175,7 @@ fn short(value: f64) -> String {
             let sign = if value < 0.0 { "-" } else { "" };
             format!("{sign}{}", crate::ui::widgets::short_number(rounded(size, size / 100.0)))
         }
-        size @ 1e-3..1e4 => rounded(value, (size / 100.0).min(1.0)).to_string(),
+        size @ 1e-4..1e4 => rounded(value, (size / 100.0).clamp(1e-5, 1.0)).to_string(),
         _ => format!("{value:.0e}"),
     }
 }
@@ -183,5 +183,5 @@ fn short(value: f64) -> String {
 #[test]
 fn figures_are_short() {
     let figures = [0.0, 0.000_546, 0.259_165, 12.0, 9999.4, 12_292.0, -69_192_717.0].map(short);
-    assert_eq!(figures, ["0", "5e-4", "0.259", "12", "9999", "12.3k", "-69.2M"]);
+    assert_eq!(figures, ["0", "0.00055", "0.259", "12", "9999", "12.3k", "-69.2M"]);
 }

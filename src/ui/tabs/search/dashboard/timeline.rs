@@ -257,11 +257,19 @@ fn paint_axis(painter: &Painter, overview: &Overview, scale: &Scale, area: Rect,
     let Ok(ticks) = axis.buckets(&scale.view, (area.width() / LEAST_TICK_DISTANCE) as usize) else {
         return;
     };
+    let mut day = axis.written(scale.view.start.max(axis.whole.start), "%b %-d");
     for time in (0..ticks.len).map(|at| ticks.start_of(at)) {
         let x = scale.x_of(time).round();
         if x > date.right() + 8.0 && x < area.right() - 44.0 {
             painter.vline(x, area.top()..=area.bottom() + AXIS_HEIGHT, (1.0, colors.raised));
-            write(x + 4.0, axis.tick_label(time, ticks.width), colors.text_faint);
+            let (label, own_day) =
+                (axis.tick_label(time, ticks.width), axis.written(time, "%b %-d"));
+            let is_day_untold = std::mem::replace(&mut day, own_day) != day && label.contains(':');
+            write(
+                x + 4.0,
+                if is_day_untold { format!("{day} {label}") } else { label },
+                colors.text_faint,
+            );
         }
     }
 }
@@ -297,6 +305,17 @@ fn paint_bars(
             bottom -= height;
         }
     }
+    let scale = painter.layout_no_wrap(
+        format::count(most),
+        egui::FontId::proportional(10.5),
+        colors.text_secondary,
+    );
+    painter.rect_filled(
+        Rect::from_min_size(area.min, scale.size() + vec2(3.0, 0.0)),
+        2,
+        colors.canvas.gamma_multiply(0.8),
+    );
+    painter.galley(area.min, scale, colors.text_secondary);
 }
 
 fn describe(ui: &mut Ui, overview: &Overview, bucket: usize, period: &Range<Time>) {

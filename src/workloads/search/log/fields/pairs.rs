@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use memchr::memmem::Finder;
 use memchr::{memchr, memchr_iter};
 
+use super::super::numbers::number_of;
 use super::json::{string_len, unquoted};
 
 fn is_in_key(byte: &u8) -> bool {
@@ -14,8 +15,10 @@ fn is_in_key(byte: &u8) -> bool {
 pub struct Key(Finder<'static>);
 
 impl Key {
+    /// One that ends in a colon is a label, as in `time: 0.25`.
     pub fn new(name: &str) -> Self {
-        Self(Finder::new(&format!("{name}=")).into_owned())
+        let sign = if name.ends_with(':') { ' ' } else { '=' };
+        Self(Finder::new(&format!("{name}{sign}")).into_owned())
     }
 
     /// What is in quotes, or else all up to white space. A key inside other quoted text counts only
@@ -55,6 +58,26 @@ pub fn keys(line: &[u8]) -> impl Iterator<Item = &[u8]> {
         let stands_apart = before.last().is_none_or(|byte| b" \t,;([{:|".contains(byte));
         (stands_apart && key.first()?.is_ascii_alphabetic()).then_some(key)
     })
+}
+
+/// The words in small letters that have a colon and a number after them, each with its colon.
+pub fn labels(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let words = || line.split(|&byte| byte == b' ');
+    let is_label = |word: &[u8]| match word {
+        [name @ .., b':'] => {
+            name.len() > 1 && name.iter().all(|it| it.is_ascii_lowercase() || *it == b'_')
+        }
+        _ => false,
+    };
+    let pairs = words().zip(words().skip(1));
+    pairs.filter(move |(word, next)| is_label(word) && number_of(next).is_some()).map(|pair| pair.0)
+}
+
+#[test]
+fn a_label_has_the_word_after_it() {
+    let line = b"error: none, runtime: 9 status: 200 time: 0.25";
+    assert_eq!(Vec::from_iter(labels(line)).concat(), b"runtime:status:time:");
+    assert_eq!(Key::new("time:").value(line).unwrap(), &b"0.25"[..]);
 }
 
 #[test]

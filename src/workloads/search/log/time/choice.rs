@@ -39,6 +39,7 @@ const JSON_KEYS: [&str; 22] = [
     "StartUTC",
     "__REALTIME_TIMESTAMP",
 ];
+pub const TAKEN_AS_UTC: &str = "times without an offset are taken as UTC";
 /// A form is chosen by so many first bytes of each line.
 const REACH: usize = 400;
 /// Numbers are times only if most are as near as this to the one in the line above.
@@ -167,7 +168,7 @@ fn settle(mut readings: Vec<Reading>, sample: &Sample, options: &TimeOptions) ->
     let offset = minutes.first().and_then(|minute| minute.offset);
     clock.offset = offset.and_then(|seconds| Offset::from_seconds(seconds).ok());
     if options.zone.is_none() && minutes.iter().any(|minute| minute.offset.is_none()) {
-        notes.push("times without an offset are taken as UTC".to_owned());
+        notes.push(TAKEN_AS_UTC.to_owned());
     }
     if let Some(&known) = if sample.is_start { minutes.first() } else { minutes.last() }
         && (known.day == 0 || known.year.or(options.year).is_none())

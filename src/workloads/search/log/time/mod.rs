@@ -13,6 +13,7 @@ mod typed;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+pub use choice::TAKEN_AS_UTC;
 pub(super) use choice::{Choice, Sample, choose};
 pub(super) use clock::Clock;
 pub use typed::{check_format, parse_time, parse_width, parse_year, parse_zone};
