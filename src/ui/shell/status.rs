@@ -24,6 +24,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
     let input = document.and_then(|document| document.input.value());
     let len = input
         .filter(|input| input.paths.len() < 2 && !input.has_folders && input.pipe.is_none())
+        .filter(|_| !document.is_some_and(|document| document.tab.follows_file()))
         .map(|input| input.source.len());
     let file = |ui: &mut Ui, _: &mut ()| {
         let Some((document, input)) = document.zip(input) else { return };

@@ -71,7 +71,11 @@ impl Showing {
 
     fn is_telling(&self) -> bool {
         let (count, distinct) = (self.values.len(), HashSet::<_>::from_iter(&self.values).len());
-        let numbers = self.values.iter().filter(|value| number_of(value).is_some()).count();
+        // A long whole number is more likely an id, and each line may have another.
+        let is_measure = |value: &&Vec<u8>| {
+            number_of(value).is_some() && (value.len() <= 6 || value.contains(&b'.'))
+        };
+        let numbers = self.values.iter().filter(is_measure).count();
         let recurs_or_measures = 5 * distinct <= 4 * count || 2 * numbers > count;
         10 * count >= self.lines && distinct > 1 && recurs_or_measures && !self.is_time
     }
@@ -104,13 +108,15 @@ impl Log {
         let levels = Showing::of(&Field::Level, &samples)?;
         let has_levels = 20 * levels.values.len() > levels.lines;
         offers.extend(has_levels.then_some(Offer { field: Field::Level, is_telling: true }));
+        let is_access_log = samples.iter().any(|sample| sample.0.shape.is_access_log);
         let is_level = |name: &String| has_levels && name == "level";
         for name in names.filter(|name| !is_level(name)).take(MAX_FIELDS) {
             let is_judged =
                 offers.len() < JUDGED_FIELDS && !(has_levels && level::KEYS.contains(&&name[..]));
+            let is_usual = is_access_log && access::PARTS[..3].iter().any(|part| part.0 == name);
             let field = Field::Named(name);
             offers.push(Offer {
-                is_telling: is_judged && Showing::of(&field, &samples)?.is_telling(),
+                is_telling: is_usual || (is_judged && Showing::of(&field, &samples)?.is_telling()),
                 field,
             });
         }

@@ -16,7 +16,7 @@ pub enum Part {
     Agent,
 }
 
-/// In the order in which they are offered.
+/// In the order in which they are offered. The first three are always worth a look.
 pub const PARTS: [(&str, Part); 8] = [
     ("status", Part::Status),
     ("path", Part::Path),
