@@ -207,7 +207,7 @@ on_both_devices! {
             for _ in 0..5 {
                 let question = random_question(random);
                 println!("seed {seed}: {question:?}");
-                check(&rig.run(|engine, job| sieve.sift(engine, &corpus, &question, job, &drop)), &question, &files);
+                check(&rig.try_run(|engine, job| sieve.sift(engine, &corpus, &question, job, &drop)).unwrap(), &question, &files);
             }
         }
     }
@@ -226,7 +226,7 @@ on_both_devices! {
                 feed.catch_up(&Job::default()).unwrap();
                 let question = random_question(random);
                 println!("seed {seed}: {question:?}");
-                check(&rig.run(|engine, job| sieve.sift(engine, &feed.latest(), &question, job, &drop)), &question, &files);
+                check(&rig.try_run(|engine, job| sieve.sift(engine, &feed.latest(), &question, job, &drop)).unwrap(), &question, &files);
             }
         }
     }
