@@ -94,7 +94,10 @@ impl LogFlags {
         // A record has a pattern if any of its lines has, so negating comes after that.
         let pattern = |query, excludes| Filter::new(Test::Pattern(query), excludes);
         let own = Query { exclude: None, invert: false, ..query.clone() };
-        let mut filters = vec![pattern(own, query.invert)];
+        // All lines but none are found sooner than those that match the empty pattern.
+        let is_empty = own.patterns == [""] && !own.whole_line && !own.whole_word;
+        let own = if is_empty { Query::default() } else { own };
+        let mut filters = vec![pattern(own, query.invert != is_empty)];
         filters.extend(arguments.further_queries(query).map(|query| pattern(query, false)));
         filters.extend(query.exclude.iter().map(|it| pattern(query.with_pattern(it), true)));
 

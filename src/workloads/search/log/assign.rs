@@ -120,10 +120,9 @@ impl Learner {
             self.pending.par_iter().zip(first_ranks).map(sample_of).collect::<Result<_>>()?;
         self.templates.learn(&Vec::from_iter(sample.iter().flatten().map(Vec::as_slice)));
         self.round += 1;
-        for kind in self.ids.len()..self.templates.len() {
-            let text = self.templates.text(kind as u32).as_bytes();
-            self.ids.push(column.dictionary.id_of(hash_of(text), text)?);
-        }
+        let texts = (self.ids.len()..self.templates.len())
+            .map(|kind| self.templates.text(kind as u32).as_bytes());
+        self.ids.extend(column.dictionary.ids_of(texts.map(|text| (hash_of(text), text)))?);
         Ok(())
     }
 

@@ -147,14 +147,13 @@ impl Values {
         if let Some(kept) = page.cells.get(&self.column) {
             return Ok(kept);
         }
-        let (mut cursor, mut distinct) = (self.cursor(), Distinct::default());
+        let (mut cursor, mut distinct) = (self.cursor(), Distinct::with_capacity(page.len()));
         let mut places = Vec::with_capacity(page.len());
         self.log.shelf.read(page.lines.clone(), cursor.sight, |line, text| {
             let value = cursor.value(index, line, text);
             places.push(distinct.number_of(hash_of(&value), &value) as u16);
         })?;
-        let id_of = |value: &[u8]| self.column.dictionary.id_of(hash_of(value), value);
-        let ids = distinct.values().map(id_of).collect::<Result<_>>()?;
+        let ids = self.column.dictionary.ids_of(distinct.values().map(|it| (hash_of(it), it)))?;
         Ok(page.cells.put(&self.column, Cells { ids, places }))
     }
 

@@ -55,14 +55,15 @@ impl Sieve {
         // With no filter, a scan for nothing finds the lines.
         let nothing = Query::default();
         let mut queries = Vec::from_iter(question.queries());
-        queries.extend((queries.is_empty()).then_some(&nothing));
+        let wants_only_lines = queries.is_empty();
+        queries.extend(wants_only_lines.then_some(&nothing));
         self.compile(&queries, job)?;
         self.keep_only(corpus, &queries);
         let mut scanned_len = 0;
         for (volume, text) in corpus.volumes.iter().enumerate() {
             let is_new = |sieve: &Self, query: &Query| {
                 let known = sieve.known.get(volume);
-                known.is_none_or(|known| *query != nothing && known.matching(query).is_none())
+                known.is_none_or(|known| !wants_only_lines && known.matching(query).is_none())
             };
             while let Some(&query) = queries.iter().find(|query| is_new(self, query)) {
                 let is_last = queries.iter().all(|other| *other == query || !is_new(self, other));

@@ -7,6 +7,8 @@ use std::borrow::Cow;
 
 use memchr::{memchr, memchr2};
 
+use super::signs::find_in_own_strings;
+
 /// Objects within objects are listed to this depth.
 const MAX_LISTED_DEPTH: usize = 6;
 
@@ -83,8 +85,14 @@ impl<'a> Members<'a> {
     #[inline]
     fn key(&mut self) -> Option<&'a [u8]> {
         let [b'{' | b',', rest @ ..] = self.0.trim_ascii_start() else { return None };
-        let rest = Some(rest.trim_ascii_start()).filter(|rest| rest.starts_with(b"\""))?;
-        let (key, rest) = rest.split_at(string_len(rest)?);
+        self.0 = Some(rest.trim_ascii_start()).filter(|rest| rest.starts_with(b"\""))?;
+        self.key_at_quote()
+    }
+
+    /// The same from a string's start. `None` if that is a value.
+    #[inline]
+    fn key_at_quote(&mut self) -> Option<&'a [u8]> {
+        let (key, rest) = self.0.split_at(string_len(self.0)?);
         self.0 = rest.trim_ascii_start().strip_prefix(b":")?.trim_ascii_start();
         Some(key)
     }
@@ -96,22 +104,15 @@ impl<'a> Members<'a> {
 }
 
 fn member<'a>(object: &'a [u8], path: &[u8]) -> Option<&'a [u8]> {
-    let mut members = Members(object);
-    loop {
-        let key = members.key()?;
+    find_in_own_strings(object, *path.first()?, |start| {
+        let mut members = Members(&object[start..]);
         // A key can have dots of its own.
-        let may_fit = key[1] == b'\\' || path.first() == Some(&key[1]);
-        match may_fit.then(|| path.strip_prefix(&*unquoted(key))).flatten() {
-            Some([]) => return members.value(),
-            Some([b'.', rest @ ..]) if members.0.starts_with(b"{") => {
-                if let found @ Some(_) = member(members.0, rest) {
-                    return found;
-                }
-            }
-            _ => {}
+        match path.strip_prefix(&*unquoted(members.key_at_quote()?))? {
+            [] => members.value(),
+            [b'.', rest @ ..] if members.0.starts_with(b"{") => member(members.0, rest),
+            _ => None,
         }
-        members.value()?;
-    }
+    })
 }
 
 /// As it is written. `path` is keys with dots between them.

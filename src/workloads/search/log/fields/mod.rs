@@ -4,6 +4,7 @@ pub mod access;
 pub mod json;
 pub mod level;
 pub mod pairs;
+mod signs;
 pub mod table;
 
 use std::borrow::Cow;

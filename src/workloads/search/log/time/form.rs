@@ -107,21 +107,46 @@ impl Form {
             };
             Some(start..line.len() - cursor.rest.len()).zip(stamp)
         };
-        let (may_start, reach): (fn(&u8) -> bool, _) = match self {
-            Self::Known(it) if it.starts_with("%b") || it.starts_with("%L") => {
-                (u8::is_ascii_alphabetic, line.len())
+        match self {
+            Self::Known(spelling) => match spelling.as_bytes() {
+                [_, b'b' | b'L', ..] => find_at_words(line, u8::is_ascii_alphabetic, read_at),
+                &[_, _, sign @ (b'-' | b'/' | b'.'), ..] => find_before_signs(line, sign, read_at),
+                _ => find_at_words(line, u8::is_ascii_digit, read_at),
+            },
+            Self::Epoch => find_at_words(line, u8::is_ascii_digit, read_at),
+            Self::ClockAlone => {
+                find_at_words(&line[..line.len().min(2)], u8::is_ascii_digit, read_at)
             }
-            Self::Known(_) | Self::Epoch => (u8::is_ascii_digit, line.len()),
-            Self::ClockAlone => (u8::is_ascii_digit, line.len().min(2)),
-            Self::Typed(_) => (|byte| !byte.is_ascii_whitespace(), line.len()),
-        };
-        let mut was_in_word = false;
-        line[..reach].iter().enumerate().find_map(|(at, byte)| {
-            let is_in_word = byte.is_ascii_alphanumeric();
-            let goes_on = std::mem::replace(&mut was_in_word, is_in_word) && is_in_word;
-            if !goes_on && may_start(byte) { read_at(at) } else { None }
-        })
+            Self::Typed(_) => find_at_words(line, |byte| !byte.is_ascii_whitespace(), read_at),
+        }
     }
+}
+
+/// Tries `read_at` at the bytes that `may_start` a stamp, unless they are inside a word.
+#[inline]
+fn find_at_words<T>(
+    line: &[u8],
+    may_start: impl Fn(&u8) -> bool,
+    read_at: impl Fn(usize) -> Option<T>,
+) -> Option<T> {
+    let mut was_in_word = false;
+    line.iter().enumerate().find_map(|(at, byte)| {
+        let is_in_word = byte.is_ascii_alphanumeric();
+        let goes_on = std::mem::replace(&mut was_in_word, is_in_word) && is_in_word;
+        if !goes_on && may_start(byte) { read_at(at) } else { None }
+    })
+}
+
+/// The same, faster, for a stamp that starts with a number and a `sign`.
+#[inline]
+fn find_before_signs<T>(line: &[u8], sign: u8, read_at: impl Fn(usize) -> Option<T>) -> Option<T> {
+    memchr::memchr_iter(sign, line).find_map(|end| {
+        let start =
+            end - line[..end].iter().rev().take(4).take_while(|it| it.is_ascii_digit()).count();
+        let starts_word =
+            start < end && !line[..start].last().is_some_and(u8::is_ascii_alphanumeric);
+        if starts_word { read_at(start) } else { None }
+    })
 }
 
 struct Cursor<'a> {
