@@ -126,7 +126,7 @@ fn columns_follow_the_header_above_them() {
 fn doubts_name_their_cause_and_mistakes_are_refused() {
     let folder = folder_with(&[
         ("log", APP),
-        ("sheet", "note,ms,host\n\"two\nlines\",5,a\nx,\"1,200\",b\ny,7,c\n"),
+        ("sheet", "id,note,ms,host\n1,\"two\nlines\",5,a\n2,x,\"1,200\",b\n3,y,7,c\n"),
         ("prose", "no time\n"),
         ("dates", "03/04/2021 10:00:00 took=5ms\n"),
     ]);

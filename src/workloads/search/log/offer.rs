@@ -147,7 +147,7 @@ impl Log {
         }
         if let Some((file, _)) = self.layouts().find(|(_, layout)| layout.has_broken_rows) {
             let name = &self.shelf.corpus.names[file];
-            job.warn(format!("{name} has line breaks in cells; those cells and the rest of their rows count as missing"), None);
+            job.warn(format!("{name} has line breaks in cells; each line is read as a row of its own, so some values are missing"), None);
         }
         if self.values(field, false, job)?.has_any(job)? {
             return Ok(());
