@@ -42,7 +42,7 @@ impl Route {
         /// For a byte. No walk is faster than this.
         const WALK_SECONDS: f64 = 3e-10;
         let len = text.range.len();
-        if len < 16 * SAMPLE_LEN {
+        if len < 16 * SAMPLE_LEN || searcher.pattern.matches_nothing() {
             return Self::default();
         }
         let sample = &text
@@ -199,6 +199,9 @@ impl Counter<'_> {
             } else {
                 own.start + memrchr(b'\n', part(own.clone()))? + 1
             };
+            if self.searcher.pattern.matches_nothing() {
+                return None;
+            }
             let (from, long_line_end) = match memrchr(b'\n', part(start..own.start)) {
                 Some(line_end) => (start + line_end + 1, None),
                 None if start == text.range.start => (start, None),

@@ -36,6 +36,11 @@ impl Pattern {
         Ok(Self { include, exclude, invert: query.invert, hides_escapes: query.hides_escapes })
     }
 
+    /// Such a pattern is scanned for to find the lines.
+    pub fn matches_nothing(&self) -> bool {
+        self.include == Hir::fail()
+    }
+
     /// Whether matches have a greatest length.
     pub fn is_bounded(&self) -> bool {
         let mut trees = self.exclude.iter().chain([&self.include]);
