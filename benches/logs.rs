@@ -125,17 +125,18 @@ pub fn print_table(bench: &Bench, size: Size, with_peer: bool) {
             let [_, lines, columns] = WAYS.map(|way| cell(number(&report[way]["load"])));
             println!("| loading the table | | | | {lines} | | {columns} |");
         }
-        print_window(&log.input.path(&bench.folder));
     }
+    // Last, since a process that is started later inherits this one's peak of memory.
+    all(size).iter().for_each(|log| print_window(log.name, &log.input.path(&bench.folder)));
 }
 
-fn print_window(log: &Path) {
+fn print_window(name: &str, log: &Path) {
     let mut window = window_on("Auto");
     window.drop_files(&[log.to_owned()]);
     let opened = milliseconds(|| window.settle());
     assert!(window.shows("Timeline") && window.shows("Field "));
     let [rows, all] = typing_times(&mut window, "items/123");
-    println!("\n| In the window | Figure |\n|---|---|");
+    println!("\n| {name} in the window | Figure |\n|---|---|");
     println!("| Dropping the file: rows, timeline and four fields | {} ms |", cell(opened));
     println!(
         "| A keystroke: rows | {rows} |\n| A keystroke: rows, timeline and four fields | {all} |"

@@ -33,7 +33,7 @@ pub fn print_table(bench: &Bench, is_small: bool) {
     );
     row("Frame while paging through scattered matches", paging(&mut window, &log, "ERROR"));
     row("Switching between those two documents", switching(&mut window));
-    row("Keystroke to answer on screen", typing(&mut window));
+    row("Keystroke to lines on screen", typing(&mut window));
     row("Refusing a pasted pattern of 4 MB", pasting(&mut window));
     row("Frame of the slowest tab's sample", slowest_tab(&mut window));
     drop(window);
