@@ -21,6 +21,16 @@ pub fn par_pieces(
     range.into_par_iter().step_by(len).map(move |start| start..end.min(start + len))
 }
 
+/// The set bits of a word, counted from `first`.
+#[inline(always)]
+pub fn ones_in(mut word: u64, first: u64) -> impl Iterator<Item = u64> {
+    std::iter::from_fn(move || {
+        let index = (word != 0).then(|| first + u64::from(word.trailing_zeros()));
+        word &= word.wrapping_sub(1);
+        index
+    })
+}
+
 /// Cuts `items` into consecutive slices of the given lengths.
 pub fn split_mut<T>(mut items: &mut [T], lens: impl Iterator<Item = usize>) -> Vec<&mut [T]> {
     lens.map(|len| items.split_off_mut(..len).expect("the lengths fit the slice")).collect()

@@ -8,7 +8,8 @@ use same_file::{Handle, is_same_file};
 
 use super::Arguments;
 use crate::error::{About, Error, Result};
-use crate::input::{is_packed, is_read_once};
+use crate::input::{is_packed, is_read_once, name_of};
+use crate::job::Job;
 
 pub struct File {
     pub path: PathBuf,
@@ -26,6 +27,25 @@ impl File {
                 self.path.display()
             ))),
             false => Ok(()),
+        }
+    }
+}
+
+/// Why a file is left out, though nothing is wrong with it.
+#[derive(Clone, Copy)]
+pub enum Skip {
+    Output,
+    Loop,
+}
+
+impl Skip {
+    pub fn warn(self, path: &Path, arguments: &Arguments, job: &Job) {
+        let reason = match self {
+            Self::Output => "it is also the output",
+            Self::Loop => "it leads back to a folder that it is in",
+        };
+        if !arguments.no_messages {
+            job.warn(format!("{} was not searched, since {reason}", name_of(path)), None);
         }
     }
 }

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::answer::is_binary;
 use super::arguments::{Arguments, Mode};
-use super::files::{self, File, Listed, Output};
+use super::files::{self, File, Listed, Output, Skip};
 use super::log_flags::Table;
 use super::{log_tables, printed_name, status_of};
 use crate::cli::common::{Outcome, loaded};
@@ -19,7 +19,7 @@ use crate::cli::{Status, fail};
 use crate::detect::text_doubt;
 use crate::error::{Error, Result};
 use crate::format;
-use crate::input::{Corpus, Source, Text, allow_open_files, files_of, name_of};
+use crate::input::{Corpus, Source, Text, allow_open_files, files_of};
 use crate::job::{Job, Stage};
 use crate::output::Out;
 use crate::workloads::search::log::{Condition, Field, Relation, Tally};
@@ -73,16 +73,14 @@ fn open(arguments: &Arguments, has_failed: &mut bool, job: &Job) -> Result<Corpu
     let _phase = job.phase(Stage::Load, "open");
     allow_open_files();
     let output = Output::of(arguments);
-    let skip = |path: &Path, reason: &str| {
-        if !arguments.no_messages {
-            job.warn(format!("{} was not searched, since {reason}", name_of(path)), None);
-        }
+    let skip = |path: &Path, why: Skip| {
+        why.warn(path, arguments, job);
         Ok(Vec::new())
     };
     let read = |listed: Listed| match listed {
-        Listed::File(file) if output.is_at(&file.path) => skip(&file.path, "it is also the output"),
+        Listed::File(file) if output.is_at(&file.path) => skip(&file.path, Skip::Output),
         Listed::File(file) => texts_in(arguments, &file),
-        Listed::Loop(path) => skip(&path, "it leads back to a folder that it is in"),
+        Listed::Loop(path) => skip(&path, Skip::Loop),
         Listed::Failure(error) => Err(error),
     };
     let mut texts = Vec::new();

@@ -24,12 +24,12 @@ use super::terminal::write_to;
 use super::{Status, fail};
 use crate::engine::Device;
 use crate::error::{Error, Result};
-use crate::input::{Entry, Piece, Source, Stream, Text, is_read_once, name_of};
+use crate::input::{Entry, Piece, Source, Stream, Text, is_read_once};
 use crate::job::{Job, Stage};
 use crate::workloads::search;
 use answer::{Answer, Plan, Totals};
 use arguments::Mode;
-use files::{File, Listed, Output};
+use files::{File, Listed, Output, Skip};
 
 /// Files below this size are answered side by side, in groups that grow.
 const SMALL_FILE: u64 = 1 << 20;
@@ -133,7 +133,7 @@ impl Search<'_> {
                     (Listed::File(file), None, kept) => self.answer_file(file, kept)?,
                     (Listed::Failure(error), ..) => self.report(error),
                     (Listed::Loop(path), ..) => {
-                        self.skip(path, "it leads back to a folder that it is in")
+                        Skip::Loop.warn(path, self.plan.arguments, self.run.job)
                     }
                 }
                 if self.plan.arguments.line_buffered {
@@ -151,12 +151,6 @@ impl Search<'_> {
         self.has_failed = true;
         if !self.plan.arguments.no_messages && self.run.is_last {
             fail(error);
-        }
-    }
-
-    fn skip(&self, path: &Path, reason: &str) {
-        if !self.plan.arguments.no_messages {
-            self.run.job.warn(format!("{} was not searched, since {reason}", name_of(path)), None);
         }
     }
 
@@ -197,7 +191,7 @@ impl Search<'_> {
 
     fn answer_file(&mut self, file: &File, kept: Option<&mut Option<Text>>) -> Result<()> {
         if self.output.is_at(&file.path) {
-            self.skip(&file.path, "it is also the output");
+            Skip::Output.warn(&file.path, self.plan.arguments, self.run.job);
             return Ok(());
         }
         if file.is_included {

@@ -30,12 +30,6 @@ impl Times {
         lines.par_sort_by_key(|line| line.0);
         Ok(Order { times: self.clone(), lines })
     }
-
-    /// A visible line with its line end, for those who take many in any order.
-    pub(super) fn stored_line(&self, line: u64) -> Result<Cow<'_, [u8]>> {
-        let (page, index) = self.0.spot_of(line);
-        self.0.pages[page].stored_line(&self.0.shelf, index)
-    }
 }
 
 impl Order {
@@ -56,6 +50,8 @@ impl Order {
 
     /// One of its lines, with its line end.
     pub fn stored_line(&self, line: u64) -> Result<Cow<'_, [u8]>> {
-        self.times.stored_line(line)
+        let log = &self.times.0;
+        let (page, index) = log.spot_of(line);
+        log.pages[page].stored_line(&log.shelf, index)
     }
 }

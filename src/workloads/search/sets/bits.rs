@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::parallel::ones_in;
+
 pub const WORD: u64 = u64::BITS as u64;
 
 #[derive(Clone, Default)]
@@ -14,15 +16,6 @@ pub struct Bits {
 /// The lowest `count` bits of a word.
 pub fn lowest(count: u64) -> u64 {
     if count >= WORD { u64::MAX } else { (1 << count) - 1 }
-}
-
-/// The set bits of a word, counted from `first`.
-pub fn ones_in(mut word: u64, first: u64) -> impl Iterator<Item = u64> {
-    std::iter::from_fn(move || {
-        let index = (word != 0).then(|| first + u64::from(word.trailing_zeros()));
-        word &= word.wrapping_sub(1);
-        index
-    })
 }
 
 impl Bits {

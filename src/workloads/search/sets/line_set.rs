@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::bits::{Bits, WORD, lowest, ones_in};
+use super::bits::{Bits, WORD, lowest};
+use crate::parallel::ones_in;
 
 /// Running totals are kept once for this many words.
 const GROUP: usize = 64;

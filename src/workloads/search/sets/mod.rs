@@ -7,6 +7,6 @@ mod bits;
 mod line_set;
 mod selection;
 
-pub use bits::{Bits, ones_in};
+pub use bits::Bits;
 pub use line_set::LineSet;
 pub use selection::Selection;

@@ -174,9 +174,7 @@ impl Sifted {
         limit: usize,
         visit: impl FnOnce(&[u8], usize) -> T,
     ) -> Result<T> {
-        let (volume, line) = self.visible.locate(line);
-        let (lines, source) = (&self.shelf.lines[volume], &self.shelf.lines[volume].text.source);
-        let range = lines.bytes_of(line..line + 1)?;
+        let (source, range) = self.shelf.bytes_of(line..line + 1)?;
         let start = range.start..range.start + range.len().min(limit);
         let value = source.with_range(start.clone(), |bytes| visit(bytes, range.len()))?;
         source.check_range(start).map(|()| value)

@@ -7,7 +7,7 @@ use super::axis::Axis;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::hint::Warning;
-use crate::job::Job;
+use crate::job::{Job, Report};
 use crate::ui::task::Shared;
 use crate::workloads::search::log::time::Time;
 use crate::workloads::search::log::{Buckets, Entry, Field, Level, Times, Values};
@@ -64,10 +64,12 @@ pub fn count((found, view): Key, _: &Engine, job: &Job) -> Result<Option<Overvie
     let field = log.offers([])?.into_iter().map(|offer| offer.field).find(is_grade);
     let values =
         field.map(|it| log.values(&it, found.question.is_by_records(), job)).transpose()?;
+    let has_few = |values: &Values| -> Result<bool> {
+        Ok(*values.field() == Field::Level
+            || values.tally(&sifted.all_units, None, job)?.distinct() <= MAX_STATUSES)
+    };
     let layers = match values {
-        Some(values) if values.tally(&sifted.all_units, None, job)?.distinct() <= MAX_STATUSES => {
-            layers_of(&values, &units, &buckets, job)?
-        }
+        Some(values) if has_few(&values)? => layers_of(&values, &units, &buckets, job)?,
         _ => vec![Layer {
             name: String::new(),
             level: None,
@@ -76,14 +78,14 @@ pub fn count((found, view): Key, _: &Engine, job: &Job) -> Result<Option<Overvie
     };
     let told = Job::default();
     log.explain_times(&told);
-    let (notes, warnings) = (told.report().notes, told.report().warnings);
+    let Report { notes, warnings, .. } = told.take_report();
     Ok(Some(Overview { axis, times, buckets, layers, noun: found.noun(), notes, warnings }))
 }
 
 /// The layer of a level, or of an HTTP status.
 pub fn grade_of(field: &Field, value: &[u8]) -> Option<(String, Level)> {
     if *field == Field::Level {
-        let level = Level::ALL.into_iter().find(|level| level.name().as_bytes() == value)?;
+        let level = Level::of_value(value)?;
         return Some((level.name().to_owned(), level));
     }
     let (&[class @ b'1'..=b'5', b'0'..=b'9', b'0'..=b'9'], true) =

@@ -18,6 +18,7 @@ use std::array::from_fn;
 use std::ops::{BitAnd, BitOr, BitXor, Range};
 
 use super::best::Best;
+use crate::parallel::ones_in;
 
 /// A tile of blocks stays in a core's first cache while all rows pass over it.
 const TILE_BYTES: usize = 26 << 10;
@@ -67,7 +68,7 @@ impl<'a, const N: usize> Rows<'a, N> {
             assert_eq!(code.len(), codes[0].len(), "planes are read unchecked");
             ones.clear();
             for (word, &value) in (0..).zip(*code) {
-                ones.extend(set_bits(value).map(|bit| (64 * word + bit) * N as u32));
+                ones.extend(ones_in(value, 64 * word).map(|bit| bit as u32 * N as u32));
             }
             let (start, count) = (steps.len(), ones.len());
             ones.resize(count.next_multiple_of(STEP), (64 * code.len() * N) as u32);
@@ -125,7 +126,7 @@ fn offer_lanes<const N: usize>(
     first: usize,
     best: &mut Best,
 ) {
-    for bit in set_bits(lanes.0.iter().fold(0, |any, word| any | word)) {
+    for bit in ones_in(lanes.0.iter().fold(0, |any, word| any | word), 0) {
         for word in (0..N).filter(|&word| lanes.0[word] >> bit & 1 == 1) {
             let lane = bit as usize * N + word;
             if let Some(column) = columns.get(lane * code.len()..(lane + 1) * code.len()) {
@@ -138,12 +139,6 @@ fn offer_lanes<const N: usize>(
 #[inline(always)]
 pub fn differing_bits(a: &[u64], b: &[u64]) -> u32 {
     a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones()).sum()
-}
-
-#[inline(always)]
-fn set_bits(word: u64) -> impl Iterator<Item = u32> {
-    let rests = std::iter::successors(Some(word), |rest| Some(rest & rest.wrapping_sub(1)));
-    rests.take_while(|&rest| rest != 0).map(u64::trailing_zeros)
 }
 
 struct Block<const N: usize, const DIGITS: usize> {

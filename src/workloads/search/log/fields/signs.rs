@@ -1,6 +1,6 @@
 //! The braces and some keys of a JSON text, found 64 bytes at a time, with a bit for each byte.
 
-use super::super::super::sets::ones_in;
+use crate::parallel::ones_in;
 
 const BLOCK: usize = 64;
 
