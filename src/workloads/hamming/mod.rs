@@ -1,8 +1,8 @@
 //! Hamming: all pairs of codes within a distance.
 //!
 //! [`Codes`] are the packed records of a file. A search first collapses equal codes into the first
-//! record that holds them, then finds *links* between distinct codes, by the index or the scan
-//! that [`plan`] expects to be faster. [`Pairs`] has the exact counts, and expands links into
+//! record that holds them, then finds *links* between distinct codes; the [`driver`] has the
+//! steps, which both devices share. [`Pairs`] has the exact counts, and expands links into
 //! pairs of records when they are listed. Matches against a whitelist and directional groups are
 //! worked out from those links, and so are the nearest codes unless a scan for them is faster.
 
@@ -11,6 +11,7 @@ mod codes;
 mod copies;
 mod cpu;
 mod directional;
+mod driver;
 mod export;
 mod gpu;
 mod groups;
@@ -47,6 +48,7 @@ use crate::error::{Error, Result};
 use crate::gpu::{Preparing, interface};
 use crate::input::Identity;
 use crate::job::{Job, Stage};
+use driver::{Found, Search};
 
 const MAX_DISTANCE: u32 = layout::MAX_WIDTH as u32;
 /// Links are kept for listing up to this many; more are found again a batch at a time.
@@ -93,39 +95,7 @@ interface! {
     }
 }
 
-struct Search<'a> {
-    rows: &'a Codes,
-    /// `None` searches the rows against themselves.
-    columns: Option<&'a Codes>,
-    query: Query,
-    max_links: usize,
-}
-
-struct Found {
-    /// Pairs of records, without those between copies of one code in one file.
-    by_distance: Vec<u64>,
-    /// `None` if there were more than `max_links`.
-    links: Option<Vec<Link>>,
-    /// `first << 32 | record` for each record that repeats a code, in any order.
-    row_copies: Vec<u64>,
-    column_copies: Vec<u64>,
-    /// Over the rows' records and then the columns', if groups were asked for.
-    parents: Option<Vec<u32>>,
-}
-
 impl Search<'_> {
-    fn radius_bits(&self) -> u32 {
-        self.query.distance * self.rows.bits_per_difference()
-    }
-
-    fn node_count(&self) -> usize {
-        self.rows.len() + self.columns.map_or(0, Codes::len)
-    }
-
-    fn first_column_node(&self) -> u32 {
-        self.columns.map_or(0, |_| self.rows.len() as u32)
-    }
-
     fn run(&self, engine: &Engine, job: &Job) -> Result<Found> {
         engine.run(
             job,

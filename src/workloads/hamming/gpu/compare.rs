@@ -3,7 +3,6 @@
 use super::distinct::{Arranged, Crowding, Distinct, Key, Side};
 use crate::error::Result;
 use crate::gpu::{Buffer, Grid, Ptr, Queue, Tiles, Work, interface};
-use crate::workloads::hamming::plan::Index;
 use crate::workloads::hamming::{Link, Search};
 
 /// The words of a tile's columns. Even if all its pairs are hits it takes some 10 ms.
@@ -56,14 +55,14 @@ interface! {
 }
 
 /// The buffers behind [`Findings`].
-pub struct Results {
+pub struct Sink {
     pub by_distance: Buffer<u64>,
     pub found: Buffer<u64>,
     pub links: Buffer<Link>,
     pub parents: Option<Buffer<u32>>,
 }
 
-impl Results {
+impl Sink {
     pub fn empty(queue: &Queue, search: &Search) -> Result<Self> {
         let parents = search.query.groups.then(|| queue.filled(search.node_count(), 0xFF));
         Ok(Self {
@@ -93,44 +92,55 @@ impl Table {
     }
 }
 
-/// Neither side is empty.
+/// A table of the codes by their bits under a mask.
+pub struct MaskedTable {
+    table: Table,
+    crowding: Crowding,
+    /// That mask, and then those of the index's blocks.
+    masks: Buffer<u64>,
+}
+
+impl MaskedTable {
+    pub fn candidates(&self) -> u64 {
+        if self.table.1.is_some() { self.crowding.products } else { self.crowding.products / 2 }
+    }
+}
+
 pub struct Comparer<'a> {
     pub queue: &'a Queue<'a>,
     pub search: &'a Search<'a>,
-    pub rows: &'a Distinct,
-    pub columns: Option<&'a Distinct>,
-    /// On one multiprocessor, for two codes in one bucket.
-    pub seconds_per_candidate: f64,
+    pub rows: Distinct,
+    pub columns: Option<Distinct>,
 }
 
 impl Comparer<'_> {
     /// What a scan, or one table of an index, advances the job by.
     pub const PROGRESS: usize = 1000;
 
-    pub fn table(&self, key: Key) -> Result<Table> {
+    pub fn arrange(&self, key: Key) -> Result<Table> {
         let arrange = |side: &Distinct| side.arrange(self.queue, key);
-        Ok(Table(arrange(self.rows)?, self.columns.map(arrange).transpose()?))
+        Ok(Table(arrange(&self.rows)?, self.columns.as_ref().map(arrange).transpose()?))
     }
 
     pub fn comparison(
         &self,
         table: &Table,
-        results: &Results,
+        sink: &Sink,
         tiles: Tiles,
         tile_columns: usize,
     ) -> Comparison {
-        let (search, other) = (self.search, self.columns.unwrap_or(self.rows));
+        let (search, other) = (self.search, self.columns.as_ref().unwrap_or(&self.rows));
         let findings = Findings {
             row_copies: self.rows.copy_counts.ptr(),
             column_copies: other.copy_counts.ptr(),
-            by_distance: results.by_distance.ptr(),
-            found: results.found.ptr(),
-            links: results.links.ptr(),
-            parents: Ptr::or_null(&results.parents),
+            by_distance: sink.by_distance.ptr(),
+            found: sink.found.ptr(),
+            links: sink.links.ptr(),
+            parents: Ptr::or_null(&sink.parents),
             capacity: search.max_links,
             first_column_node: search.first_column_node(),
             least_wanted: search.query.least_distance(),
-            shared_distances: results.shared_distances() as u32,
+            shared_distances: sink.shared_distances() as u32,
             is_letters: search.rows.bits_per_difference() == 2,
             has_copies: !self.rows.copies.is_empty() || !other.copies.is_empty(),
         };
@@ -147,53 +157,28 @@ impl Comparer<'_> {
         }
     }
 
-    /// `false` if the buckets turn out too full, which leaves `results` half done.
-    pub fn use_index(&self, index: &Index, results: &Results) -> Result<bool> {
-        let block_masks = self.queue.upload(&index.block_masks)?;
-        self.queue.job.expect(index.tables.len() * Self::PROGRESS);
-        let mut spent = 0;
-        for blocks in &index.tables {
-            let (table, crowding) = self.masked_table(&index.table_mask(blocks))?;
-            spent += self.candidates(crowding);
-            if spent > index.candidate_budget {
-                return Ok(false);
-            }
-            let blocks = blocks.iter().rfold(0, |packed, &block| packed << 16 | (block as u64 + 1));
-            let seconds = self.candidates(crowding) as f64 * self.seconds_per_candidate;
-            self.join(&table, crowding, results, seconds, (block_masks.ptr(), blocks))?;
-        }
-        Ok(true)
-    }
-
-    pub fn scan(&self, results: &Results, seconds_alone: f64) -> Result<()> {
-        // An empty mask leaves one bucket.
-        let (table, crowding) = self.masked_table(&vec![0; self.rows.words])?;
-        self.join(&table, crowding, results, seconds_alone, (Ptr::NULL, 0))
-    }
-
-    /// A table of the codes by their bits under `mask`.
-    fn masked_table(&self, mask: &[u64]) -> Result<(Table, Crowding)> {
-        let codes = self.rows.len + self.columns.map_or(0, |columns| columns.len);
+    pub fn masked_table(&self, mask: &[u64], block_masks: &[u64]) -> Result<MaskedTable> {
+        let codes = self.rows.len + self.columns.as_ref().map_or(0, |columns| columns.len);
         let mask_bits: u32 = mask.iter().map(|word| word.count_ones()).sum();
-        let (mask, key_bits) = (self.queue.upload(mask)?, (mask_bits + 3).min(codes.ilog2() + 1));
-        let table = self.table(Key::Masked { mask: mask.ptr(), key_bits })?;
+        let masks = self.queue.upload_parts(&[mask, block_masks])?;
+        let key_bits = (mask_bits + 3).min(codes.ilog2() + 1);
+        let table = self.arrange(Key::Masked { mask: masks.ptr(), key_bits })?;
         let [rows, columns] = table.sides();
         let crowding = rows.crowding(self.queue, columns)?;
-        Ok((table, crowding))
+        Ok(MaskedTable { table, crowding, masks })
     }
 
-    fn candidates(&self, crowding: Crowding) -> u64 {
-        if self.columns.is_some() { crowding.products } else { crowding.products / 2 }
-    }
-
-    fn join(
+    /// Compares the codes that share a bucket. With no `blocks`, the table owns every pair.
+    pub fn compare(
         &self,
-        table: &Table,
-        crowding: Crowding,
-        results: &Results,
+        MaskedTable { table, crowding, masks }: &MaskedTable,
+        blocks: &[usize],
+        sink: &Sink,
         seconds_alone: f64,
-        (block_masks, table_blocks): (Ptr<u64>, u64),
     ) -> Result<()> {
+        let table_blocks = blocks.iter().rfold(0, |packed, &it| packed << 16 | (it as u64 + 1));
+        let block_masks =
+            if blocks.is_empty() { Ptr::NULL } else { masks.ptr().plus(self.rows.words) };
         let kernel = match self.rows.words {
             1 => &JOIN_64,
             2 | 3 => &JOIN_128,
@@ -208,9 +193,9 @@ impl Comparer<'_> {
         self.queue.slice_evenly(
             work.keeping_together(TILES_TOGETHER).advancing(Self::PROGRESS),
             |tiles| {
-                let comparison = self.comparison(table, results, tiles, tile_columns);
+                let comparison = self.comparison(table, sink, tiles, tile_columns);
                 let join = Join { comparison, column_starts, block_masks, table_blocks };
-                self.queue.launch(kernel, results.grid(tiles), join)
+                self.queue.launch(kernel, sink.grid(tiles), join)
             },
         )
     }

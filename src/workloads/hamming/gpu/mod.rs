@@ -4,12 +4,13 @@ mod compare;
 mod distinct;
 mod tensor;
 
-use super::plan::{Costs, Method, plan};
+use super::driver::Backend;
+use super::plan::{Costs, Index, Method};
 use super::{Found, Search};
 use crate::error::Result;
 use crate::gpu::{Entry, Profile, Queue, Support};
 use crate::job::Stage;
-use compare::{Comparer, Results};
+use compare::{Comparer, MaskedTable, Sink};
 use distinct::Distinct;
 
 // In seconds on one multiprocessor, as measured on an H100.
@@ -32,65 +33,90 @@ pub fn kernels() -> Vec<Entry> {
 
 pub fn search(queue: &Queue, search: &Search) -> Result<Found> {
     let _kernels = queue.prepare(&kernels());
-    let collapsing = queue.job.phase(Stage::Compute, "collapse");
-    let rows = Distinct::find(queue, search.rows)?;
-    let columns = search.columns.map(|columns| Distinct::find(queue, columns)).transpose()?;
-    drop(collapsing);
-
-    let _phase = queue.job.phase(Stage::Compute, "compare");
-    let results = compare(queue, search, &rows, columns.as_ref())?;
-    queue.wait()?;
-
-    let _phase = queue.job.phase(Stage::Compute, "collect");
-    let found = queue.download_item(&results.found, 0)? as usize;
-    let links = (found <= search.max_links).then(|| queue.download_range(&results.links, 0..found));
-    Ok(Found {
-        by_distance: queue.download(&results.by_distance)?,
-        links: links.transpose()?,
-        parents: results.parents.map(|parents| queue.download(&parents)).transpose()?,
-        row_copies: rows.copies,
-        column_copies: columns.map(|columns| columns.copies).unwrap_or_default(),
+    search.drive(queue.job, || {
+        let rows = Distinct::find(queue, search.rows)?;
+        let columns = search.columns.map(|columns| Distinct::find(queue, columns)).transpose()?;
+        Ok(Comparer { queue, search, rows, columns })
     })
 }
 
-fn compare(
-    queue: &Queue,
-    search: &Search,
-    rows: &Distinct,
-    columns: Option<&Distinct>,
-) -> Result<Results> {
-    let distinct = (rows.len, columns.map(|columns| columns.len));
-    if matches!(distinct, (0, _) | (_, Some(0))) {
-        return Results::empty(queue, search);
+impl Backend for Comparer<'_> {
+    type Table = MaskedTable;
+    type Sink = Sink;
+
+    fn distinct(&self) -> (usize, Option<usize>) {
+        (self.rows.len, self.columns.as_ref().map(|columns| columns.len))
     }
-    let (profile, words, method) = (queue.profile(), rows.words, search.query.tuning.method);
-    let hit_share = hit_share(search);
-    let scan = Scan::choose(profile, words, hit_share, method);
-    let seconds_per_candidate = POPCOUNT_WORD * words.min(4) as f64;
-    let costs = Costs {
-        scanned_pair: profile.seconds(scan.seconds_per_pair),
-        candidate: profile.seconds(seconds_per_candidate),
-        code_in_table: profile.seconds(WORD_IN_TABLE * (2 + words) as f64),
-        table: TABLE_SECONDS,
-    };
-    let comparer = Comparer { queue, search, rows, columns, seconds_per_candidate };
-    if let Some(index) = plan(search, distinct, &costs).index {
-        let results = Results::empty(queue, search)?;
-        if comparer.use_index(&index, &results)? {
-            return Ok(results);
+
+    fn costs(&self) -> Costs {
+        let (profile, words) = (self.queue.profile(), self.rows.words);
+        Costs {
+            scanned_pair: profile.seconds(self.best_scan(hit_share(self.search)).seconds_per_pair),
+            candidate: profile.seconds(self.seconds_per_candidate()),
+            code_in_table: profile.seconds(WORD_IN_TABLE * (2 + words) as f64),
+            table: TABLE_SECONDS,
         }
     }
-    let pairs = rows.len as f64 * distinct.1.map_or(rows.len as f64 / 2.0, |len| len as f64);
-    let grouping = if search.query.groups { hit_share * GROUPED_HIT } else { 0.0 };
-    let (results, seconds) =
-        (Results::empty(queue, search)?, pairs * (scan.seconds_per_pair + grouping));
-    queue.job.expect(Comparer::PROGRESS);
-    if scan.uses_tensors {
-        tensor::scan(&comparer, &results, seconds)?;
-    } else {
-        comparer.scan(&results, seconds)?;
+
+    fn progress_of_a_pass(&self) -> usize {
+        Self::PROGRESS
     }
-    Ok(results)
+
+    fn sink(&self) -> Result<Sink> {
+        Sink::empty(self.queue, self.search)
+    }
+
+    fn table(&self, index: &Index, blocks: &[usize]) -> Result<(MaskedTable, u64)> {
+        let table = self.masked_table(&index.table_mask(blocks), &index.block_masks)?;
+        let candidates = table.candidates();
+        Ok((table, candidates))
+    }
+
+    fn join(&self, table: &MaskedTable, _: &Index, blocks: &[usize], sink: &Sink) -> Result<()> {
+        let seconds = table.candidates() as f64 * self.seconds_per_candidate();
+        self.compare(table, blocks, sink, seconds)
+    }
+
+    fn scan(&self, sink: &Sink) -> Result<()> {
+        let ((rows, columns), hit_share) = (self.distinct(), hit_share(self.search));
+        let pairs = rows as f64 * columns.map_or(rows as f64 / 2.0, |len| len as f64);
+        let grouping = if self.search.query.groups { hit_share * GROUPED_HIT } else { 0.0 };
+        let scan = self.best_scan(hit_share);
+        let seconds = pairs * (scan.seconds_per_pair + grouping);
+        if scan.uses_tensors {
+            return tensor::scan(self, sink, seconds);
+        }
+        // An empty mask leaves one bucket.
+        self.compare(&self.masked_table(&vec![0; self.rows.words], &[])?, &[], sink, seconds)
+    }
+
+    fn collect(self, sink: Sink) -> Result<Found> {
+        let Self { queue, search, rows, columns } = self;
+        queue.wait()?;
+        let _phase = queue.job.phase(Stage::Compute, "collect");
+        let found = queue.download_item(&sink.found, 0)? as usize;
+        let links =
+            (found <= search.max_links).then(|| queue.download_range(&sink.links, 0..found));
+        Ok(Found {
+            by_distance: queue.download(&sink.by_distance)?,
+            links: links.transpose()?,
+            parents: sink.parents.map(|parents| queue.download(&parents)).transpose()?,
+            row_copies: rows.copies,
+            column_copies: columns.map(|columns| columns.copies).unwrap_or_default(),
+        })
+    }
+}
+
+impl Comparer<'_> {
+    /// On one multiprocessor, for two codes in one bucket.
+    fn seconds_per_candidate(&self) -> f64 {
+        POPCOUNT_WORD * self.rows.words.min(4) as f64
+    }
+
+    fn best_scan(&self, hit_share: f64) -> Scan {
+        let method = self.search.query.tuning.method;
+        Scan::choose(self.queue.profile(), self.rows.words, hit_share, method)
+    }
 }
 
 /// The share of a few pairs of different codes that are within the distance.

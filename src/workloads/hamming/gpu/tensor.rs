@@ -1,6 +1,6 @@
 //! The scan on 1-bit tensor cores.
 
-use super::compare::{Comparer, Comparison, Results, TILES_TOGETHER};
+use super::compare::{Comparer, Comparison, Sink, TILES_TOGETHER};
 use super::distinct::Key;
 use crate::error::Result;
 use crate::gpu::{Work, interface};
@@ -20,9 +20,9 @@ interface! {
     }
 }
 
-pub fn scan(comparer: &Comparer, results: &Results, seconds_alone: f64) -> Result<()> {
+pub fn scan(comparer: &Comparer, sink: &Sink, seconds_alone: f64) -> Result<()> {
     let (queue, words) = (comparer.queue, comparer.rows.words);
-    let table = comparer.table(Key::Weight)?;
+    let table = comparer.arrange(Key::Weight)?;
     let [rows, columns] = table.sides().map(|side| side.side().len);
     let (kernel, at_once) = if words <= 4 { (&TENSOR_SCAN_256, 2) } else { (&TENSOR_SCAN_WIDE, 1) };
     let row_tiles = rows.div_ceil(BLOCK_ROWS);
@@ -33,7 +33,7 @@ pub fn scan(comparer: &Comparer, results: &Results, seconds_alone: f64) -> Resul
     let work = Work::new(row_tiles, columns.div_ceil(tile_columns), seconds_alone);
     let work = work.filling_with(at_once).keeping_together(TILES_TOGETHER);
     queue.slice_evenly(work.advancing(Comparer::PROGRESS), |tiles| {
-        let comparison = comparer.comparison(&table, results, tiles, tile_columns);
-        queue.launch(kernel, results.grid(tiles), comparison)
+        let comparison = comparer.comparison(&table, sink, tiles, tile_columns);
+        queue.launch(kernel, sink.grid(tiles), comparison)
     })
 }
