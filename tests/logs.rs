@@ -1,11 +1,12 @@
 //! Times, records, fields and kinds, against plain loops over the entries that were written.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 
 use jiff::Timestamp;
 use serde_json::json;
-use warpdesk::unstable::search::log::{self, Buckets, Condition, Field, Nature, Relation};
+use warpdesk::unstable::search::log::{self, Buckets, Condition, Field, Nature, Relation, Sorting};
 use warpdesk::unstable::search::{Filter, Place, Question, Sieve, Sifted, Test, Unit};
 use warpdesk::unstable::{Device, Job};
 
@@ -75,6 +76,19 @@ impl Piece<'_> {
         self.lines.iter().find_map(|line| line.user.as_deref()).unwrap_or_default()
     }
 
+    fn order(&self, other: &Self, Sorting { field, is_falling }: &Sorting) -> Ordering {
+        let key = |piece: &Self| match field {
+            Field::Time => Some((piece.time, String::new())),
+            _ if *field == named("ms") => {
+                piece.lines[0].ms.map(|ms| ((4.0 * ms) as i64, String::new()))
+            }
+            _ => Some((0, piece.user().to_owned())).filter(|key| !key.1.is_empty()),
+        };
+        let [a, b] = [self, other].map(|it| (key(it), it.first.file, it.first.number));
+        let by_key = if *is_falling { b.0.cmp(&a.0) } else { a.0.cmp(&b.0) };
+        a.0.is_none().cmp(&b.0.is_none()).then(by_key).then(a.cmp(&b))
+    }
+
     fn passes(&self, test: &Test) -> bool {
         match test {
             Test::Pattern(query) => {
@@ -120,7 +134,9 @@ fn random_question(random: &mut fastrand::Rng) -> Question {
         Filter::new(test, random.u8(..3) == 0)
     };
     let filters = (0..2).map(filter).skip(usize::from(unit == Unit::Record)).collect();
-    Question { filters, unit, merges: random.bool(), ..Question::default() }
+    let field = random.choice([None, Some(Field::Time), Some(named("ms")), Some(named("user"))]);
+    let sorting = field.flatten().map(|field| Sorting { field, is_falling: random.bool() });
+    Question { filters, unit, sorting, ..Question::default() }
 }
 
 fn check(sifted: &Sifted, question: &Question, files: &[Vec<Line>]) {
@@ -172,16 +188,23 @@ fn check(sifted: &Sifted, question: &Question, files: &[Vec<Line>]) {
     assert_eq!(BTreeMap::from_iter(counted.filter(|it| it.1 > 0)), by_start);
 
     // Lines that have arrived later come after those of all files.
-    pieces.sort_by_cached_key(|piece| match question.merges {
-        true => (piece.time, piece.first.file, piece.first.number),
-        false => (0, 0, sifted.line_at(piece.first).unwrap()),
-    });
+    match &question.sorting {
+        Some(sorting) => pieces.sort_by(|a, b| a.order(b, sorting)),
+        None => pieces.sort_by_cached_key(|piece| sifted.line_at(piece.first)),
+    }
     let mut written = Vec::new();
     sifted.write_units(&[values("user")], &mut written, job).unwrap();
     let rows =
         csv::Reader::from_reader(&written[..]).into_records().map(|row| row.unwrap()[0].to_owned());
     assert!(rows.eq(pieces.iter().map(|piece| piece.user())));
-    if question.unit != Unit::Record {
+    if question.unit == Unit::Record {
+        let rows = sifted.shown_rows();
+        let mut places = (0..rows.count()).map(|row| sifted.place_of(rows.select(row).unwrap()));
+        for Piece { first, lines, .. } in pieces.iter().filter(|_| question.sorting.is_some()) {
+            let own = (first.number..).map(|number| Place { number, ..*first }).take(lines.len());
+            assert!(places.by_ref().take(lines.len()).eq(own), "a record stays together");
+        }
+    } else {
         for (row, piece) in pieces.iter().enumerate().step_by(101) {
             let line = sifted.shown_rows().select(row as u64).unwrap();
             assert_eq!(

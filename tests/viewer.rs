@@ -252,6 +252,9 @@ fn following_scrolls_only_while_the_end_is_in_sight() {
     window.draw_until(|window| window.shows("502 lines"));
     window.expect("100: line 100");
     assert!(!window.shows("not yet seen"));
+    window.click("1 new line");
+    window.expect("not yet seen");
+    window.go_to("100");
     window.control("Lines").focus();
     window.settle();
     window.press(Modifiers::NONE, Key::End);

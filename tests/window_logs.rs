@@ -92,6 +92,26 @@ fn values_numbers_and_kinds_narrow_the_lines() {
 }
 
 #[test]
+fn a_column_sorts_the_lines_and_their_export() {
+    let folder = Folder::new();
+    let log = lines("id=a ms=9 / id=b ms=100 / id=c / id=d ms=n/a / id=e ms=10 / id=f ms=9");
+    let mut window = Window::open(&storage_in(&folder), &[folder.write("app.log", log)]);
+    let ids = |window: &mut Window| {
+        let exports = Folder::new();
+        let text = window.export_by("Export the bare matching lines…", exports.path().join("out"));
+        String::from_iter(text.lines().map(|line| &line[3..4]))
+    };
+    ["Column and export of ms", "Sort, largest first"].iter().for_each(|it| window.click(it));
+    assert_eq!(ids(&mut window), "beafdc");
+    window.click("Sort by ms↓");
+    quit(window);
+    let mut window = Window::open(&storage_in(&folder), &[]);
+    assert_eq!(ids(&mut window), "afebdc");
+    window.click("Sort by ms↑");
+    assert_eq!(ids(&mut window), "abcdef");
+}
+
+#[test]
 fn the_wheel_zooms_to_milliseconds() {
     let folder = Folder::new();
     let mut window = Window::with("Search", &[folder.write("log", outage())]);

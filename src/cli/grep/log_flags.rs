@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use super::Arguments;
 use crate::error::{Error, Result};
 use crate::workloads::search::log::time::{self, Time, TimeOptions};
-use crate::workloads::search::log::{Condition, Field, TypedCondition};
+use crate::workloads::search::log::{Condition, Field, Sorting, TypedCondition};
 use crate::workloads::search::{Filter, Query, Question, Test, Unit};
 
 /// These print or count lines, in whose place a table comes.
@@ -105,7 +105,7 @@ impl LogFlags {
         let mut question = Question {
             filters,
             unit: if self.records { Unit::Record } else { Unit::Line },
-            merges: self.merge,
+            sorting: self.merge.then_some(Sorting::BY_TIME),
             most_of_a_file: arguments.max_count,
             times: TimeOptions { zone, year, format },
             ..Question::default()

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::rule::Rule;
 use super::subject::{FieldName, Subject};
 use crate::error::{Error, Result};
+use crate::workloads::search::log::Sorting;
 use crate::workloads::search::log::time::{self, TimeOptions};
 use crate::workloads::search::{Filter, Syntax, Test, Unit};
 
@@ -157,6 +158,8 @@ pub struct Choices {
     pub follows: bool,
     pub unit: Unit,
     pub merges: bool,
+    /// A column, and whether its values fall. It goes before `merges`.
+    pub sort: Option<(FieldName, bool)>,
     pub times: TypedTimes,
     pub columns: Vec<FieldName>,
     /// By the field's name, where the user has chosen.
@@ -166,6 +169,29 @@ pub struct Choices {
 impl Choices {
     pub fn encoding(&self) -> &'static str {
         ENCODINGS.into_iter().find(|name| *name == self.encoding).unwrap_or(ENCODINGS[0])
+    }
+
+    pub fn sorting(&self) -> Option<Sorting> {
+        match &self.sort {
+            Some((name, is_falling)) => {
+                Some(Sorting { field: name.field(), is_falling: *is_falling })
+            }
+            None => self.merges.then_some(Sorting::BY_TIME),
+        }
+    }
+
+    /// The field becomes a column, whose title shows the order.
+    pub fn sort_by(&mut self, sort: Option<(FieldName, bool)>) {
+        let name = sort.as_ref().map(|sort| &sort.0);
+        self.columns.extend(name.filter(|name| !self.columns.contains(name)).cloned());
+        (self.merges, self.sort) = (false, sort);
+    }
+
+    pub fn toggle_column(&mut self, name: &FieldName) {
+        if self.columns.extract_if(.., |column| column == name).count() == 0 {
+            self.columns.push(name.clone());
+        }
+        self.sort.take_if(|sort| sort.0 == *name);
     }
 
     /// What is in the pattern field, as the chip that it would become.

@@ -160,7 +160,8 @@ impl Detail {
             len: laid.rows.len() as u64,
             gutter_columns: 0,
             wraps: false,
-            heading: "",
+            titles: &[],
+            title_indent: 0,
         };
         let shown = self.list.show(ui, layout, |row| {
             // A match may begin in the row above, or end in the one below.

@@ -50,7 +50,9 @@ impl Found {
 
     /// Whether the list of lines is other than the files as they are.
     pub fn is_rearranged(&self) -> bool {
-        self.is_filtered() || self.question.merges || self.question.unit == Unit::FoldedRecord
+        self.is_filtered()
+            || self.question.sorting.is_some()
+            || self.question.unit == Unit::FoldedRecord
     }
 
     /// What is counted.

@@ -174,8 +174,9 @@ pub struct Layout<'a> {
     pub len: u64,
     pub gutter_columns: usize,
     pub wraps: bool,
-    /// The names of any columns.
-    pub heading: &'a str,
+    /// Of any columns, each as wide as its own. The first starts after `title_indent` cells.
+    pub titles: &'a [String],
+    pub title_indent: usize,
 }
 
 pub struct Shown {
@@ -184,6 +185,7 @@ pub struct Shown {
     pub picked_at: Option<Rect>,
     /// The row whose gutter was double-clicked.
     pub gutter_clicked: Option<u64>,
+    pub title_clicked: Option<usize>,
 }
 
 #[derive(Default)]
@@ -234,10 +236,12 @@ impl List {
         self.scroll = self.scroll.clamp(0.0, overflow as f32);
         let mut area =
             whole.with_max_y(whole.bottom() - if layout.wraps { 0.0 } else { BAR_HEIGHT });
-        if !layout.heading.is_empty() {
-            let heading = String::from_iter(layout.heading.chars().skip(self.scroll as usize));
-            let corner = pos2(text_range.min, area.top() + 1.0);
-            ui.painter().text(corner, Align2::LEFT_TOP, heading, theme::code(), colors.text_faint);
+        let mut title_clicked = None;
+        if !layout.titles.is_empty() {
+            let band = Rect::from_x_y_ranges(text_range, area.top()..=area.top() + LINE_HEIGHT);
+            let left =
+                band.left() + column_width * (layout.title_indent as f32 - self.scroll.floor());
+            title_clicked = show_titles(ui, layout.titles, band, left, column_width);
             area.min.y += LINE_HEIGHT + 1.0;
             ui.painter().hline(area.x_range(), area.top() - 1.0, (1.0, colors.raised));
         }
@@ -271,7 +275,7 @@ impl List {
         let view = self.rows.show_sized(ui, layout.name, layout.len, &mut height_of);
         view.visible.clone().for_each(|row| need(made, row));
 
-        let mut shown = Shown { view, picked_at: None, gutter_clicked: None };
+        let mut shown = Shown { view, picked_at: None, gutter_clicked: None, title_clicked };
         let text_painter = shown
             .view
             .painter
@@ -386,6 +390,31 @@ impl List {
         let color = colors.raised.lerp_to_gamma(colors.text_faint, if is_lit { 1.0 } else { 0.25 });
         ui.painter().rect_filled(thumb(self.scroll), 3, color);
     }
+}
+
+/// The first starts at `left`, which may be out of sight. Returns the one that is clicked.
+fn show_titles(ui: &Ui, titles: &[String], band: Rect, mut left: f32, cell: f32) -> Option<usize> {
+    let (colors, mut clicked) = (palette(ui), None);
+    for (index, title) in titles.iter().enumerate() {
+        let right = left + cell * title.chars().count() as f32;
+        let rect =
+            Rect::from_x_y_ranges(std::mem::replace(&mut left, right)..=right, band.y_range());
+        let id = ui.make_persistent_id(("title", index));
+        let response = ui.interact(rect.intersect(band), id, Sense::click());
+        let name = || format!("Sort by {}", title.trim_end());
+        response.widget_info(|| WidgetInfo::labeled(Role::Button, true, name()));
+        let is_lit = response.hovered() || response.has_focus();
+        let color = if is_lit { colors.text } else { colors.text_faint };
+        ui.painter_at(band).text(
+            rect.left_center(),
+            Align2::LEFT_CENTER,
+            title,
+            theme::code(),
+            color,
+        );
+        clicked = response.on_hover_text("Click to sort").clicked().then_some(index).or(clicked);
+    }
+    clicked
 }
 
 fn paint_gutter(view: &View, row: &Row, rect: Rect, gutter_end: f32, colors: &Palette) {

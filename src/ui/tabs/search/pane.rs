@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use egui::{Align2, Ui, pos2, vec2};
+use egui::{Align, Align2, Ui, UiBuilder, pos2, vec2};
 
 use super::cells::{Cell, Ink, Inking, character_start};
 use super::dashboard::Columns;
@@ -17,9 +17,9 @@ use crate::job::Job;
 use crate::ui::commands::Command;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
-use crate::ui::theme::{self, palette};
+use crate::ui::theme::{self, GAP, palette};
 use crate::ui::widgets::{Copied, outbox};
-use crate::workloads::search::log::Level;
+use crate::workloads::search::log::{Level, Sorting};
 use crate::workloads::search::{Listed, Unit, as_shown, without_line_end};
 
 /// How much of a line a row holds.
@@ -67,6 +67,8 @@ pub struct Pane {
     /// The lines on screen whose first match is beyond their rows.
     long_lines: Vec<u64>,
     far_matches: Task<(Shared<Found>, Vec<u64>), FarMatches>,
+    /// How many rows there were when the end went out of sight.
+    seen_len: Option<u64>,
 }
 
 impl Pane {
@@ -132,6 +134,7 @@ impl Pane {
             self.list.rows.top *=
                 u64::from(self.list.rows.cursor.is_some() || self.listing == Listing::All);
             self.list.reset();
+            self.seen_len = None;
         }
         self.made_from.iter_mut().for_each(|made_from| made_from.0 = found.clone());
     }
@@ -158,10 +161,15 @@ impl Pane {
             found.labels.iter().take(1000).map(|label| label.chars().count() + 1).max();
         let gutter_columns = label_columns.unwrap_or(0) + format::count(most_lines).len();
         let columns = scene.columns.filter(|_| listing == Listing::Shown);
-        let fold_width = if is_folded(found, listing) { FOLD_WIDTH } else { 0 };
-        let heading = &columns.map(|it| " ".repeat(fold_width) + &it.heading()).unwrap_or_default();
-        let layout =
-            Layout { name, len: lines.count(), gutter_columns, wraps: scene.wraps, heading };
+        let sorting = found.question.sorting.as_ref();
+        let layout = Layout {
+            name,
+            len: lines.count(),
+            gutter_columns,
+            wraps: scene.wraps,
+            titles: &columns.map(|it| it.titles(sorting)).unwrap_or_default(),
+            title_indent: if is_folded(found, listing) { FOLD_WIDTH } else { 0 },
+        };
         let long_lines = &mut self.long_lines;
         let shown = self.list.show(ui, layout, |row| {
             let Some(line) = lines.select(row) else { return Row::default() };
@@ -178,7 +186,29 @@ impl Pane {
         self.long_lines
             .retain(|&line| lines.contains(line) && shown.view.visible.contains(&lines.rank(line)));
         paint_marks(ui, &shown, lines, scene);
-        self.wish(ui, &shown, scene)
+        self.offer_end(ui, &shown, found);
+        let sort = columns.zip(shown.title_clicked).map(|(all, it)| all.next_sort(it, sorting));
+        self.wish(ui, &shown, scene).or(sort)
+    }
+
+    /// While a followed list is scrolled away from its end, tells of the rows that have come since.
+    fn offer_end(&mut self, ui: &mut Ui, shown: &Shown, found: &Found) {
+        let (len, rows) = (self.lines(found).count(), &mut self.list.rows);
+        // In another order, new lines need not be the last.
+        let is_watched =
+            rows.stays_at_end && found.question.sorting.iter().all(|it| *it == Sorting::BY_TIME);
+        self.seen_len.take_if(|_| rows.is_at_end || !is_watched || !found.sifted.is_finished);
+        let new = len.saturating_sub(*self.seen_len.get_or_insert(len));
+        if new == 0 {
+            return;
+        }
+        let area = shown.view.area.shrink(GAP);
+        let corner = UiBuilder::new().max_rect(area).layout(egui::Layout::bottom_up(Align::Max));
+        let button = egui::Button::new(format::counted(new, "new line")).selected(true);
+        if ui.new_child(corner).add(button).on_hover_text("Go to the end").clicked() {
+            rows.is_at_end = true;
+            ui.ctx().request_repaint();
+        }
     }
 
     fn wish(&mut self, ui: &Ui, shown: &Shown, scene: &Scene) -> Option<Wish> {
@@ -262,15 +292,15 @@ fn row_of(scene: &Scene, line: u64, listing: Listing) -> (Row, bool) {
     let has_context = listing == Listing::All || sifted.context > 0;
     let lines = listing.of(scene.found);
     let above = lines.rank(line).checked_sub(1).and_then(|rank| lines.select(rank));
-    let is_merged = listing == Listing::Shown && scene.found.question.merges;
+    let is_sorted = listing == Listing::Shown && scene.found.question.sorting.is_some();
     let is_apart = |above: u64| {
         let [above, own] = [above, line].map(|line| sifted.place_of(line));
-        !is_merged && (above.file != own.file || (has_context && above.number + 1 != own.number))
+        !is_sorted && (above.file != own.file || (has_context && above.number + 1 != own.number))
     };
     let row = Row {
         cells,
         level: level.map(|level| level.1),
-        source: is_merged.then(|| scene.found.sources[sifted.place_of(line).file]),
+        source: is_sorted.then(|| scene.found.sources[sifted.place_of(line).file]),
         stands_out: is_filtered && is_selected && has_context,
         is_dim: !is_selected,
         starts_group: above.is_some_and(is_apart),

@@ -138,6 +138,7 @@ fn grant(wish: Option<Wish>, viewer: &mut Viewer, found: &Shared<Found>, env: &m
             choices.chips.retain(|other| other.subject != chip.subject)
         }),
         Some(Wish::GoToTime(time)) => viewer.go_to_time(Sought::Instant(time)),
+        Some(Wish::Sort(sort)) => viewer.sort(sort),
         Some(Wish::Save(export)) => env.actions.push(Action::Save(export)),
     }
 }

@@ -47,6 +47,7 @@ fn of_lines(ui: &mut Ui, viewer: &mut Viewer) {
 fn of_times(ui: &mut Ui, viewer: &mut Viewer) {
     toggle(ui, &mut viewer.choices.merges, "By time")
         .on_hover_text("Merge the lines of all files in time order");
+    viewer.choices.sort.take_if(|_| viewer.choices.merges);
     dropdown(ui, "Keep stack traces with their lines", &mut viewer.choices.unit, &UNITS);
     let dashboard = &viewer.reading.dashboard;
     let label = dashboard.zone_name().map_or("Times".to_owned(), |zone| format!("Times: {zone}"));

@@ -16,7 +16,7 @@ use super::kept::{Highlight, Kept, MarkFinder};
 use super::pane::{Listing, Pane};
 use super::picked::Use;
 use super::rule::Rule;
-use super::subject::Subject;
+use super::subject::{FieldName, Subject};
 use crate::format;
 use crate::input::{Corpus, Feed};
 use crate::job::Job;
@@ -94,7 +94,7 @@ impl Viewer {
             hidden_files: self.reading.hidden_files.clone(),
             context: self.settings.context,
             unit: self.choices.unit,
-            merges: self.choices.merges,
+            sorting: self.choices.sorting(),
             most_of_a_file: None,
             times: self.choices.times.parsed().0,
         }
@@ -374,6 +374,13 @@ impl Viewer {
             choices.chips.retain(|other| !replaces(&chip, other));
             choices.chips.push(chip);
         });
+    }
+
+    /// The answer to another order is read from its top.
+    pub fn sort(&mut self, sort: Option<(FieldName, bool)>) {
+        self.choices.sort_by(sort);
+        (self.chosen, self.lines.list.rows.cursor) = (None, None);
+        self.lines.list.rows.is_at_end = false;
     }
 
     pub fn apply_typed(&mut self, purpose: Use) {

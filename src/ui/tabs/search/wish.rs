@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::choices::Chip;
 use super::picked::Use;
+use super::subject::FieldName;
 use crate::ui::tab::Export;
 use crate::workloads::search::log::time::Time;
 
@@ -20,5 +21,7 @@ pub enum Wish {
     Add(Chip),
     Remove(Chip),
     GoToTime(Time),
+    /// By a field, and falling or not; or else as the files have the lines.
+    Sort(Option<(FieldName, bool)>),
     Save(Export),
 }

@@ -42,7 +42,7 @@ pub use layout::Nature;
 pub use line_times::Times;
 pub use numbers::{Numbers, Stats};
 pub use offer::Offer;
-pub use order::Order;
+pub use order::{Order, Sorting};
 pub use shelf::Shelf;
 
 use super::sets::{Bits, LineSet, Selection};

@@ -46,6 +46,22 @@ impl Times {
         len.min(most)
     }
 
+    /// Gives each line what its head has. `values` are by page and line.
+    pub(super) fn spread_over_records(&self, values: &mut [Vec<u32>]) {
+        let spread = |(page, own): (usize, &mut Vec<u32>)| {
+            for Range { start, end } in self.pieces_of(page).skip(1) {
+                let of_head = own[start as usize];
+                own[start as usize..end as usize].fill(of_head);
+            }
+        };
+        values.par_iter_mut().enumerate().for_each(spread);
+        for (page, next) in self.0.successors.iter().enumerate() {
+            let (Some(next), Some(&last)) = (*next, values[page].last()) else { continue };
+            let lead = self.pieces_of(next).next().map_or(0, |lead| lead.end as usize);
+            values[next][..lead].fill(last);
+        }
+    }
+
     /// All lines of the records that have one of `lines`.
     pub fn whole_records(&self, lines: &Selection, job: &Job) -> Result<Selection> {
         let (pages, successors) = (&self.0.pages, &self.0.successors);

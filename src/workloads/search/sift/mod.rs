@@ -227,7 +227,8 @@ impl Sieve {
         let units = units_of(&selected);
 
         let is_folded = question.unit == Unit::FoldedRecord;
-        let has_context = question.filters.iter().any(|filter| filter.is_on) && !is_folded;
+        let has_context =
+            question.filters.iter().any(|filter| filter.is_on) && question.allows_context();
         let context = if has_context { question.context.min(MAX_CONTEXT) } else { 0 };
         let shown = match context {
             0 if is_folded => units.clone(),
@@ -240,7 +241,10 @@ impl Sieve {
                 })
             }
         };
-        let order = times.as_ref().filter(|_| question.merges).map(|it| it.order(&shown, job));
+        let order = question.sorting.as_ref().map(|sorting| {
+            let log = self.logbook.log(&shelf, &question.times, job)?;
+            log.order(&shown, sorting, question.is_by_records(), job)
+        });
         Ok(Sifted {
             corpus: corpus.clone(),
             counts: passing.iter().map(|lines| count_beside(&units_of(lines), &hidden)).collect(),

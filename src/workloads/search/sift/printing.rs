@@ -1,4 +1,4 @@
-//! Printing an answer's lines, file by file or in time order.
+//! Printing an answer's lines, file by file or sorted.
 
 use std::ops::Range;
 
@@ -12,20 +12,20 @@ use crate::output::{Out, ROWS_PER_PIECE, write_pieces};
 use crate::parallel::pieces;
 
 impl Sifted {
-    /// With the context that `style` asks for, or if they are merged with that of the question.
+    /// With the context that `style` asks for, or if they are sorted with that of the question.
     pub fn print_selected(&self, style: &Style, out: Out, job: &Job) -> Result<()> {
-        let (Some(order), Some(times)) = (&self.order, &self.times) else {
+        let Some(order) = &self.order else {
             return self.print(&self.selected, style, out, job);
         };
         let lines = if style.before > 0 { &self.shown } else { &self.selected };
-        let own_order = (*lines != self.shown).then(|| times.order(lines, job)).transpose()?;
-        self.print_merged(own_order.as_ref().unwrap_or(order), 0..lines.count(), style, out, job)
+        let own_order = (*lines != self.shown).then(|| order.of_others(lines, job)).transpose()?;
+        self.print_sorted(own_order.as_ref().unwrap_or(order), 0..lines.count(), style, out, job)
     }
 
     /// Prints some of the [`Self::shown_rows`].
     pub fn print_rows(&self, rows: Range<u64>, style: &Style, out: Out, job: &Job) -> Result<()> {
         if let Some(order) = &self.order {
-            return self.print_merged(order, rows, style, out, job);
+            return self.print_sorted(order, rows, style, out, job);
         }
         let [start, end] =
             [rows.start, rows.end].map(|it| self.shown.select(it).unwrap_or(u64::MAX));
@@ -44,8 +44,7 @@ impl Sifted {
 
     /// CSV with a row for each selected line or record.
     pub fn write_units(&self, columns: &[Values], out: Out, job: &Job) -> Result<()> {
-        let times = self.times.as_ref().filter(|_| self.order.is_some());
-        let order = times.map(|times| times.order(&self.units, job)).transpose()?;
+        let order = self.order.as_ref().map(|it| it.of_others(&self.units, job)).transpose()?;
         let rows = Listed { lines: &self.units, order: order.as_ref() };
         write_rows(columns, rows.count(), |row| rows.select(row), out, job)
     }
@@ -80,7 +79,7 @@ impl Sifted {
         printer.flush()
     }
 
-    fn print_merged(
+    fn print_sorted(
         &self,
         order: &Order,
         rows: Range<u64>,

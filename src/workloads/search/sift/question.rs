@@ -6,8 +6,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::super::Query;
-use super::super::log::Condition;
 use super::super::log::time::{Time, TimeOptions};
+use super::super::log::{Condition, Field, Sorting};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Test {
@@ -56,8 +56,8 @@ pub struct Question {
     /// Lines on either side of a selected one.
     pub context: u64,
     pub unit: Unit,
-    /// Whether lines are shown in time order.
-    pub merges: bool,
+    /// `None` shows the lines as their files have them.
+    pub sorting: Option<Sorting>,
     /// How many units of each file are selected at most.
     pub most_of_a_file: Option<u64>,
     pub times: TimeOptions,
@@ -73,11 +73,21 @@ impl Question {
     }
 
     pub fn needs_times(&self) -> bool {
-        self.is_by_records() || self.merges || self.filters.iter().any(Filter::is_about_time)
+        self.is_by_records()
+            || self.sorting.as_ref().is_some_and(|sorting| sorting.field == Field::Time)
+            || self.filters.iter().any(Filter::is_about_time)
+    }
+
+    /// Whether a line's neighbours can be shown around it.
+    pub fn allows_context(&self) -> bool {
+        self.unit != Unit::FoldedRecord
+            && self.sorting.as_ref().is_none_or(|sorting| *sorting == Sorting::BY_TIME)
     }
 
     /// Whether scans alone answer it.
     pub(super) fn is_about_text(&self) -> bool {
-        !self.needs_times() && self.queries().count() == self.filters.len()
+        !self.needs_times()
+            && self.sorting.is_none()
+            && self.queries().count() == self.filters.len()
     }
 }

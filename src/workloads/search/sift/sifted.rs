@@ -45,7 +45,7 @@ pub struct Sifted {
     pub scanned_len: usize,
     /// The filters that are on, each with the lines that it lets through.
     pub(super) terms: Vec<(Filter, Selection)>,
-    /// Of the shown lines, if they are merged.
+    /// Of the shown lines, if they are sorted.
     pub(super) order: Option<Order>,
     pub(super) shelf: Shelf,
     pub(super) logbook: Logbook,

@@ -3,11 +3,12 @@
 use super::super::cells::{Cell, Ink};
 use super::super::found::Found;
 use super::super::subject::FieldName;
+use super::super::wish::Wish;
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::job::Job;
 use crate::ui::task::Shared;
-use crate::workloads::search::log::Values;
+use crate::workloads::search::log::{Sorting, Values};
 
 /// A column is as wide as its values in so many rows, within a limit.
 const MEASURED_ROWS: u64 = 200;
@@ -16,7 +17,7 @@ const MAX_WIDTH: usize = 32;
 const SPACING: usize = 2;
 
 /// Each with its name and its width in characters.
-pub struct Columns(Vec<(String, Values, usize)>);
+pub struct Columns(Vec<(FieldName, Values, usize)>);
 
 pub fn prepare(
     (found, names): (Shared<Found>, Vec<FieldName>),
@@ -34,7 +35,7 @@ pub fn prepare(
         let mut cursor = values.cursor();
         let lens = lines.iter().map(|(line, text)| cursor.value_in(*line, text).len());
         let width = lens.fold(name.name.chars().count(), usize::max).min(MAX_WIDTH);
-        Ok((name.name, values, width))
+        Ok((name, values, width))
     };
     names.into_iter().map(column).collect::<Result<_>>().map(Columns)
 }
@@ -49,8 +50,27 @@ fn padded(text: &str, width: usize) -> impl Iterator<Item = char> {
 }
 
 impl Columns {
-    pub fn heading(&self) -> String {
-        self.0.iter().flat_map(|(name, _, width)| padded(name, *width)).collect()
+    /// Each as wide as its column, with an arrow if the lines are sorted by it.
+    pub fn titles(&self, sorting: Option<&Sorting>) -> Vec<String> {
+        let title = |(name, values, width): &(FieldName, Values, usize)| {
+            let mut title = Vec::from_iter(padded(&name.name, *width));
+            if let Some(sorting) = sorting.filter(|it| it.field == *values.field()) {
+                title[name.name.chars().count().min(*width)] =
+                    if sorting.is_falling { '↓' } else { '↑' };
+            }
+            String::from_iter(title)
+        };
+        self.0.iter().map(title).collect()
+    }
+
+    /// What a click on a title asks for: falling, then rising, and then the files' own order.
+    pub fn next_sort(&self, column: usize, sorting: Option<&Sorting>) -> Wish {
+        let (name, values, _) = &self.0[column];
+        let is_falling = match sorting.filter(|it| it.field == *values.field()) {
+            Some(present) => present.is_falling.then_some(false),
+            None => Some(true),
+        };
+        Wish::Sort(is_falling.map(|is_falling| (name.clone(), is_falling)))
     }
 
     pub fn cells(&self, line: u64, stored: &[u8]) -> Vec<Cell> {

@@ -125,12 +125,16 @@ fn heading(ui: &mut Ui, facets: &Facets, facet: &Facet, choices: &mut Choices) -
     let mut wish = None;
     let mut entries = |ui: &mut Ui| {
         let label = if is_column { "Remove the column" } else { "Show as a column" };
-        if ui
-            .add_enabled(is_column || choices.columns.len() < MAX_COLUMNS, egui::Button::new(label))
-            .clicked()
+        let has_room = is_column || choices.columns.len() < MAX_COLUMNS;
+        let mut offer = |label: &str| ui.add_enabled(has_room, egui::Button::new(label)).clicked();
+        if offer(label) {
+            choices.toggle_column(&facet.name);
+        }
+        for (label, is_falling) in [("Sort, largest first", true), ("Sort, smallest first", false)]
         {
-            choices.columns.retain(|column| *column != facet.name);
-            choices.columns.extend((!is_column).then(|| facet.name.clone()));
+            if offer(label) {
+                wish = Some(Wish::Sort(Some((facet.name.clone(), is_falling))));
+            }
         }
         let other_way =
             facet.summary.as_ref().filter(|it| it.has_numbers).map(|it| match it.spread {
