@@ -70,6 +70,14 @@ fn the_slider_chooses_what_is_listed_and_saved() {
 }
 
 #[test]
+fn saving_names_that_csv_changes_says_so() {
+    let (mut window, folder) = window_with(&lines("@ann bob / bob cy / cy @ann"));
+    ["Cores", "Export"].iter().for_each(|it| window.click(it));
+    assert!(save(&mut window, &folder, "The chosen piece as CSV…", "piece.csv").contains("'@ann"));
+    window.draw_until(|window| window.shows("GraphML keeps them as they are"));
+}
+
+#[test]
 fn a_kept_truss_restricts_every_figure_list_and_export() {
     let (mut window, folder) = window_with(&lines(KITE));
     window.click("Trusses");

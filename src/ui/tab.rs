@@ -87,19 +87,18 @@ pub fn digest(answer: impl Hash) -> u64 {
 pub enum Action {
     /// Give this document another input.
     Replace(Request),
-    /// As a new document of the tab with this name.
-    OpenIn(&'static str, Request),
+    /// As a new document.
+    OpenIn(TabId, Request),
     ChooseSecondFile,
     /// For [`Tab::on_folder_chosen`].
     ChooseFolder,
     Save(Export),
 }
 
-/// Menu entries that offer to open `what` in each tab. Returns the name of the one that is chosen.
-pub fn open_in_entries(ui: &mut Ui, what: &str) -> Option<&'static str> {
-    let names = ["Search", "Histogram", "Shift", "Hamming", "Triangles"];
-    let clicked = names.map(|tab| ui.button(format!("Open {what} in {tab}")).clicked());
-    names.into_iter().zip(clicked).find_map(|(tab, is_clicked)| is_clicked.then_some(tab))
+/// Menu entries that offer to open `what` in each of `tabs`. Returns the one that is chosen.
+pub fn open_in_entries(ui: &mut Ui, tabs: &[TabId], what: &str) -> Option<TabId> {
+    let is_clicked = |tab: &TabId| ui.button(format!("Open {what} in {}", tab.name)).clicked();
+    tabs.iter().copied().filter(is_clicked).last()
 }
 
 /// What a tab may use while it draws.
@@ -112,6 +111,8 @@ pub struct Env<'a> {
     /// Anything else that those documents share and that is to come back at the next start.
     pub kept: &'a mut Value,
     pub actions: &'a mut Vec<Action>,
+    /// Every kind of tab.
+    pub tabs: &'static [TabId],
 }
 
 impl Env<'_> {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use egui::{Align2, Color32, Frame, Id, Label, Margin, Order, Rect, RichText, Ui, Vec2, vec2};
 
 use crate::error::Result;
+use crate::hint::Warning;
 use crate::input::Change;
 use crate::ui::document::{Notice, PATIENCE};
 use crate::ui::files::file_name;
@@ -29,7 +30,8 @@ struct Message {
 
 struct Saving {
     path: PathBuf,
-    errand: Errand<()>,
+    /// Gives the warnings about what was written.
+    errand: Errand<Vec<Warning>>,
 }
 
 /// What the user did about a message.
@@ -74,7 +76,8 @@ impl Messages {
             // Opening a pipe waits for its reader, who may come after the user has given up.
             crate::output::save(&target, |out| {
                 job.check().and_then(|()| (export.write)(engine, out, job))
-            })
+            })?;
+            Ok(job.report().warnings)
         });
         self.saving.push(Saving { path, errand });
     }
@@ -94,8 +97,11 @@ impl Messages {
         for mut saving in std::mem::take(&mut self.saving) {
             match saving.errand.take_outcome() {
                 None => self.saving.push(saving),
-                Some(Ok(())) => self.tell(format!("Saved {}", saving.path.display())),
-                Some(failure) => self.tell_failure(failure),
+                Some(Ok(warnings)) => {
+                    warnings.iter().for_each(|it| self.add(sentence(&it.cause), true, None));
+                    self.tell(format!("Saved {}", saving.path.display()));
+                }
+                Some(Err(error)) => self.tell_failure(Err(error)),
             }
         }
         self.saving.len() < before

@@ -24,8 +24,14 @@ fn with_tab(session: &mut Session, remarks: &Remarks, draw: impl FnOnce(&mut dyn
     let Preferences { history, kept, .. } =
         session.preferences.entry(document.kind.name).or_default();
     let mut actions = Vec::new();
-    let mut env =
-        Env { input: document.input.value(), remarks, history, kept, actions: &mut actions };
+    let mut env = Env {
+        input: document.input.value(),
+        remarks,
+        history,
+        kept,
+        actions: &mut actions,
+        tabs: tabs::ALL,
+    };
     draw(&mut *document.tab, &mut env);
     session.intents.extend(actions.into_iter().map(Intent::Act));
 }

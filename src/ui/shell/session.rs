@@ -326,9 +326,7 @@ impl Session {
     fn act(&mut self, action: Action) {
         match (action, self.workspace.visible_mut()) {
             (Action::Save(export), _) => self.ask(Purpose::Save(export)),
-            (Action::OpenIn(name, request), _) => {
-                self.intents.extend(tabs::named(name).map(|tab| Intent::Open(tab, request)));
-            }
+            (Action::OpenIn(tab, request), _) => self.intents.push(Intent::Open(tab, request)),
             (Action::Replace(request), Some(document)) => document.replace_input(request),
             (Action::ChooseSecondFile, Some(document)) => {
                 let id = document.id;

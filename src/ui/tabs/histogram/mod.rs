@@ -164,14 +164,14 @@ impl HistogramTab {
         };
         bar(ui, &mut self.hex, title, |ui, hex| hex.fields(ui));
         let selection = self.choices.range.clone();
-        let entries = |ui: &mut Ui| parts::entries(ui, source, &selection, env.actions);
+        let entries = |ui: &mut Ui| parts::entries(ui, source, &selection, env);
         self.hex.fit(ui, ui.available_width());
         self.hex.show(ui, "Bytes in hex", &mut self.choices.range, |_, _| (), entries);
     }
 
     fn region_list(&mut self, ui: &mut Ui, source: &Arc<Source>, env: &mut Env) {
         let entries = |ui: &mut Ui, regions: &parts::Regions, [row, _]: [usize; 2]| {
-            parts::entries(ui, source, &Some(regions[row].range.clone()), env.actions);
+            parts::entries(ui, source, &Some(regions[row].range.clone()), env);
         };
         let selected = self.regions.value().zip(self.choices.range.as_ref());
         self.region_list.choose(selected.and_then(|(regions, range)| {
@@ -383,7 +383,7 @@ impl Tab for HistogramTab {
             let slices = self.profile.value().map_or(&[][..], |profile| profile);
             let regions = self.regions.value().map_or(&[][..], |regions| regions);
             let selection = self.choices.range.clone();
-            let entries = |ui: &mut Ui| parts::entries(ui, &loaded.bytes, &selection, env.actions);
+            let entries = |ui: &mut Ui| parts::entries(ui, &loaded.bytes, &selection, env);
             let range = &mut self.choices.range;
             card(ui, rect, "profile", |ui| profile::show(ui, slices, regions, range, entries));
             widgets::picture_menu(ui, rect, profile::TITLE);

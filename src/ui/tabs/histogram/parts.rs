@@ -8,7 +8,7 @@ use crate::detect::signature;
 use crate::format;
 use crate::input::{Source, decompressed};
 use crate::ui::files::Request;
-use crate::ui::tab::{Action, Export, open_in_entries};
+use crate::ui::tab::{Action, Env, Export, open_in_entries};
 use crate::ui::task::Shared;
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Cell, Column, Selection, Tabular};
@@ -63,7 +63,7 @@ pub fn entries(
     ui: &mut Ui,
     source: &Arc<Source>,
     selection: &Selection,
-    actions: &mut Vec<Action>,
+    Env { actions, tabs, .. }: &mut Env,
 ) {
     let Some((start, Ok(part))) = selection.clone().map(|it| (it.start, source.part(it))) else {
         ui.add_enabled(false, egui::Button::new("Select some bytes to save or open"));
@@ -79,7 +79,7 @@ pub fn entries(
             histogram::write_raw(&*decompressed(&part, job)?, out, job)
         })));
     }
-    if let Some(tab) = open_in_entries(ui, "the selection") {
+    if let Some(tab) = open_in_entries(ui, tabs, "the selection") {
         actions.push(Action::OpenIn(tab, Request::of_extract(part)));
     }
 }

@@ -19,7 +19,9 @@ use crate::ui::commands::Command;
 use crate::ui::files::{Opened, Request, Sample};
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::settings::restore;
-use crate::ui::tab::{Action, Digest, Env, Export, Kind, Starter, Tab, Tasks, open_in_entries};
+use crate::ui::tab::{
+    Action, Digest, Env, Export, Kind, Starter, Tab, TabId, Tasks, open_in_entries,
+};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, palette};
 use crate::ui::widgets::{self, Field, Hex, Selection, Side, SidePane, bar, card, toggle};
@@ -93,7 +95,7 @@ struct ShiftTab {
     taken: Task<(Shared<Opened>, Selection), Taken>,
     shifted: Task<ShiftKey, Shifted>,
     /// The tab in which the result is to be opened, once it is made.
-    destination: Option<&'static str>,
+    destination: Option<TabId>,
     extract: Task<ShiftKey, Request>,
     cracking: Cracking,
     hex: Hex,
@@ -188,7 +190,8 @@ impl ShiftTab {
     }
 
     /// Shows the input under `cipher`, or as it is. `start` is how the chosen part then begins.
-    fn pane(&mut self, ui: &mut Ui, title: &str, start: &[u8], cipher: Option<Cipher>) {
+    fn pane(&mut self, ui: &mut Ui, env: &Env, start: &[u8], cipher: Option<Cipher>) {
+        let title = if cipher.is_some() { "After" } else { BEFORE.title };
         let alphabet = self.cipher.map_or(self.settings.alphabet, |cipher| cipher.alphabet);
         // The view in which a range is being dragged must not turn into text.
         let shows_range = cipher.is_none() && self.choices.range.is_some();
@@ -205,7 +208,7 @@ impl ShiftTab {
             }
             if cipher.is_some() {
                 widgets::menu(&ui.button("Open in…"), |ui| {
-                    if let tab @ Some(_) = open_in_entries(ui, "the result") {
+                    if let tab @ Some(_) = open_in_entries(ui, env.tabs, "the result") {
                         self.destination = tab;
                         self.extract.clear();
                     }
@@ -346,13 +349,13 @@ impl Tab for ShiftTab {
                     bar(ui, &mut (), |ui, ()| _ = widgets::caption(ui, BEFORE.title), |_, ()| ());
                     self.editor(ui, env);
                 }
-                None => self.pane(ui, BEFORE.title, &taken.start, None),
+                None => self.pane(ui, env, &taken.start, None),
             });
         }
         // Typed text is ahead of the input.
         let start = self.choices.typed.as_ref().map_or(&taken.start[..], String::as_bytes);
         let shifted = cipher.apply_plainly(start);
-        card(ui, after, "After", |ui| self.pane(ui, "After", &shifted, Some(cipher)));
+        card(ui, after, "After", |ui| self.pane(ui, env, &shifted, Some(cipher)));
     }
 
     fn inputs(&self) -> Vec<&Identity> {

@@ -11,7 +11,7 @@ use super::RankedGraph;
 use super::dense::{DenseRows, common_bits, words_for};
 use crate::error::Result;
 use crate::job::Job;
-use crate::parallel::par_pieces;
+use crate::parallel::{ones_in, par_pieces};
 
 const VERTICES_PER_PIECE: usize = 64;
 
@@ -59,15 +59,6 @@ fn marked_among(vertices: &[u32], marks: &[u32]) -> u32 {
     vertices
         .iter()
         .rfold(0, |mask, &vertex| mask << 1 | marks[vertex as usize / 32] >> (vertex % 32) & 1)
-}
-
-#[inline(always)]
-fn set_bits(mut mask: u32) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let lowest = (mask != 0).then_some(mask.trailing_zeros() as usize);
-        mask &= mask.wrapping_sub(1);
-        lowest
-    })
 }
 
 impl Counter<'_> {
@@ -122,14 +113,16 @@ impl Counter<'_> {
                     hits = common_bits(row, &marks[first_word..]);
                     if is_crediting && hits > 0 {
                         for (word, bits) in (first_word..).zip(row) {
-                            set_bits(bits & marks[word]).for_each(|bit| credit(32 * word + bit));
+                            let common = ones_in((bits & marks[word]).into(), 32 * word as u64);
+                            common.for_each(|vertex| credit(vertex as usize));
                         }
                     }
                 } else {
                     let mut take = |tops: &[u32], mask: u32| {
                         hits += u64::from(mask.count_ones());
                         if is_crediting {
-                            set_bits(mask).for_each(|bit| credit(tops[bit] as usize));
+                            ones_in(mask.into(), 0)
+                                .for_each(|bit| credit(tops[bit as usize] as usize));
                         }
                     };
                     let (eights, rest) = graph.targets_of(middle as usize).as_chunks();
