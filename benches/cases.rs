@@ -45,6 +45,8 @@ pub struct Case {
     pub peers: Vec<Peer>,
     /// Work without kernels is measured on the CPU alone.
     pub has_kernels: bool,
+    /// The input is dropped from the page cache before each process.
+    pub is_cold: bool,
     /// Whether a `result` is what the input was made to give.
     pub is_right: fn(&Value) -> bool,
 }
@@ -61,6 +63,7 @@ impl Case {
             limit: None,
             peers: Vec::new(),
             has_kernels: true,
+            is_cold: false,
             is_right: |_| true,
         }
     }
@@ -126,6 +129,11 @@ pub fn all(size: Size) -> Vec<Case> {
         grep("Russian long words", russian, r"\w{12,}").beside(&[Peer::RipgrepOnPieces]),
         grep("one long line", Input::OneLine(gibibyte), "abc.*xyz"),
         grep("one-byte lines", Input::TinyLines(gibibyte / 5 * 2), "x"),
+        grep("pattern 1, 16 GiB", Input::Log(16 * gibibyte), PATTERNS[0]),
+        Case {
+            is_cold: true,
+            ..grep("pattern 1, cold", log, PATTERNS[0]).beside(&[Peer::Ripgrep])
+        },
         grep("pattern 5, 1 KB", Input::Log(1000), PATTERNS[4]),
         grep("pattern 5, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[4]),
         grep("pattern 5, a thousandth", Input::Log(4 * gibibyte / 1000), PATTERNS[4]),

@@ -42,7 +42,7 @@ struct Arguments {
     /// Use inputs of ten times the usual size, to see how time and memory grow
     #[arg(long, conflicts_with = "small")]
     tenfold: bool,
-    /// Where the inputs are generated and kept; the full size needs 40 GB
+    /// Where the inputs are generated and kept; the full size needs 70 GB
     #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/inputs"))]
     inputs: PathBuf,
     /// The program to measure
@@ -93,6 +93,8 @@ struct Times {
     /// Of all launches, and no median.
     longest_launch: f64,
     host_bytes: usize,
+    /// The least that a process read from the disk.
+    disk_bytes: usize,
     /// Of the process with repeated queries.
     summary: Value,
 }
@@ -123,6 +125,17 @@ impl Bench {
         process::run(command.current_dir(&self.folder))
     }
 
+    fn run_case(&self, case: &Case, command: &mut Command) -> Option<Finished> {
+        if case.is_cold {
+            // With GNU dd, this only asks the system to forget the file's pages.
+            let input = std::fs::File::open(case.input.path(&self.folder));
+            let mut forget = Command::new("dd");
+            forget.args(["iflag=nocache", "count=0", "status=none"]);
+            _ = input.and_then(|file| file.sync_all().and_then(|()| forget.stdin(file).status()));
+        }
+        self.run(command)
+    }
+
     fn words_of(&self, case: &Case) -> Vec<OsString> {
         let extra_input = case.extra_input.map(|input| input.path(&self.folder).into());
         case.words.iter().map(OsString::from).chain(extra_input).collect()
@@ -135,7 +148,7 @@ impl Bench {
             .arg(case.input.path(&self.folder))
             .arg("--json")
             .args(flags);
-        let finished = self.run(&mut command).expect("the program is there");
+        let finished = self.run_case(case, &mut command).expect("the program is there");
         (serde_json::from_str(&finished.stdout).expect("the program prints JSON"), finished)
     }
 
@@ -173,15 +186,20 @@ impl Bench {
             query: later_runs("compute_ms"),
             kernels: later_runs("kernel_ms"),
             host_bytes: singles.iter().map(|(_, finished)| finished.peak_bytes).max().unwrap_or(0),
+            disk_bytes: singles.iter().map(|(_, finished)| finished.disk_bytes).min().unwrap_or(0),
             summary,
         }
     }
 
     /// The share of the link that loading reaches, and of its limit that the kernels reach.
     fn shares_of_limits(&self, case: &Case, times: &Times) -> String {
-        let (Some(limit), true) = (case.limit, times.kernels > 0.1) else { return String::new() };
         let gigabytes =
             case.input.path(&self.folder).metadata().map_or(0, |found| found.len()) as f64 / 1e9;
+        // On a RAM disk, a file cannot leave the cache.
+        if case.is_cold {
+            return format!("{:.0}% from the disk", times.disk_bytes as f64 / 1e7 / gigabytes);
+        }
+        let (Some(limit), true) = (case.limit, times.kernels > 0.1) else { return String::new() };
         let share = |ms: f64, limit: &str| {
             format!("{:.0}% of {limit}", 1e5 * gigabytes / ms / number(&self.limits[limit]))
         };

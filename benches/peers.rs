@@ -167,7 +167,7 @@ fn ripgrep(bench: &Bench, case: &Case, files: Vec<PathBuf>) -> Option<(f64, Valu
         .args(["--no-config", "-c", "--no-filename", &format!("-j{}", bench.threads)])
         .args(&bench.words_of(case)[1..])
         .args(files);
-    let runs = process::repeat(bench.runs, || bench.run(&mut command))?;
+    let runs = process::repeat(bench.runs, || bench.run_case(case, &mut command))?;
     let count: u64 = runs[0]
         .stdout
         .lines()

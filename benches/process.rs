@@ -9,6 +9,8 @@ pub struct Finished {
     pub ms: f64,
     /// The peak resident size, mapped pages included; 0 where the system does not tell.
     pub peak_bytes: usize,
+    /// Those that it read from a disk, and not from the page cache; likewise.
+    pub disk_bytes: usize,
 }
 
 /// `None` if the program is not installed. Any status but 0 and 1 is a failure.
@@ -23,29 +25,30 @@ pub fn run(command: &mut Command) -> Option<Finished> {
         .read_to_string(&mut stdout)
         .and(child.stderr.take()?.read_to_string(&mut stderr))
         .expect("the output is text");
-    let (status, peak_bytes) = wait(child);
+    let (status, [peak_bytes, disk_bytes]) = wait(child);
     assert!(
         status == Some(0) || (status == Some(1) && stderr.is_empty()),
         "{:?} failed: {stderr}",
         command.get_program()
     );
-    Some(Finished { stdout, ms: started.elapsed().as_secs_f64() * 1e3, peak_bytes })
+    Some(Finished { stdout, ms: started.elapsed().as_secs_f64() * 1e3, peak_bytes, disk_bytes })
 }
 
 #[cfg(target_os = "linux")]
-fn wait(child: std::process::Child) -> (Option<i32>, usize) {
+fn wait(child: std::process::Child) -> (Option<i32>, [usize; 2]) {
     // SAFETY: all zeros is a valid `rusage`, both pointers are to live values, and the child is ours.
     let (status, usage) = unsafe {
         let (mut status, mut usage) = (0, std::mem::zeroed::<libc::rusage>());
         libc::wait4(child.id() as i32, &mut status, 0, &mut usage);
         (status, usage)
     };
-    (libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)), usage.ru_maxrss as usize * 1024)
+    let bytes = [usage.ru_maxrss as usize * 1024, usage.ru_inblock as usize * 512];
+    (libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)), bytes)
 }
 
 #[cfg(not(target_os = "linux"))]
-fn wait(mut child: std::process::Child) -> (Option<i32>, usize) {
-    (child.wait().ok().and_then(|status| status.code()), 0)
+fn wait(mut child: std::process::Child) -> (Option<i32>, [usize; 2]) {
+    (child.wait().ok().and_then(|status| status.code()), [0; 2])
 }
 
 pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
