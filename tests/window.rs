@@ -103,6 +103,11 @@ fn on_a_gpu_both_devices_are_compared_and_memory_is_freed() {
     for tab in TABS {
         window.click(tab);
         window.click("Open the sample");
+        if tab == "Shift" {
+            // The sample opens under a repeating key, which has no kernel.
+            window.expect("Factory note for the weather station");
+            window.click("Number");
+        }
         window.press(Modifiers::COMMAND | Modifiers::SHIFT, Key::B);
         window.draw_until(|window| !window.shows("Running the job"));
         window.expect("The answers agree");
