@@ -127,6 +127,7 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
     let folder = folder_with(&[
         ("log", APP),
         ("sheet", "id,note,ms,host\n1,\"two\nlines\",5,a\n2,x,\"1,200\",b\n3,y,7,c\n"),
+        ("points", "grouped=941 exact=941\ngrouped=1.204 exact=1.204\ngrouped=7 exact=0.5\n"),
         ("prose", "no time\n"),
         ("dates", "03/04/2021 10:00:00 took=5ms\n"),
     ]);
@@ -139,6 +140,7 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
         ("_ --timeline 1d dates", "could also be 2021-04-03; try --time-format '%d/%m/%Y %T'"),
         ("_ --where took>1 dates", "no value of took is a number; the commonest are \"5ms\""),
         ("_ --where ms>1 sheet", "values such as \"1,200\" are left out"),
+        ("_ --stats grouped points", "the point in \"1.204\" is read as a decimal point"),
         ("_ --count-by ms sheet", "sheet has line breaks in cells"),
         ("--count-by level log", "log is taken as the pattern"),
         ("_ --stats took dates", "no value is a number; one is \"5ms\""),
@@ -146,6 +148,7 @@ fn doubts_name_their_cause_and_mistakes_are_refused() {
         let errors = grep(&folder, arguments).stderr;
         assert!(errors.contains("warning: ") && errors.contains(expected), "{arguments}: {errors}");
     }
+    assert_eq!(grep(&folder, "_ --stats exact points").stderr, "");
     assert_eq!(
         printed(&folder, "_ --show time --time-format %d/%m/%Y%t%T dates"),
         "time\n2021-04-03T10:00:00Z\n"

@@ -45,6 +45,15 @@ fn one_drag_tells_what_changed_and_a_click_leads_to_its_line() {
 }
 
 #[test]
+fn a_point_that_may_mark_thousands_is_doubted() {
+    let folder = Folder::new();
+    let line = |n: usize| format!("2023-11-14T22:19:21Z INFO ms={}{n}\n", ["", "1."][n % 2]);
+    let log = String::from_iter((100..400).map(line));
+    let mut window = Window::with("Search", &[folder.write("log", log)]);
+    window.expect("\"1.101\" is read as a decimal point");
+}
+
+#[test]
 fn values_numbers_and_kinds_narrow_the_lines() {
     let folder = Folder::new();
     let mut window = Window::with("Search", &[folder.write("log", outage())]);

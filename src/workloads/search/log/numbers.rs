@@ -15,6 +15,32 @@ pub fn number_of(value: &[u8]) -> Option<f64> {
     number.is_finite().then_some(number + 0.0)
 }
 
+/// What a number's digits say about whether points mark thousands.
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    /// `941`
+    Hundreds,
+    /// `1.204`
+    Grouped,
+    /// `1204`, `1.2` or `0.204`, which nobody who marks thousands would write.
+    Ungrouped,
+}
+
+impl Shape {
+    fn of(value: &[u8]) -> Option<Self> {
+        number_of(value)?;
+        let digits = value.strip_prefix(b"-").unwrap_or(value);
+        match (memchr::memchr(b'.', digits), digits.len()) {
+            (None, ..3) => None,
+            (None, 3) => Some(Self::Hundreds),
+            (Some(point @ 1..=3), len) if len == point + 4 && digits[0] != b'0' => {
+                Some(Self::Grouped)
+            }
+            _ => Some(Self::Ungrouped),
+        }
+    }
+}
+
 /// In rising order, each with how many are no greater. There is at least one.
 pub struct Numbers(Vec<(f64, u64)>);
 
@@ -63,6 +89,27 @@ impl Tally {
                 None,
             );
         }
+        if let Some(doubt) = self.doubt_about_points() {
+            job.warn(doubt, None);
+        }
+    }
+
+    /// For `1.204` beside `941`, unless another number shows that the point is a decimal one.
+    pub fn doubt_about_points(&self) -> Option<String> {
+        let has = |shape| {
+            let is_such = |value: &[u8]| Shape::of(value) == Some(shape);
+            self.column
+                .dictionary
+                .read(|lookup| self.present().any(|it| is_such(lookup.value(it.0))))
+        };
+        if has(Shape::Ungrouped) || !has(Shape::Hundreds) {
+            return None;
+        }
+        let value = self.commonest_of(|value| Shape::of(value) == Some(Shape::Grouped))?;
+        let value = format::quoted(&value);
+        Some(format!(
+            "the point in {value} is read as a decimal point, though it may mark thousands"
+        ))
     }
 
     fn commonest_of(&self, is_wanted: impl Fn(&[u8]) -> bool + Sync) -> Option<Vec<u8>> {

@@ -41,6 +41,8 @@ pub struct Summary {
     /// Whether it is mostly numbers, and how those are spread unless its values are listed.
     pub has_numbers: bool,
     pub spread: Option<Spread>,
+    /// Why the spread may not be what the writer meant.
+    pub doubt: Option<String>,
 }
 
 #[derive(Clone)]
@@ -127,10 +129,11 @@ pub fn count(key: Key, _: &Engine, job: &Job, preview: &dyn Fn(Facets)) -> Resul
             _ => false,
         };
         let spread = numbers.as_ref().filter(|_| is_spread).map(Spread::of);
+        let doubt = spread.as_ref().and_then(|_| tally.doubt_about_points());
         let (top, has_numbers) =
             (if spread.is_some() { Vec::new() } else { tally.top(most) }, numbers.is_some());
         all[index].summary =
-            Some(Arc::new(Summary { distinct, total, missing, top, has_numbers, spread }));
+            Some(Arc::new(Summary { distinct, total, missing, top, has_numbers, spread, doubt }));
     }
     Ok(Facets { found: key.found, all })
 }

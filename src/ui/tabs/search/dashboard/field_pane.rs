@@ -11,7 +11,7 @@ use super::typed::Typed;
 use super::value_row::Value;
 use crate::format;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{self, Field, Icon, faint, right_click_menu};
+use crate::ui::widgets::{self, Field, Icon, faint, right_click_menu, sentence};
 use crate::workloads::search::log::Level;
 
 const HEADING_HEIGHT: f32 = 21.0;
@@ -157,6 +157,9 @@ fn heading(ui: &mut Ui, facets: &Facets, facet: &Facet, choices: &mut Choices) -
 
 fn body(ui: &mut Ui, facet: &Facet, summary: &Summary, choices: &mut Choices) -> Option<Wish> {
     let mut wish = summary.spread.as_ref().and_then(|it| it.show(ui, &facet.name, &choices.chips));
+    if let Some(doubt) = &summary.doubt {
+        ui.label(egui::RichText::new(sentence(doubt)).small().color(palette(ui).mark));
+    }
     let missing = (summary.missing > 0).then_some((&[][..], summary.missing));
     let values = summary.top.iter().map(|it| (&it.value[..], it.count)).chain(missing);
     for (bytes, count) in values {
