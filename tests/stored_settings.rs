@@ -44,6 +44,14 @@ fn documents_come_back_and_are_read_only_when_looked_at() {
     let mut window = Window::open(&storage_in(&folder), &[folder.path().join("b")]);
     assert_eq!(window.documents(), ["a", "b"]);
     window.expect("2 matching lines");
+    window.click("a");
+    quit(window);
+
+    // A file for another tab leaves this one on its document.
+    let mut window = Window::open(&storage_in(&folder), &[folder.path().join("codes")]);
+    window.expect("at distance 1");
+    window.click("Search");
+    window.expect("7 matching lines");
 }
 
 #[test]

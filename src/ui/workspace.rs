@@ -33,6 +33,8 @@ pub struct Workspace {
     documents: Vec<Document>,
     /// By the tab's name. A tab without an entry shows its start page.
     shown: BTreeMap<String, u64>,
+    /// The tab whose start page covers its document, until any document is shown.
+    covered: Option<TabId>,
     /// Newest last.
     closed: Vec<Closed>,
     lanes: Arc<Lanes>,
@@ -58,7 +60,7 @@ impl Workspace {
         };
         let documents = saved.enumerate().filter_map(restore).take(MAX_DOCUMENTS).collect();
         let mut workspace =
-            Self { tab, documents, shown, closed: Vec::new(), lanes: lanes.clone() };
+            Self { tab, documents, shown, covered: None, closed: Vec::new(), lanes: lanes.clone() };
         for &kind in tabs::ALL {
             let last = workspace.in_tab(kind).last().map(|document| document.id.0);
             if let (None, Some(last)) = (workspace.shown_index(kind), last) {
@@ -87,7 +89,8 @@ impl Workspace {
     }
 
     fn shown_index(&self, kind: TabId) -> Option<usize> {
-        self.index_of(DocumentId(*self.shown.get(kind.name)?))
+        let id = self.shown.get(kind.name).filter(|_| self.covered != Some(kind))?;
+        self.index_of(DocumentId(*id))
     }
 
     pub fn get_mut(&mut self, id: DocumentId) -> Option<&mut Document> {
@@ -105,13 +108,13 @@ impl Workspace {
 
     pub fn show(&mut self, id: DocumentId) {
         if let Some(index) = self.index_of(id) {
-            self.tab = self.documents[index].kind;
+            (self.tab, self.covered) = (self.documents[index].kind, None);
             self.shown.insert(self.tab.name.to_owned(), id.0);
         }
     }
 
     pub fn show_start_page(&mut self) {
-        self.shown.remove(self.tab.name);
+        self.covered = Some(self.tab);
     }
 
     /// The document `steps` places on in the open tab, round at the ends.
@@ -137,7 +140,7 @@ impl Workspace {
         while self.documents.iter().any(|other| other.slot == document.slot) {
             document.slot += 1;
         }
-        self.tab = kind;
+        (self.tab, self.covered) = (kind, None);
         self.shown.insert(kind.name.to_owned(), document.id.0);
         Ok(self.documents.push_mut(document))
     }
