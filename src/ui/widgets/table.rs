@@ -109,10 +109,12 @@ impl<T: Tabular> Table<T> {
         let cells = |place| (0..columns.len()).map(move |it| data.cell(shown.row_at(place), it));
         for place in view.visible.clone() {
             let texts = Vec::from_iter(cells(place).map(Cell::shown));
+            let color =
+                if data.is_bad(shown.row_at(place)) { palette(ui).bad } else { palette(ui).text };
             for (column, text) in texts.iter().enumerate() {
-                let is_number = columns[column].number_width.is_some();
-                let font = if is_number { theme::code() } else { theme::body() };
-                grid.paint(&view.painter, view.rect(place), column, text, font, palette(ui).text);
+                let font =
+                    if columns[column].is_monospaced { theme::code() } else { theme::body() };
+                grid.paint(&view.painter, view.rect(place), column, text, font, color);
             }
             view.describe(ui, place, || texts.join(" "));
         }

@@ -16,21 +16,32 @@ pub trait Tabular: Clone + PartialEq + Send + Sync + 'static {
     fn columns(&self) -> Vec<Column>;
     fn len(&self) -> usize;
     fn cell(&self, row: usize, column: usize) -> Cell;
+
+    /// Whether the row is in the colour of errors.
+    fn is_bad(&self, _row: usize) -> bool {
+        false
+    }
 }
 
 pub struct Column {
     pub(super) title: String,
     /// Text columns share what the numbers leave.
     pub(super) number_width: Option<f32>,
+    pub(super) is_monospaced: bool,
 }
 
 impl Column {
     pub fn text(title: &str) -> Self {
-        Self { title: title.to_owned(), number_width: None }
+        Self { title: title.to_owned(), number_width: None, is_monospaced: false }
+    }
+
+    /// Text whose letters line up from row to row.
+    pub fn code(title: &str) -> Self {
+        Self { is_monospaced: true, ..Self::text(title) }
     }
 
     pub fn number(title: &str, width: f32) -> Self {
-        Self { title: title.to_owned(), number_width: Some(width) }
+        Self { number_width: Some(width), ..Self::code(title) }
     }
 }
 

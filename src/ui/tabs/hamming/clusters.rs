@@ -16,7 +16,7 @@ const CODES: SidePane = SidePane { title: "The cluster's codes", side: Side::Rig
 impl Tabular for Shared<Clusters> {
     fn columns(&self) -> Vec<Column> {
         let numbers = ["Reads", "Codes"].map(|title| Column::number(title, 92.0));
-        [Column::text("Commonest code")].into_iter().chain(numbers).collect()
+        [Column::code("Commonest code")].into_iter().chain(numbers).collect()
     }
 
     fn len(&self) -> usize {
@@ -46,7 +46,7 @@ impl Members {
 
 impl Tabular for Members {
     fn columns(&self) -> Vec<Column> {
-        vec![Column::text("Code"), Column::number("Reads", 92.0), Column::number("Distance", 84.0)]
+        vec![Column::code("Code"), Column::number("Reads", 92.0), Column::number("Distance", 84.0)]
     }
 
     fn len(&self) -> usize {

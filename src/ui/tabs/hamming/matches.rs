@@ -26,7 +26,7 @@ impl Reads {
 impl Tabular for Reads {
     fn columns(&self) -> Vec<Column> {
         let [record, distance] = [Column::number("Read", 92.0), Column::number("Distance", 84.0)];
-        vec![record, Column::text("Code"), Column::text("Verdict"), Column::text("Match"), distance]
+        vec![record, Column::code("Code"), Column::text("Verdict"), Column::text("Match"), distance]
     }
 
     fn len(&self) -> usize {
@@ -57,7 +57,7 @@ struct Unmatched(Shared<Matches>);
 
 impl Tabular for Unmatched {
     fn columns(&self) -> Vec<Column> {
-        vec![Column::text("Unmatched code"), Column::number("Reads", 84.0)]
+        vec![Column::code("Unmatched code"), Column::number("Reads", 84.0)]
     }
 
     fn len(&self) -> usize {

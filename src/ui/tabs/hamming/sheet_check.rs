@@ -16,16 +16,13 @@ struct Closest(Shared<SheetCheck>, u32);
 
 impl Tabular for Closest {
     fn columns(&self) -> Vec<Column> {
-        // As numbers are set, so that the letters line up.
-        let indexes_width = (8.0 * self.0.codes.width() as f32 + 40.0).clamp(100.0, 260.0);
-        let indexes = || Column::number("Its indexes", indexes_width);
         let mut columns = vec![
-            Column::text("Verdict"),
+            Column::number("Verdict", 84.0),
             Column::number("Lane", 64.0),
             Column::text("Sample"),
-            indexes(),
+            Column::code("Its indexes"),
             Column::text("Other sample"),
-            indexes(),
+            Column::code("Its indexes"),
             Column::number("Index 1 differs by", 130.0),
         ];
         columns
@@ -38,17 +35,21 @@ impl Tabular for Closest {
     }
 
     fn cell(&self, row: usize, column: usize) -> Cell {
-        let Self(check, mismatches) = self;
+        let check = &self.0;
         let rivals = check.closest[row];
         let record = rivals.records[usize::from(column > 3)];
         Cell::Text(match column {
-            0 if rivals.collide_with(*mismatches) => "Collide".to_owned(),
+            0 if self.is_bad(row) => "Collide".to_owned(),
             0 => "Safe".to_owned(),
             1 => rivals.shared_lanes(),
             2 | 4 => String::from_utf8_lossy(check.codes.label(record)).into_owned(),
             3 | 5 => check.indexes(record),
             _ => return Cell::Count(rivals.by_index[column - 6].into()),
         })
+    }
+
+    fn is_bad(&self, row: usize) -> bool {
+        self.0.closest[row].collide_with(self.1)
     }
 }
 

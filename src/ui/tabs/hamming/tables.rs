@@ -39,7 +39,9 @@ impl Tabular for Shared<Listed> {
     fn columns(&self) -> Vec<Column> {
         let [first, second] = &self.files;
         let number_width = 30.0 + 7.6 * format::count(first.len().max(second.len())).len() as f32;
-        let kind = |codes: &Codes| Column::text(if codes.has_labels() { "Label" } else { "Code" });
+        let kind = |codes: &Codes| {
+            if codes.has_labels() { Column::text("Label") } else { Column::code("Code") }
+        };
         vec![
             Column::number("A", number_width),
             kind(first),
@@ -109,7 +111,7 @@ impl Tabular for Members {
         [Column::number("Record", 92.0)]
             .into_iter()
             .chain(label)
-            .chain([Column::text("Code")])
+            .chain([Column::code("Code")])
             .collect()
     }
 

@@ -29,7 +29,7 @@ impl Tabular for Shared<Guessed> {
         let key = Column::number("Key", (8.0 * best_len + 24.0).clamp(140.0, 300.0));
         let [cipher, score] =
             [("Cipher", 96.0), ("Score", 76.0)].map(|it| Column::number(it.0, it.1));
-        vec![cipher, key, score, Column::text("Decoded")]
+        vec![cipher, key, score, Column::code("Decoded")]
     }
 
     fn len(&self) -> usize {

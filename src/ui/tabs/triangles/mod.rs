@@ -43,7 +43,7 @@ pub static KIND: Kind = Kind {
     sample: Sample {
         name: "services.csv",
         bytes: include_bytes!("../../../../assets/samples/services.csv"),
-        suggestion: "The sample is a shop's services. In Trusses, raise K to find their knot.",
+        suggestion: "The sample is a shop's services. Trusses shows their knot; lower K for the rest.",
     },
     capacity: 1,
     reads_folders_itself: false,
