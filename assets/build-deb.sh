@@ -19,7 +19,7 @@ place assets/warpdesk-mime.xml share/mime/packages/warpdesk.xml
 place assets/warpdesk.svg share/icons/hicolor/scalable/apps/warpdesk.svg
 place assets/warpdesk.png share/icons/hicolor/128x128/apps/warpdesk.png
 place assets/fonts/OFL.txt share/doc/warpdesk/Inter-OFL.txt
-for page in docs/*.md; do place "$page" "share/doc/warpdesk/${page#docs/}"; done
+for page in docs/*; do place "$page" "share/doc/warpdesk/${page#docs/}"; done
 "$program" completions bash | place /dev/stdin share/bash-completion/completions/warpdesk
 "$program" completions zsh | place /dev/stdin share/zsh/vendor-completions/_warpdesk
 "$program" completions fish | place /dev/stdin share/fish/vendor_completions.d/warpdesk.fish
