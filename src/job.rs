@@ -70,6 +70,16 @@ impl Report {
     pub fn total_ms(&self) -> f64 {
         self.phases.iter().fold(0.0, |ms, phase| ms + phase.ms)
     }
+
+    /// Phases of one name are added up, as within a job.
+    pub(crate) fn prepend_phases(&mut self, earlier: impl Iterator<Item = Phase>) {
+        for phase in earlier.chain(std::mem::take(&mut self.phases)) {
+            match self.phases.iter_mut().find(|it| it.name == phase.name) {
+                Some(namesake) => namesake.ms += phase.ms,
+                None => self.phases.push(phase),
+            }
+        }
+    }
 }
 
 #[derive(Default)]
@@ -198,4 +208,14 @@ impl Drop for PhaseGuard<'_> {
         log.charge_open_phase();
         log.open.pop();
     }
+}
+
+#[test]
+fn a_chain_names_each_phase_once() {
+    let phase = |(name, ms)| Phase { name, stage: Stage::Load, ms };
+    let phases = [("open", 1.0), ("scan", 2.0)].map(phase).into();
+    let mut report = Report { phases, ..Report::default() };
+    report.prepend_phases([("list", 4.0), ("open", 8.0)].map(phase).into_iter());
+    let times = Vec::from_iter(report.phases.iter().map(|it| (it.name, it.ms)));
+    assert_eq!(times, [("list", 4.0), ("open", 9.0), ("scan", 2.0)]);
 }

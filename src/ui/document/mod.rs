@@ -307,7 +307,7 @@ impl Document {
         let mut total = tasks.last().filter(|_| has_run.last() == Some(&true))?.report().clone();
         let earlier =
             tasks.iter().zip(has_run).take(tasks.len() - 1).filter(|(_, has_run)| *has_run);
-        total.phases.splice(..0, earlier.flat_map(|(task, _)| task.report().phases.clone()));
+        total.prepend_phases(earlier.flat_map(|(task, _)| task.report().phases.clone()));
         Some(total)
     }
 
