@@ -74,11 +74,16 @@ impl Report {
     /// Phases of one name are added up, as within a job.
     pub(crate) fn prepend_phases(&mut self, earlier: impl Iterator<Item = Phase>) {
         for phase in earlier.chain(std::mem::take(&mut self.phases)) {
-            match self.phases.iter_mut().find(|it| it.name == phase.name) {
-                Some(namesake) => namesake.ms += phase.ms,
-                None => self.phases.push(phase),
-            }
+            let index = self.find_or_add_phase(phase.stage, phase.name);
+            self.phases[index].ms += phase.ms;
         }
+    }
+
+    fn find_or_add_phase(&mut self, stage: Stage, name: &'static str) -> usize {
+        self.phases.iter().position(|phase| phase.name == name).unwrap_or_else(|| {
+            self.phases.push(Phase { name, stage, ms: 0.0 });
+            self.phases.len() - 1
+        })
     }
 }
 
@@ -142,11 +147,7 @@ impl Job {
     pub fn phase(&self, stage: Stage, name: &'static str) -> PhaseGuard<'_> {
         let mut log = self.log.lock();
         log.charge_open_phase();
-        let phases = &mut log.report.phases;
-        let index = phases.iter().position(|phase| phase.name == name).unwrap_or_else(|| {
-            phases.push(Phase { name, stage, ms: 0.0 });
-            phases.len() - 1
-        });
+        let index = log.report.find_or_add_phase(stage, name);
         log.open.push(index);
         PhaseGuard(self)
     }

@@ -103,8 +103,11 @@ fn stats(tally: &Tally, out: Option<Out>, job: &Job) -> Result<Value> {
     let (stats, missing) = (tally.numbers().map(|it| it.stats()), tally.missing().count);
     let count = stats.map_or(0, |it| it.count);
     tally.check_numbers(job);
-    if let Some(example) = tally.commonest_other_than_numbers() {
-        let (others, example) = (tally.total() - missing - count, format::quoted(&example));
+    let others = tally.total() - missing - count;
+    if others > 0
+        && let Some(example) = tally.commonest_other_than_numbers()
+    {
+        let example = format::quoted(&example);
         match count {
             0 => job.warn(format!("no value is a number; one is {example}. A named group, as in '(?<n>[0-9.]+)ms', takes a part of the text"), None),
             _ => job.note(format!("left out for being no number: {}, such as {example}", format::counted(others, "value"))),
