@@ -26,7 +26,7 @@ impl Reads {
 impl Tabular for Reads {
     fn columns(&self) -> Vec<Column> {
         let [record, distance] = [Column::number("Read", 92.0), Column::number("Distance", 84.0)];
-        vec![record, Column::code("Code"), Column::text("Verdict"), Column::text("Match"), distance]
+        vec![record, Column::code("Code"), Column::text("Verdict"), Column::code("Match"), distance]
     }
 
     fn len(&self) -> usize {
