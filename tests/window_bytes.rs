@@ -4,6 +4,7 @@ use egui::{Key, Modifiers};
 use warpdesk::unstable::shift::Alphabet;
 
 use crate::cracking::{keyed, letter};
+use crate::stored_settings::{quit, storage_in};
 use crate::support::window::Window;
 use crate::support::{Folder, gzip};
 use crate::window_graphs::save;
@@ -73,6 +74,27 @@ fn a_hidden_archive_is_decoded_and_opened_in_another_tab() {
     window.click("Open the result in Histogram");
     window.expect(&format!("{} bytes", letter().len()));
     assert_eq!(window.documents(), ["blob, shifted, decompressed"]);
+}
+
+#[test]
+fn a_repeating_key_is_not_stored_but_found_again_or_asked_for() {
+    let folder = Folder::new();
+    let hidden = keyed(Alphabet::Xor, b"lemon").apply_plainly(&letter());
+    let is_decoded =
+        |window: &Window| window.texts().iter().any(|it| it.starts_with("Dear keeper"));
+    let mut window = Window::open(&storage_in(&folder), &[]);
+    window.drop_on("Shift", &[folder.write("blob", hidden)]);
+    window.draw_until(is_decoded);
+    quit(window);
+    let stored = String::from_utf8(folder.read("settings/settings.json")).unwrap();
+    assert!(!stored.contains("lemon"), "{stored}");
+
+    let mut window = Window::open(&storage_in(&folder), &[]);
+    window.draw_until(is_decoded);
+    quit(window);
+
+    folder.write("blob", "abc");
+    Window::open(&storage_in(&folder), &[]).expect("A keyword is 1 to 256 bytes long");
 }
 
 #[test]

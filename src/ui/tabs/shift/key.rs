@@ -30,7 +30,7 @@ impl Default for Settings {
     }
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 enum Form {
     #[default]
     Number,
@@ -38,14 +38,19 @@ enum Form {
     Hex,
 }
 
-/// A repeating key. It may be a secret, so it is never stored.
-#[derive(Clone, Default, PartialEq)]
+/// A repeating key. It may be a secret, so only its form is stored.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct TypedKey {
     form: Form,
+    #[serde(skip)]
     text: String,
 }
 
 impl TypedKey {
+    pub fn repeats(&self) -> bool {
+        self.form != Form::Number
+    }
+
     fn bytes(&self) -> Option<Vec<u8>> {
         match self.form {
             Form::Number => None,

@@ -64,6 +64,7 @@ const ALWAYS_VERIFIED: usize = 64 << 20;
 
 #[derive(Default, Serialize, Deserialize)]
 struct Choices {
+    key: TypedKey,
     crib: String,
     must_verify: bool,
     /// The input, while it is text that the user types.
@@ -84,10 +85,9 @@ type ShiftKey = (Shared<Source>, Cipher, bool);
 #[derive(Default)]
 struct ShiftTab {
     settings: Settings,
-    typed_key: TypedKey,
     choices: Choices,
     must_focus_text: bool,
-    /// The key is still the one that a newly opened file met, so a sure crack may replace it.
+    /// The user has not chosen this key for this file, so a sure crack may replace it.
     has_default_key: bool,
     /// The latest cipher whose key was typed correctly.
     cipher: Option<Cipher>,
@@ -157,12 +157,15 @@ fn show_preview(ui: &mut Ui, text: String) {
 
 impl ShiftTab {
     fn new(settings: Settings, choices: Choices) -> Self {
-        Self { settings, choices, ..Self::default() }
+        // A repeating key comes back empty, for a sure crack or the user to fill in.
+        let has_default_key = choices.key.repeats();
+        let cipher = Some(settings.plain_cipher());
+        Self { settings, choices, has_default_key, cipher, ..Self::default() }
     }
 
     /// `None` while the key is mistyped.
     fn shift_key(&self, verify: bool) -> Option<ShiftKey> {
-        let cipher = self.settings.cipher(&self.typed_key).ok()?;
+        let cipher = self.settings.cipher(&self.choices.key).ok()?;
         Some((Shared(self.taken.current()?.source.clone()), cipher, verify))
     }
 
@@ -180,7 +183,7 @@ impl ShiftTab {
         let len = env.input.map_or(0, |input| input.source.len());
         let range = self.choices.range.clone().unwrap_or(0..len);
         match self.cracking.show(ui, &mut self.choices.crib, (range.start, cipher)) {
-            Some(Wish::Apply(guess)) => self.settings.decode_with(&guess, &mut self.typed_key),
+            Some(Wish::Apply(guess)) => self.settings.decode_with(&guess, &mut self.choices.key),
             Some(Wish::Skip(skipped)) => {
                 self.choices.range = Some(range.start + skipped..range.end);
                 self.has_default_key = true;
@@ -248,8 +251,9 @@ impl Tab for ShiftTab {
 
     fn controls(&mut self, ui: &mut Ui, env: &mut Env) {
         let len = env.input.map_or(0, |input| input.source.len());
-        let cipher_before = self.settings.cipher(&self.typed_key).ok();
-        let left = |ui: &mut Ui, tab: &mut Self| tab.settings.alphabet_controls(ui, &tab.typed_key);
+        let cipher_before = self.settings.cipher(&self.choices.key).ok();
+        let left =
+            |ui: &mut Ui, tab: &mut Self| tab.settings.alphabet_controls(ui, &tab.choices.key);
         bar(ui, self, left, |ui, tab| {
             if len > ALWAYS_VERIFIED {
                 toggle(ui, &mut tab.choices.must_verify, "Verify")
@@ -259,17 +263,18 @@ impl Tab for ShiftTab {
                 widgets::range_fields(ui, &mut tab.choices.range, len);
             }
         });
-        let left = |ui: &mut Ui, tab: &mut Self| tab.settings.key_controls(ui, &mut tab.typed_key);
+        let left =
+            |ui: &mut Ui, tab: &mut Self| tab.settings.key_controls(ui, &mut tab.choices.key);
         bar(ui, self, left, |_, _| ());
         // The slider brings a key into the alphabet's range, which is no change.
         let reduced = |cipher: Option<Cipher>| cipher.map(Cipher::reversed);
         self.has_default_key &=
-            reduced(cipher_before) == reduced(self.settings.cipher(&self.typed_key).ok());
+            reduced(cipher_before) == reduced(self.settings.cipher(&self.choices.key).ok());
     }
 
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         self.input = Some(input.clone());
-        self.cipher = self.settings.cipher(&self.typed_key).ok().or(self.cipher);
+        self.cipher = self.settings.cipher(&self.choices.key).ok().or(self.cipher);
         let wanted = (input.clone(), self.choices.range.clone());
         let (Some(taken), Some(cipher)) =
             (self.taken.want(worker, Lane::Io, wanted, take), self.cipher)
@@ -299,7 +304,7 @@ impl Tab for ShiftTab {
             && !guessed.guesses[0].changes_nothing()
             && cracking::foreign_start(&guessed) == 0
         {
-            self.settings.decode_with(&guessed.guesses[0], &mut self.typed_key);
+            self.settings.decode_with(&guessed.guesses[0], &mut self.choices.key);
             self.update(input, worker);
         }
     }
