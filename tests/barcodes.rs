@@ -207,7 +207,14 @@ fn the_window_collapses_umis_by_their_counts() {
     let storage = Storage::with_settings(json!({ "Hamming": { "distance": 31 } }));
     let mut window = Window::open(&storage, &[folder.write("umis", umis)]);
     window.click("UMI clusters");
-    for words in ["3 clusters", "AAAA 4 2", "TTCC 1 1", "AAAC 1 1", "differ at position 4"] {
+    for words in [
+        "3 clusters",
+        "7 codes, 4 distinct",
+        "AAAA 4 2",
+        "TTCC 1 1",
+        "AAAC 1 1",
+        "differ at position 4",
+    ] {
         window.expect(words);
     }
     assert_eq!(
@@ -237,13 +244,29 @@ fn reads_beside_a_whitelist_open_on_their_matches() {
     let folder = Folder::new();
     let reads = folder.write("reads", lines("AAAATT / AAAACC / AAACTT / GGGGTT / GGGGCC"));
     let mut window = Window::with("Hamming", &[reads, folder.write("known", lines("AAAA / TTTT"))]);
-    window.click("Use positions 0..4");
-    window.expect("2 exact, 1 corrected, 0 ambiguous, 2 unmatched");
+    window.click("Use the first 4 letters");
+    window.expect("3 of 5 reads: 2 exact, 1 corrected, 0 ambiguous, 2 unmatched");
     window.expect("GGGG 2");
     assert!(!window.shows("Reset"), "the question's pane stays open");
     ["Reads to list", "Corrected"].into_iter().for_each(|name| window.click(name));
     window.expect("Record 3 of reads and record 1 of known differ at position 4");
     assert!(window.shows("3 AAAC corrected") && !window.shows("1 AAAA exact"));
+}
+
+#[test]
+fn an_ambiguous_read_shows_the_codes_that_it_may_stand_for() {
+    let folder = Folder::new();
+    // The second N is one more difference, and the repeated code is one rival.
+    let known = folder.write("known", lines("AAAA / AANC / AACA / AAAA / GGGG"));
+    let mut window = Window::with("Hamming", &[folder.write("reads", lines("AANA / GGGG")), known]);
+    window.expect("Record 1 of reads and record 1 of known differ at position 3");
+    window.expect("AACA 3");
+    assert!(!window.shows("AANC 2") && !window.shows("AAAA 4"));
+    window.click("AACA 3");
+    window.expect("Record 1 of reads and record 3 of known");
+    window.click("2 GGGG exact GGGG 0");
+    window.expect("Record 2 of reads and record 5 of known");
+    assert!(!window.shows("Equally near"));
 }
 
 #[test]

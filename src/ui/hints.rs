@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 
 use crate::detect::{GraphFormat, Notation};
+use crate::format;
 use crate::hint::{Hint, Setting};
 use crate::input::table::Separator;
 
@@ -43,7 +44,10 @@ pub fn choice_label(setting: Setting, value: &str) -> Option<String> {
         Setting::Header => "First row is data".to_owned(),
         Setting::Ends => format!("Use columns {}", value.replace(',', " and ")),
         Setting::Column => format!("Use column {value}"),
-        Setting::Positions => format!("Use positions {value}"),
+        Setting::Positions => {
+            let len: usize = value.strip_prefix("0..")?.parse().ok()?;
+            format!("Use the first {}", format::counted(len, "letter"))
+        }
         Setting::Codes => {
             format!("Read as {}", notation_name(Notation::from_str(value, true).ok()?))
         }

@@ -17,6 +17,10 @@ impl Copies {
         Self { by_first }
     }
 
+    pub fn len(&self) -> usize {
+        self.by_first.len()
+    }
+
     /// As (first, record).
     pub fn iter(&self) -> impl Iterator<Item = (u32, u32)> {
         self.by_first.iter().map(|&copy| ((copy >> 32) as u32, copy as u32))

@@ -1,6 +1,7 @@
 //! Reads against a whitelist: which of its codes each read stands for.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -71,6 +72,12 @@ impl Match {
     }
 }
 
+/// The positions where both codes have an N. A search takes those for equal, but here an N matches
+/// no letter.
+fn unknown_in_both(a: &[u64], b: &[u64], unknown: &[u64]) -> u32 {
+    a.iter().zip(b).zip(unknown).map(|((a, b), mask)| (a & b & mask).count_ones()).sum()
+}
+
 pub struct Matches {
     pub reads: Arc<Codes>,
     pub whitelist: Arc<Codes>,
@@ -88,10 +95,9 @@ impl Matches {
         let _phase = job.phase(Stage::Compute, "match");
         let (reads, whitelist) = (pairs.first.clone(), pairs.b_codes().clone());
         let unknown = reads.unknown_letters();
-        // The search takes two N for equal, but here an N matches no letter.
         let as_match = |link: &Link| {
-            let shared = reads.code(link.row).iter().zip(whitelist.code(link.column)).zip(&unknown);
-            let shared: u32 = shared.map(|((a, b), mask)| (a & b & mask).count_ones()).sum();
+            let shared =
+                unknown_in_both(reads.code(link.row), whitelist.code(link.column), &unknown);
             let found = Match { record: link.column, distance: link.distance + shared };
             (found.distance <= pairs.query.distance).then_some(found)
         };
@@ -118,5 +124,20 @@ impl Matches {
         unmatched.par_sort_unstable_by_key(|&(record, total)| (Reverse(total), record));
         unmatched.truncate(UNMATCHED_KEPT);
         Ok(Self { reads, whitelist, by_record, counts, unmatched })
+    }
+
+    /// The first record of each code that `read` may stand for: several if it is ambiguous.
+    pub fn candidates(&self, read: u32) -> Vec<u32> {
+        let (code, whitelist) = (self.reads.code(read), &self.whitelist);
+        let (nearest, unknown) = (self.by_record[read as usize], self.reads.unknown_letters());
+        let is_nearest = |&record: &u32| {
+            let shared = unknown_in_both(code, whitelist.code(record), &unknown);
+            whitelist.distance(code, record) + shared == nearest.distance
+        };
+        let mut records: Vec<u32> =
+            (0..whitelist.len() as u32).into_par_iter().filter(is_nearest).collect();
+        let mut seen = HashSet::new();
+        records.retain(|&record| seen.insert(whitelist.code(record)));
+        records
     }
 }

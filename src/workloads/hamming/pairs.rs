@@ -83,6 +83,11 @@ impl Pairs {
         self.by_distance[self.query.least_distance() as usize..].iter().sum()
     }
 
+    /// Of the first file.
+    pub fn distinct_codes(&self) -> usize {
+        self.first.len() - self.row_copies.len()
+    }
+
     /// The file that each pair's `b` is in.
     pub fn b_codes(&self) -> &Arc<Codes> {
         self.second.as_ref().unwrap_or(&self.first)

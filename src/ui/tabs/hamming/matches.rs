@@ -12,6 +12,7 @@ use crate::ui::widgets::{self, Cell, Column, Side, SidePane, Table, Tabular, car
 use crate::workloads::hamming::{Matches, Pairs, Verdict};
 
 const UNMATCHED: SidePane = SidePane { title: "Commonest unmatched", side: Side::Right };
+const RIVALS: SidePane = SidePane { title: "Equally near", side: Side::Bottom };
 
 /// With the records that are listed, unless those are all.
 #[derive(Clone, PartialEq)]
@@ -70,6 +71,29 @@ impl Tabular for Unmatched {
     }
 }
 
+/// The records of the whitelist between which a read is ambiguous.
+#[derive(Clone, PartialEq)]
+struct Rivals(Shared<Matches>, Shared<Vec<u32>>);
+
+impl Tabular for Rivals {
+    fn columns(&self) -> Vec<Column> {
+        vec![Column::code("Equally near"), Column::number("Record", 84.0)]
+    }
+
+    fn len(&self) -> usize {
+        self.1.len()
+    }
+
+    fn cell(&self, row: usize, column: usize) -> Cell {
+        let record = self.1[row];
+        if column == 0 {
+            code(&self.0.whitelist, record)
+        } else {
+            Cell::Count(u64::from(record) + 1)
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct MatchView {
     pub matches: Task<Shared<Pairs>, Matches>,
@@ -78,11 +102,14 @@ pub struct MatchView {
     narrowed: Task<(Shared<Matches>, Verdict), Vec<u32>>,
     reads: Table<Reads>,
     unmatched: Table<Unmatched>,
+    candidates: Task<(Shared<Matches>, u32), Vec<u32>>,
+    rivals: Table<Rivals>,
 }
 
 impl MatchView {
-    pub fn tasks(&mut self) -> [&mut dyn Activity; 4] {
-        [&mut self.matches, &mut self.narrowed, self.reads.task(), self.unmatched.task()]
+    pub fn tasks(&mut self) -> [&mut dyn Activity; 6] {
+        let Self { matches, narrowed, reads, unmatched, candidates, rivals, .. } = self;
+        [matches, narrowed, reads.task(), unmatched.task(), candidates, rivals.task()]
     }
 
     pub fn update(&mut self, pairs: Shared<Pairs>, worker: &Worker) {
@@ -102,27 +129,56 @@ impl MatchView {
         };
         self.reads.update(reads, worker);
         self.unmatched.update(matches.map(Unmatched), worker);
+        self.update_rivals(worker);
     }
 
-    /// The chosen read and the record that it matches.
+    fn update_rivals(&mut self, worker: &Worker) {
+        let rivals = self.ambiguous_read().and_then(|key| {
+            let work = |(matches, read): (Shared<Matches>, u32), _: &_, _: &_| {
+                Ok(matches.candidates(read))
+            };
+            Some(Rivals(key.0.clone(), self.candidates.want(worker, Lane::Gpu, key, work)?))
+        });
+        self.rivals.update(rivals, worker);
+        if self.rivals.chosen().is_none() {
+            self.rivals.rows.go_to(0);
+        }
+    }
+
+    /// The chosen read, if it is one.
+    fn ambiguous_read(&self) -> Option<(Shared<Matches>, u32)> {
+        let (reads, row) = self.reads.chosen()?;
+        let (matches, read) = (&reads.0, reads.record(row));
+        let is_ambiguous = matches.by_record[read].verdict() == Verdict::Ambiguous;
+        is_ambiguous.then(|| (matches.clone(), read as u32))
+    }
+
+    /// The chosen read and the record that it matches, or else the chosen one of its rivals.
     pub fn chosen(&self) -> Option<(&Matches, [u32; 2])> {
         let (reads, row) = self.reads.chosen()?;
         let (matches, row) = (&reads.0, reads.record(row));
-        Some((matches, [row as u32, matches.by_record[row].record()?]))
+        let rival = || self.rivals.chosen().map(|(rivals, row)| rivals.1[row]);
+        Some((matches, [row as u32, matches.by_record[row].record().or_else(rival)?]))
     }
 
     /// The answer, and what qualifies it.
     pub fn headline(&self) -> Option<(String, String)> {
         let matches = self.matches.value()?;
         let [exact, corrected, ..] = matches.counts;
-        let all = matches.counts.iter().map(|&count| count as f64).sum::<f64>().max(1.0);
+        let matched = exact.saturating_add(corrected);
+        let all = matches.counts.into_iter().fold(0, u64::saturating_add);
         let each = Verdict::ALL.iter().zip(matches.counts);
         let each = Vec::from_iter(
             each.map(|(verdict, count)| format!("{} {}", format::count(count), verdict.name())),
         );
         Some((
-            format!("{} matched", format::percent((exact as f64 + corrected as f64) / all)),
-            each.join(", "),
+            format!("{} matched", format::percent(matched as f64 / all.max(1) as f64)),
+            format!(
+                "{} of {}: {}",
+                format::count(matched),
+                format::counted(all, "read"),
+                each.join(", ")
+            ),
         ))
     }
 
@@ -160,8 +216,14 @@ impl MatchView {
         let area = ui.available_rect_before_wrap().expand2(egui::vec2(GAP, GAP / 2.0));
         let (unmatched, rest) = UNMATCHED.cut(ui, area, area.width() / 3.0);
         card(ui, rest, "reads", |ui| self.reads.show(ui, "Read list"));
-        if let Some(rect) = unmatched {
-            card(ui, rect, "unmatched", |ui| self.unmatched.show(ui, "Unmatched list"));
+        let Some(side) = unmatched else { return };
+        let (rivals, rest) = match self.ambiguous_read() {
+            Some(_) => RIVALS.cut(ui, side, side.height() / 2.0),
+            None => (None, side),
+        };
+        card(ui, rest, "unmatched", |ui| self.unmatched.show(ui, "Unmatched list"));
+        if let Some(rect) = rivals {
+            card(ui, rect, "rivals", |ui| self.rivals.show(ui, "Rival list"));
         }
     }
 }

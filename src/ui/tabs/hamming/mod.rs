@@ -222,6 +222,11 @@ impl HammingTab {
                     format::count(first.len()),
                     format::counted(second.len(), "code")
                 ),
+                None if found.clusters.is_some() => format!(
+                    "among {}, {} distinct",
+                    format::counted(first.len(), "code"),
+                    format::count(found.distinct_codes())
+                ),
                 None => format!("among {}", format::counted(first.len(), "code")),
             };
             let answer = match found.clusters {
