@@ -231,9 +231,9 @@ impl Drawing {
             false => 0.5,
         };
         let shares = Vec::from_iter(scene.vertices.iter().map(share));
-        let [low, high] = [least, most].map(|&it| measured.shown(measure, it));
-        let (from, to) = (format!("{}: {low}", measure.title()), format!("to {high}"));
-        let key = [(shade(colors, share(least)), &from[..]), (shade(colors, 1.0), &to[..])];
+        let [low, high] =
+            [least, most].map(|&it| format!("{} {}", measure.title(), measured.shown(measure, it)));
+        let key = [(shade(colors, share(least)), &low[..]), (shade(colors, 1.0), &high[..])];
         widgets::chart(ui, rect, TITLE, &key[..1 + usize::from(low != high)], |ui| {
             ui.add(egui::Label::new(&scene.words).wrap());
             let (mut wish, saves) = self.buttons(ui, rect, context);
