@@ -5,7 +5,7 @@ use warpdesk::unstable::shift::Alphabet;
 
 use crate::cracking::{keyed, letter};
 use crate::stored_settings::{quit, storage_in};
-use crate::support::window::Window;
+use crate::support::window::{Storage, Window};
 use crate::support::{Folder, gzip};
 use crate::window_graphs::save;
 
@@ -74,6 +74,20 @@ fn a_hidden_archive_is_decoded_and_opened_in_another_tab() {
     window.click("Open the result in Histogram");
     window.expect(&format!("{} bytes", letter().len()));
     assert_eq!(window.documents(), ["blob, shifted, decompressed"]);
+}
+
+#[test]
+fn scrambled_text_opens_as_bytes_and_a_log_with_control_characters_as_text() {
+    let folder = Folder::new();
+    let scrambled = keyed(Alphabet::Xor, b"\x7F\x7E").apply_plainly(&letter());
+    assert!(!scrambled.contains(&0));
+    let orders = "8=FIX.4.2\x0135=D\x0155=\x1B[31mIBM\x1B[0m\x01\n".repeat(3);
+    let files = [folder.write("blob", scrambled), folder.write("orders", orders)];
+    let mut window = Window::open(&Storage::default(), &files);
+    for (tab, name) in [("Histogram", "blob"), ("Search", "orders")] {
+        window.click(tab);
+        assert_eq!(window.documents(), [name]);
+    }
 }
 
 #[test]

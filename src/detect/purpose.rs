@@ -1,5 +1,6 @@
 //! What a file is for, which decides where a dropped one goes.
 
+use super::text::is_scrambled;
 use super::{Mark, ReadOptions, codes, graph};
 use crate::input::Text;
 use crate::job::Job;
@@ -44,6 +45,8 @@ impl Purpose {
             Self::Codes
         } else if has_graph() {
             Self::Graph
+        } else if is_scrambled(text) {
+            Self::Bytes
         } else {
             Self::Text
         };

@@ -36,13 +36,26 @@ fn has_only_cr_line_ends(text: &Text) -> bool {
         && !start[inside.len()..].contains(&b'\n')
 }
 
+/// A control character that text has no use for.
+fn is_control(unit: u16) -> bool {
+    unit < 0x20 && !b"\t\n\r\x0C\x1B".contains(&(unit as u8))
+}
+
+/// Whether `text` has too many control characters to be read, as after an XOR. Random bytes are
+/// 11% such; a log that parts its fields with one, as FIX does, has only that one.
+pub(super) fn is_scrambled(text: &Text) -> bool {
+    let head = text.head(LOOKED_AT);
+    let controls = Vec::from_iter(head.iter().filter(|&&byte| is_control(byte.into())));
+    let kinds = controls.iter().fold(0u32, |seen, &&byte| seen | 1 << byte).count_ones();
+    16 * controls.len() > head.len() && kinds > 4
+}
+
 /// The byte order in which `head` is text with ASCII spaces, digits or line ends, if there is one.
 pub(super) fn utf16_encoding(head: &[u8]) -> Option<&'static str> {
     // Most files are told at once.
     memchr::memchr(0, head)?;
     let is_text = |decode: fn([u8; 2]) -> u16| {
         let units = head.as_chunks().0.iter().map(|&pair| decode(pair));
-        let is_control = |unit: u16| unit < 0x20 && !b"\t\n\r\x0C\x1B".contains(&(unit as u8));
         let ascii = units.clone().filter(|&unit| unit < 0x80).count();
         let swapped = units.clone().filter(|&unit| unit & 0xFF == 0).count();
         ascii > 2 * swapped && 32 * ascii > head.len() && !units.clone().any(is_control)
