@@ -9,8 +9,15 @@ use crate::support::{Folder, Output, program};
 /// Far more than any case needs, and far less than it would need without its limit.
 const CAPS: &str = "ulimit -d 800000; ulimit -t 60";
 
+/// For work that goes up to a limit of about 1 GiB.
+const WIDE_CAPS: &str = "ulimit -d 1900000; ulimit -t 300";
+
 fn run_capped(folder: &Folder, command: &str) -> Output {
-    let script = format!("{CAPS}; exec \"$0\" {command} --device=cpu --threads=2");
+    run_within(CAPS, folder, command)
+}
+
+fn run_within(caps: &str, folder: &Folder, command: &str) -> Output {
+    let script = format!("{caps}; exec \"$0\" {command} --device=cpu --threads=2");
     let mut shell = Command::new("sh");
     shell.current_dir(folder.path()).args(["-c", &script]).arg(program().get_program());
     Output::of(&mut shell, b"")
@@ -68,6 +75,25 @@ fn stated_limits_are_refused() {
     ] {
         run_capped(&folder, command).assert_fails_with(refusal);
     }
+}
+
+#[test]
+#[ignore = "needs a minute and 1 GiB"]
+fn too_many_neighbours_are_refused_before_they_double_their_memory() {
+    let folder = Folder::new();
+    folder.write("codes", String::from_iter((0..16_400).map(|code| format!("{code:015b}\n"))));
+    run_within(WIDE_CAPS, &folder, "hamming --within=15 --groups --directional codes")
+        .assert_fails_with("more than 268,435,456 codes are neighbours");
+}
+
+#[test]
+#[ignore = "needs a minute and 1 GiB"]
+fn the_largest_sheet_is_listed_when_all_its_samples_collide() {
+    let folder = Folder::new();
+    let samples = String::from_iter((0..10_000).map(|sample| format!("s{sample},ACGT\n")));
+    folder.write("sheet", format!("Sample_ID,index\n{samples}"));
+    let listing = run_within(WIDE_CAPS, &folder, "hamming --within=0 --json -o /dev/null sheet");
+    assert!(listing.text().contains("49995000"));
 }
 
 #[test]

@@ -71,14 +71,15 @@ impl Arrows {
         let (mut ends, mut targets) = (Vec::with_capacity(pairs.first.len()), Vec::new());
         pairs.for_each_run_of_links(engine, job, |links| {
             for link in links.iter().filter(|link| takes(link.row, link.column)) {
+                // One more would double the memory.
+                if targets.len() == MAX_ARROWS {
+                    let limit = format::count(MAX_ARROWS);
+                    return Err(Error::invalid(format!(
+                        "more than {limit} codes are neighbours; try a smaller distance"
+                    )));
+                }
                 ends.resize(link.row as usize, targets.len() as u32);
                 targets.push(link.column);
-            }
-            if targets.len() > MAX_ARROWS {
-                let limit = format::count(MAX_ARROWS);
-                return Err(Error::invalid(format!(
-                    "more than {limit} codes are neighbours; try a smaller distance"
-                )));
             }
             Ok(())
         })?;

@@ -207,7 +207,8 @@ impl Pairs {
         while start < end {
             let records = start..end.min(start.saturating_add(batch_len));
             let (batch, can_grow) = match self.links.get() {
-                Some(kept) => (Some(self.batch_of(kept, records.clone())), true),
+                // Only a sample sheet keeps more links than there is room for.
+                Some(kept) => (Some(self.batch_of(kept, records.clone())), kept.len() <= room),
                 None => {
                     let batch = self.search_batch(engine, records.clone(), room, job)?;
                     let can_grow = batch.as_ref().is_some_and(|it| it.links.len() < room / 8);
