@@ -31,7 +31,7 @@ pub use options::{GraphFormat, Notation, ReadOptions, parse_positions};
 pub use preview::Preview;
 pub use purpose::Purpose;
 
-pub use text::{text_doubt, unmatched_text_doubt};
+pub use text::{is_stray_control, text_doubt, unmatched_text_doubt};
 
 use crate::error::Result;
 use crate::hint::{Setting, Warning};

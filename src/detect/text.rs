@@ -37,15 +37,15 @@ fn has_only_cr_line_ends(text: &Text) -> bool {
 }
 
 /// A control character that text has no use for.
-fn is_control(unit: u16) -> bool {
-    unit < 0x20 && !b"\t\n\r\x0C\x1B".contains(&(unit as u8))
+pub fn is_stray_control(byte: u8) -> bool {
+    byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1B
 }
 
 /// Whether `text` has too many control characters to be read, as after an XOR. Random bytes are
 /// 11% such; a log that parts its fields with one, as FIX does, has only that one.
 pub(super) fn is_scrambled(text: &Text) -> bool {
     let head = text.head(LOOKED_AT);
-    let controls = Vec::from_iter(head.iter().filter(|&&byte| is_control(byte.into())));
+    let controls = Vec::from_iter(head.iter().filter(|&&byte| is_stray_control(byte)));
     let kinds = controls.iter().fold(0u32, |seen, &&byte| seen | 1 << byte).count_ones();
     16 * controls.len() > head.len() && kinds > 4
 }
@@ -56,6 +56,7 @@ pub(super) fn utf16_encoding(head: &[u8]) -> Option<&'static str> {
     memchr::memchr(0, head)?;
     let is_text = |decode: fn([u8; 2]) -> u16| {
         let units = head.as_chunks().0.iter().map(|&pair| decode(pair));
+        let is_control = |unit: u16| u8::try_from(unit).is_ok_and(is_stray_control);
         let ascii = units.clone().filter(|&unit| unit < 0x80).count();
         let swapped = units.clone().filter(|&unit| unit & 0xFF == 0).count();
         ascii > 2 * swapped && 32 * ascii > head.len() && !units.clone().any(is_control)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Codes, Link, Pairs};
+use super::{Codes, Link, Pair, Pairs, neighbours};
 use crate::engine::Engine;
 use crate::error::Result;
 use crate::job::{Job, Stage};
@@ -130,14 +130,15 @@ impl Matches {
     pub fn candidates(&self, read: u32) -> Vec<u32> {
         let (code, whitelist) = (self.reads.code(read), &self.whitelist);
         let (nearest, unknown) = (self.by_record[read as usize], self.reads.unknown_letters());
-        let is_nearest = |&record: &u32| {
-            let shared = unknown_in_both(code, whitelist.code(record), &unknown);
-            whitelist.distance(code, record) + shared == nearest.distance
-        };
-        let mut records: Vec<u32> =
-            (0..whitelist.len() as u32).into_par_iter().filter(is_nearest).collect();
         let mut seen = HashSet::new();
-        records.retain(|&record| seen.insert(whitelist.code(record)));
+        let is_candidate = |near: &Pair| {
+            let known = whitelist.code(near.b);
+            near.distance + unknown_in_both(code, known, &unknown) == nearest.distance
+                && seen.insert(known)
+        };
+        let near = neighbours(&self.reads, read, whitelist, nearest.distance, 0);
+        let mut records = Vec::from_iter(near.into_iter().filter(is_candidate).map(|near| near.b));
+        records.sort_unstable();
         records
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use crate::detect::is_stray_control;
 use crate::detect::signature::{self, Contents, Signature};
 use crate::engine::Engine;
 use crate::error::Result;
@@ -218,8 +219,7 @@ fn kind_of(block: &[u8]) -> RegionKind {
 
 /// UTF-8 without control characters. The block's ends may cut a character.
 fn is_text(block: &[u8]) -> bool {
-    let is_control = |&byte: &u8| byte < b' ' && !byte.is_ascii_whitespace() && byte != 0x1B;
     let cut = block.iter().take(3).take_while(|&&byte| byte & 0xC0 == 0x80).count();
-    !block.iter().any(is_control)
+    !block.iter().copied().any(is_stray_control)
         && str::from_utf8(&block[cut..]).err().is_none_or(|error| error.error_len().is_none())
 }

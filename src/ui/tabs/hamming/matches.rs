@@ -145,7 +145,7 @@ impl MatchView {
         }
     }
 
-    /// The chosen read, if it is one.
+    /// The chosen read, if it is ambiguous.
     fn ambiguous_read(&self) -> Option<(Shared<Matches>, u32)> {
         let (reads, row) = self.reads.chosen()?;
         let (matches, read) = (&reads.0, reads.record(row));
