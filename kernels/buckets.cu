@@ -1,4 +1,4 @@
-// Prefix sums and a counting sort.
+// Prefix sums, a counting sort and a gather.
 #include "scan.cuh"
 #include "slices.cuh"
 
@@ -70,4 +70,16 @@ KERNEL void count_keys(const Sorting args) {
 KERNEL void place_items(const Sorting args) {
     const u64 item = args.items.own();
     if (item < args.items.end) args.places[item] += args.buckets[args.keys[item]];
+}
+
+struct Gather {
+    Items items;
+    const u64* values;
+    const u32* places;
+    u64* gathered;
+};
+
+KERNEL void gather(const Gather args) {
+    const u64 item = args.items.own();
+    if (item < args.items.end) args.gathered[item] = args.values[args.places[item]];
 }

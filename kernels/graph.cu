@@ -126,18 +126,6 @@ KERNEL void survey_vertices(const Survey args) {
     add_to_total(&totals->probes, sum.probes);
 }
 
-struct OrderByVertex {
-    Items vertices;
-    const u64* by_rank;
-    const u32* ranks;
-    u64* by_vertex;
-};
-
-KERNEL void order_by_vertex(const OrderByVertex args) {
-    const u64 vertex = args.vertices.own();
-    if (vertex < args.vertices.end) args.by_vertex[vertex] = args.by_rank[args.ranks[vertex]];
-}
-
 struct OrderByEdge {
     Items edges;
     const uint2* ends;

@@ -94,15 +94,3 @@ KERNEL void carry_times(const CarryTimes args) {
     const u32 head = heads ? 32 * index + 31 - __clz(heads) : args.heads_above[line / CARRY_GROUP];
     if (head != line) args.times[line] = args.times[head];
 }
-
-struct GatherTimes {
-    Items items;
-    const u32* lines;
-    const u64* times;
-    u64* gathered;
-};
-
-KERNEL void gather_times(const GatherTimes args) {
-    const u64 item = args.items.own();
-    if (item < args.items.end) args.gathered[item] = args.times[args.lines[item]];
-}

@@ -1,4 +1,4 @@
-//! Prefix sums and a counting sort, for the workloads that build indices on the card.
+//! Prefix sums, a counting sort and a gather, for the workloads that build indices on the card.
 
 use super::{Buffer, Entry, Grid, Items, Ptr, Queue, interface};
 use crate::error::Result;
@@ -15,12 +15,14 @@ interface! {
     structs {
         struct Summing { runs: Items, values: Ptr<u32>, len: usize, tile_sums: Ptr<u32> }
         struct Sorting { items: Items, keys: Ptr<u32>, buckets: Ptr<u32>, places: Ptr<u32> }
+        struct Gather { items: Items, values: Ptr<u64>, places: Ptr<u32>, gathered: Ptr<u64> }
     }
     kernels {
         SUM_TILES = sum_tiles(Summing);
         SCAN_TILES = scan_tiles(Summing);
         COUNT_KEYS = count_keys(Sorting);
         PLACE_ITEMS = place_items(Sorting);
+        GATHER = gather(Gather);
     }
 }
 
@@ -72,5 +74,17 @@ impl Queue<'_> {
         self.exclusive_sums(&starts)?;
         self.for_each_item(&PLACE_ITEMS, keys.len(), SCATTERED_SECONDS, sorting)?;
         Ok(Buckets { starts, places })
+    }
+
+    /// Downloads the value at each of `places`.
+    pub fn gather(&self, values: &Buffer<u64>, places: &Buffer<u32>) -> Result<Vec<u64>> {
+        let gathered = self.allocate(places.len())?;
+        self.for_each_item(&GATHER, places.len(), SCATTERED_SECONDS, |items| Gather {
+            items,
+            values: values.ptr(),
+            places: places.ptr(),
+            gathered: gathered.ptr(),
+        })?;
+        self.download(&gathered)
     }
 }

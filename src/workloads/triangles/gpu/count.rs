@@ -77,7 +77,7 @@ impl RankedGraph {
         }
         let by_rank = queue.zeros(self.degrees.len())?;
         let totals = self.count_for(queue, Credit::Vertices, by_rank.ptr(), Ptr::NULL)?;
-        let triangles = queue.download(&self.order_by_vertex(queue, &by_rank)?)?;
+        let triangles = queue.gather(&by_rank, &self.ranks)?;
         let per_vertex = Some(PerVertex { degrees: queue.download(&self.degrees)?, triangles });
         Ok(Counts { per_vertex, ..totals })
     }

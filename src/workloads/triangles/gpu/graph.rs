@@ -51,12 +51,6 @@ interface! {
             listed_len: usize,
             totals: Ptr<Totals>,
         }
-        struct OrderByVertex {
-            vertices: Items,
-            by_rank: Ptr<u64>,
-            ranks: Ptr<u32>,
-            by_vertex: Ptr<u64>,
-        }
         struct OrderByEdge {
             edges: Items,
             ends: Ptr<[u32; 2]>,
@@ -73,14 +67,13 @@ interface! {
         COUNT_TARGETS = count_targets(Targets);
         SURVEY_VERTICES = survey_vertices(Survey);
         PLACE_TARGETS = place_targets(Targets);
-        ORDER_BY_VERTEX = order_by_vertex(OrderByVertex);
         ORDER_BY_EDGE = order_by_edge(OrderByEdge);
     }
 }
 
 pub struct RankedGraph {
     pub degrees: Buffer<u32>,
-    ranks: Buffer<u32>,
+    pub ranks: Buffer<u32>,
     /// Of each entry, among the targets of its lower end.
     places: Buffer<u32>,
     /// By rank, in quads of targets.
@@ -180,23 +173,14 @@ impl RankedGraph {
         Ok(Self { totals, degrees, ranks, places, starts, quads, listed })
     }
 
-    pub fn order_by_vertex(&self, queue: &Queue, by_rank: &Buffer<u64>) -> Result<Buffer<u64>> {
-        let ordered = queue.allocate(by_rank.len())?;
-        queue.for_each_item(&ORDER_BY_VERTEX, by_rank.len(), SCATTERED_SECONDS, |vertices| {
-            let (ranks, by_vertex) = (self.ranks.ptr(), ordered.ptr());
-            OrderByVertex { vertices, by_rank: by_rank.ptr(), ranks, by_vertex }
-        })?;
-        Ok(ordered)
-    }
-
     pub fn order_by_edge(
         self,
         queue: &Queue,
         graph: &NumberedGraph,
         by_target: &Buffer<u32>,
     ) -> Result<Buffer<u32>> {
-        // The result outlives the rest, and the quads' block is the closest to its size.
-        drop(self.quads);
+        // The result can take the block of one of these.
+        drop((self.quads, self.degrees, self.listed));
         let by_edge = queue.allocate(graph.ends.len())?;
         queue.for_each_item(&ORDER_BY_EDGE, graph.ends.len(), SCATTERED_SECONDS, |edges| {
             OrderByEdge {

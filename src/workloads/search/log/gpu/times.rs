@@ -53,13 +53,11 @@ interface! {
         }
         struct AddMinutes { lines: Items, starts: Ptr<u64>, times: Ptr<u64>, has_gaps: Ptr<u32> }
         struct CarryTimes { lines: Items, heads: Ptr<u32>, heads_above: Ptr<u32>, times: Ptr<u64> }
-        struct GatherTimes { items: Items, lines: Ptr<u32>, times: Ptr<u64>, gathered: Ptr<u64> }
     }
     kernels {
         READ_STAMPS = read_stamps(ReadStamps);
         ADD_MINUTES = add_minutes(AddMinutes);
         CARRY_TIMES = carry_times(CarryTimes);
-        GATHER_TIMES = gather_times(GatherTimes);
     }
 }
 
@@ -188,14 +186,7 @@ impl Card<'_> {
     fn tell_last_times(&self, times: &Buffer<u64>) -> Result<()> {
         let (queue, pages) = (self.queue, &self.log.pages[..self.pages()]);
         let lines = Vec::from_iter(pages.iter().map(|page| page.lines.end as u32 - 1));
-        let (lines, gathered) = (queue.upload(&lines)?, queue.allocate(pages.len())?);
-        queue.for_each_item(&GATHER_TIMES, pages.len(), SECONDS_PER_LINE, |items| GatherTimes {
-            items,
-            lines: lines.ptr(),
-            times: times.ptr(),
-            gathered: gathered.ptr(),
-        })?;
-        for (page, time) in pages.iter().zip(queue.download(&gathered)?) {
+        for (page, time) in pages.iter().zip(queue.gather(times, &queue.upload(&lines)?)?) {
             _ = page.last_time.set(unflipped(time));
         }
         Ok(())
