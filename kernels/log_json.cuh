@@ -40,6 +40,28 @@ INLINE Found written_value(Span text) {
     return {end == text.end ? FOR_THE_HOST : PLAIN, text.until(end)};
 }
 
+// The first place of a brace or a backslash outside all strings, or of a string that has one of
+// those or starts with `initial`; or else `text.end`. It may also stop sooner. `text`
+// starts outside all strings, and may start beyond its end.
+//
+// Before the first backslash no quote is escaped, so their number tells what is inside a string.
+INLINE u32 next_of_interest(Span text, u32 initial) {
+    u32 wanted = NONE << 8 * (text.start % 4), quotes = 0, all_quotes = 0;
+    for (u32 index = text.start / 4; 4 * index < text.end; ++index, wanted = NONE) {
+        const u32 word = staged_word(index), earlier_quotes = quotes;
+        quotes = marks_of(word, '"') & wanted;
+        const u32 after_quotes = __funnelshift_r(earlier_quotes, quotes, 24);
+        const u32 initials = marks_of(word & 0x7F7F7F7F, initial & 0x7F) & after_quotes;
+        if (const u32 stops = marks_of(word, '{', '}', '\\') & wanted | initials) {
+            const u32 place = min(text.end, 4 * index + (__ffs(stops) - 1) / 8);
+            const bool is_in_string = __popc(all_quotes ^ quotes & (stops - 1) & ~stops) % 2;
+            return is_in_string && place < text.end ? text.until(place).after_last('"') - 1 : place;
+        }
+        all_quotes ^= quotes;
+    }
+    return text.end;
+}
+
 // As it is written. `path` is keys with single dots between them, of fewer than 64 bytes.
 INLINE Found raw_member(Span line, const u8* path, u32 path_len) {
     // A bit for each place in the path from which an open object's keys are compared. The highest
@@ -47,12 +69,13 @@ INLINE Found raw_member(Span line, const u8* path, u32 path_len) {
     u64 entered = 1;
     u32 compared_from = 0, depth = 1;
     for (u32 place = line.find('{') + 1;;) {
-        place = line.from(place).find('"', '{', '}', '\\');
+        place = next_of_interest(line.from(place), __ldg(path + compared_from));
         if (place == line.end) return {ABSENT};
         const u32 sign = staged(place);
         if (sign == '\\') return {FOR_THE_HOST};
         if (sign != '"') {
             ++place;
+            if (!is_one_of(sign, '{', '}')) continue;
             depth += sign == '{' ? 1 : -1;
             if (depth > 0) continue;
             entered ^= u64(1) << compared_from;

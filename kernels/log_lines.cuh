@@ -67,34 +67,42 @@ struct Line {
 
 // A bit for each byte of `vector` that is a line feed.
 INLINE u32 feeds_in(uint4 vector) {
-    const auto of_word = [](u32 word) { return marks_of(word, '\n') * 0x00204081 >> 28; };
-    return of_word(vector.x) | of_word(vector.y) << 4 | of_word(vector.z) << 8 |
-           of_word(vector.w) << 12;
+    // A dot product gives each mark the weight of its bit, 128 times over.
+    const auto of_pair = [](u32 low, u32 high) {
+        return __dp4a(marks_of(low, '\n'), 0x08040201u,
+                      __dp4a(marks_of(high, '\n'), 0x80402010u, 0u));
+    };
+    return (of_pair(vector.x, vector.y) + 256 * of_pair(vector.z, vector.w)) / 128;
 }
 
 // Stages the bytes and their bits, of which those in `valid` are of the text. Returns whether this
-// thread met an escape byte.
+// thread met an escape byte. Only the first and the last tiles are not `IS_ALL_VALID`.
+template <bool IS_ALL_VALID>
 INLINE bool stage(const Tiling& tiling, Span valid) {
     // Loads that are under way together hide each other's wait.
     constexpr u32 BATCH = 3;
-    const u8* const first = tiling.text + u64(tiling.tile()) * TILE_LEN - tiling.lookback;
+    const u32 count = tiling.staged_len() / VECTOR;
+    const uint4* const first = reinterpret_cast<const uint4*>(
+        tiling.text + u64(tiling.tile()) * TILE_LEN - tiling.lookback);
     u16* const feeds = reinterpret_cast<u16*>(&staged(tiling.staged_len()));
     u32 escapes = 0;
-    for (u32 index = threadIdx.x; index < tiling.staged_len() / VECTOR;) {
+    for (u32 batch = threadIdx.x; batch < count; batch += BATCH * LINE_THREADS) {
         uint4 vectors[BATCH];
 #pragma unroll
         for (u32 item = 0; item < BATCH; ++item) {
-            const u32 place = (index + item * LINE_THREADS) * VECTOR;
-            const bool is_valid = place + VECTOR > valid.start && place < valid.end;
-            vectors[item] =
-                is_valid ? __ldcs(reinterpret_cast<const uint4*>(first + place)) : uint4{};
+            const u32 index = batch + item * LINE_THREADS, place = index * VECTOR;
+            const bool is_valid =
+                IS_ALL_VALID ? index < count : place + VECTOR > valid.start && place < valid.end;
+            vectors[item] = is_valid ? __ldcs(first + batch + item * LINE_THREADS) : uint4{};
         }
 #pragma unroll
-        for (u32 item = 0; item < BATCH; ++item, index += LINE_THREADS) {
-            if (index >= tiling.staged_len() / VECTOR) continue;
+        for (u32 item = 0; item < BATCH; ++item) {
+            const u32 index = batch + item * LINE_THREADS;
+            if (index >= count) continue;
             const uint4 vector = staged_vectors[index] = vectors[item];
             // Those after the text's end come after the last line, and do no harm.
-            const u32 before_text = min(valid.start - min(valid.start, index * VECTOR), VECTOR);
+            const u32 before_text =
+                IS_ALL_VALID ? 0 : min(valid.start - min(valid.start, index * VECTOR), VECTOR);
             feeds[index] = feeds_in(vector) >> before_text << before_text;
             escapes |= marks_of(vector.x, ESCAPE) | marks_of(vector.y, ESCAPE) |
                        marks_of(vector.z, ESCAPE) | marks_of(vector.w, ESCAPE);
@@ -171,7 +179,9 @@ INLINE void for_each_line(const Tiling& tiling, Visit visit) {
     const u32 count = tiling.line_count();
     if (count == 0) return;
     const Span valid = {tiling.place_of(tiling.start), tiling.place_of(tiling.end)};
-    const bool has_escapes = __syncthreads_or(stage(tiling, valid));
+    const bool has_escapes =
+        __syncthreads_or(valid.len() == tiling.staged_len() ? stage<true>(tiling, valid)
+                                                            : stage<false>(tiling, valid));
 
     u32 own_feeds = 0;
 #pragma unroll

@@ -42,10 +42,12 @@ INLINE bool is_white_space(u32 byte) {
     return byte <= ' ' && is_one_of(byte, ' ', '\t', '\n', '\f', '\r');
 }
 
-// The top bit of each byte of `word` that is `byte`.
-INLINE u32 marks_of(u32 word, u32 byte) {
-    const u32 differences = word ^ byte * 0x01010101;
-    return ~((differences & 0x7F7F7F7F) + 0x7F7F7F7F | differences) & 0x80808080;
+// The top bit of each byte of `word` that is one of `bytes`, all of which are ASCII.
+template <typename... Bytes>
+INLINE u32 marks_of(u32 word, Bytes... bytes) {
+    // Adding carries into a byte's top bit unless its other bits are all clear.
+    const u32 unlike = ((((word ^ u32(bytes) * 0x01010101) & 0x7F7F7F7F) + 0x7F7F7F7F) & ...);
+    return ~(unlike | word) & 0x80808080;
 }
 
 // Bytes that the host gives, as a part of one buffer.
@@ -76,13 +78,12 @@ struct Span {
         return end - place >= 4 ? whole : whole & ((1u << 8 * (end - place)) - 1);
     }
 
-    // The first place of one of `bytes`, or else `end`. It may start beyond its end.
+    // The first place of one of some ASCII `bytes`, or else `end`. It may start beyond its end.
     template <typename... Bytes>
     INLINE u32 find(Bytes... bytes) const {
         u32 wanted = NONE << 8 * (start % 4);
         for (u32 index = start / 4; 4 * index < end; ++index, wanted = NONE) {
-            const u32 word = staged_word(index);
-            const u32 marks = (marks_of(word, bytes) | ...) & wanted;
+            const u32 marks = marks_of(staged_word(index), bytes...) & wanted;
             if (marks) return min(end, 4 * index + (__ffs(marks) - 1) / 8);
         }
         return end;
@@ -103,9 +104,14 @@ struct Span {
         while (place > start && test(staged(place - 1))) --place;
         return place;
     }
-    // The place after the last `byte`, or else `start`.
+    // The place after the last of some ASCII `byte`, or else `start`.
     INLINE u32 after_last(u32 byte) const {
-        return skip_back([=](u32 other) { return other != byte; });
+        u32 wanted = NONE >> 8 * (-end % 4);
+        for (u32 index = (end + 3) / 4; 4 * index > start; --index, wanted = NONE) {
+            const u32 marks = marks_of(staged_word(index - 1), byte) & wanted;
+            if (marks) return max(start, 4 * index - __clz(marks) / 8);
+        }
+        return start;
     }
     INLINE u32 skip_digits() const {
         return skip([](u32 byte) { return is_digit(byte); });

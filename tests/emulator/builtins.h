@@ -53,6 +53,10 @@ inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b)
 inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return (std::uint64_t(high) << 32 | low) >> shift % 32;
 }
+inline unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+    for (unsigned bit = 0; bit < 32; bit += 8) sum += (a >> bit & 0xFF) * (b >> bit & 0xFF);
+    return sum;
+}
 inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) {
     const auto byte = [&](unsigned place) -> unsigned {
         return (std::uint64_t(high) << 32 | low) >> 8 * (selector >> 4 * place & 7) & 0xFF;
