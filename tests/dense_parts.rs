@@ -237,6 +237,17 @@ fn on_a_gpu_the_numbered_graph_stays_and_all_fits_in_64_bytes_an_edge() {
 }
 
 #[test]
+#[ignore = "needs a GPU"]
+fn on_a_gpu_a_vertex_for_each_edge_still_fits_in_64_bytes_an_edge() {
+    const EDGES: u32 = 1_000_000;
+    // Triangles that share nothing are peeled in one round.
+    let sides = |first: u32| [[first, first + 1], [first + 1, first + 2], [first, first + 2]];
+    let edges = edges_of((0..EDGES).step_by(3).flat_map(sides));
+    let report = assert_cpus_answer(&Rig::new(Device::Gpu, Some(64 * EDGES as usize)), &edges);
+    assert!(report.gpu.is_some(), "{report:?}");
+}
+
+#[test]
 fn a_long_list_has_each_triangle_once_and_in_order() {
     let (graph, mut listed) =
         (Graph::of(&edges_of(clique(0..110)), &Job::default()).unwrap(), vec![]);

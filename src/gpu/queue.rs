@@ -100,6 +100,11 @@ impl<'a> Queue<'a> {
         }
     }
 
+    /// For work whose next step needs blocks of other sizes, beside which these would lie idle.
+    pub fn release_spares(&self) {
+        self.workspace.memory.release_spares();
+    }
+
     pub fn zeros<T: Pod>(&self, len: usize) -> Result<Buffer<T>> {
         self.filled(len, 0)
     }

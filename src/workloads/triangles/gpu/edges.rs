@@ -114,7 +114,8 @@ impl NumberedGraph {
     }
 
     pub fn of(queue: &Queue, source: &Edges) -> Result<Arc<Self>> {
-        queue.resident(&source.identity, &source.name, || Self::number(queue, source))
+        let number = || Self::number(queue, source).inspect(|_| queue.release_spares());
+        queue.resident(&source.identity, &source.name, number)
     }
 
     fn number(queue: &Queue, source: &Edges) -> Result<Self> {

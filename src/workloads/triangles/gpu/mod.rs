@@ -69,6 +69,7 @@ pub fn per_edge(
     drop(fetching);
     let mut peeled = [None, None];
     if wanted.decomposition {
+        queue.release_spares();
         let mut peeler = Peeler { queue, graph, rows: LinkedRows::of(queue, graph)? };
         let [for_cores, for_trusses] =
             [0, counts.triangles].map(|triangles| patience.seconds(graph.ends.len(), triangles));
