@@ -7,7 +7,7 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, ToSpan};
 
 use super::super::fields::json;
-use super::form::{Form, Minute, Stamp};
+use super::form::{Beginning, Form, Minute, Stamp};
 use super::{NO_TIME, SECOND, Time, TimeOptions};
 
 #[derive(Clone, Debug)]
@@ -44,7 +44,11 @@ impl Clock {
 
     /// The line's stamp, and where it is unless it has a key.
     pub(super) fn stamp_in(&self, line: &[u8]) -> Option<(Range<usize>, Stamp)> {
-        self.form.find(self.searched_part(line)?, self.has_comma_fractions)
+        self.form.find(
+            self.searched_part(line)?,
+            self.has_comma_fractions,
+            &mut Beginning::default(),
+        )
     }
 
     pub fn stamp_text<'l>(&self, line: &'l [u8]) -> Option<&'l [u8]> {
@@ -83,7 +87,8 @@ impl Clock {
     }
 
     pub fn timer(&self, has_arrived_later: bool) -> Timer<'_> {
-        Timer { clock: self, earliest: self.earliest[usize::from(has_arrived_later)], latest: None }
+        let earliest = self.earliest[usize::from(has_arrived_later)];
+        Timer { clock: self, earliest, beginning: Beginning::default(), latest: None }
     }
 }
 
@@ -91,12 +96,16 @@ impl Clock {
 pub struct Timer<'a> {
     clock: &'a Clock,
     earliest: DateTime,
+    beginning: Beginning,
     latest: Option<(Minute, Option<Time>)>,
 }
 
 impl Timer<'_> {
     pub fn time_of(&mut self, line: &[u8]) -> Option<Time> {
-        self.resolve(self.clock.stamp_in(line)?.1)
+        let (Clock { form, has_comma_fractions, .. }, part) =
+            (self.clock, self.clock.searched_part(line)?);
+        let (_, stamp) = form.find(part, *has_comma_fractions, &mut self.beginning)?;
+        self.resolve(stamp)
     }
 
     pub fn resolve(&mut self, stamp: Stamp) -> Option<Time> {

@@ -96,16 +96,31 @@ pub enum Stamp {
     In(Minute, Time),
 }
 
+/// How the latest stamp began, up to its seconds. Most lines repeat that.
+#[derive(Default)]
+pub struct Beginning {
+    text: Vec<u8>,
+    minute: Minute,
+}
+
 impl Form {
     /// The first stamp and where it is. In CSV a comma after the seconds starts the next field.
-    pub fn find(&self, line: &[u8], has_comma_fractions: bool) -> Option<(Range<usize>, Stamp)> {
+    pub fn find(
+        &self,
+        line: &[u8],
+        has_comma_fractions: bool,
+        latest: &mut Beginning,
+    ) -> Option<(Range<usize>, Stamp)> {
         let read_at = |start: usize| {
             let mut cursor = Cursor::new(&line[start..], has_comma_fractions);
             let stamp = match self {
+                Self::Known(spelling) if spelling.ends_with("%T") => {
+                    cursor.ending_in_clock(spelling.as_bytes(), latest)
+                }
                 Self::Known(spelling) => cursor.spelled(spelling.as_bytes()),
                 Self::Epoch if start > 0 && b"._-/".contains(&line[start - 1]) => None,
                 Self::Epoch => cursor.epoch(),
-                Self::ClockAlone => cursor.spelled(b"%T").filter(|_| cursor.has_seconds),
+                Self::ClockAlone => cursor.spelled(b"%T").filter(|_| cursor.at_seconds.is_some()),
                 Self::Typed(format) => cursor.typed(format),
             };
             Some(start..line.len() - cursor.rest.len()).zip(stamp)
@@ -130,7 +145,7 @@ impl Form {
 fn find_at_words<T>(
     line: &[u8],
     may_start: impl Fn(&u8) -> bool,
-    read_at: impl Fn(usize) -> Option<T>,
+    mut read_at: impl FnMut(usize) -> Option<T>,
 ) -> Option<T> {
     let mut was_in_word = false;
     line.iter().enumerate().find_map(|(at, byte)| {
@@ -142,7 +157,11 @@ fn find_at_words<T>(
 
 /// The same, faster, for a stamp that starts with a number and a `sign`.
 #[inline]
-fn find_before_signs<T>(line: &[u8], sign: u8, read_at: impl Fn(usize) -> Option<T>) -> Option<T> {
+fn find_before_signs<T>(
+    line: &[u8],
+    sign: u8,
+    mut read_at: impl FnMut(usize) -> Option<T>,
+) -> Option<T> {
     memchr::memchr_iter(sign, line).find_map(|end| {
         let start =
             end - line[..end].iter().rev().take(4).take_while(|it| it.is_ascii_digit()).count();
@@ -157,13 +176,14 @@ struct Cursor<'a> {
     has_comma_fractions: bool,
     minute: Minute,
     nanoseconds: Time,
-    has_seconds: bool,
+    /// If it has seconds: the length of the rest before those, and the minute as it was then.
+    at_seconds: Option<(usize, Minute)>,
 }
 
 impl<'a> Cursor<'a> {
     fn new(rest: &'a [u8], has_comma_fractions: bool) -> Self {
         let minute = Minute::default();
-        Self { rest, has_comma_fractions, minute, nanoseconds: 0, has_seconds: false }
+        Self { rest, has_comma_fractions, minute, nanoseconds: 0, at_seconds: None }
     }
 
     #[inline]
@@ -207,6 +227,28 @@ impl<'a> Cursor<'a> {
             }
             follows_field = first == b'%';
         }
+        self.finish()
+    }
+
+    /// The same for a spelling that ends in `%T`. It skips what it has in common with the `latest`.
+    #[inline]
+    fn ending_in_clock(&mut self, spelling: &[u8], latest: &mut Beginning) -> Option<Stamp> {
+        let whole = self.rest;
+        if let Some(rest @ [b'0'..=b'9', ..]) = whole.strip_prefix(&latest.text[..])
+            && !latest.text.is_empty()
+        {
+            (self.rest, self.minute) = (rest, latest.minute);
+            return self.seconds(1).and_then(|()| self.finish());
+        }
+        let stamp = self.spelled(spelling)?;
+        if let Some((rest_len, minute)) = self.at_seconds {
+            whole[..whole.len() - rest_len].clone_into(&mut latest.text);
+            latest.minute = minute;
+        }
+        Some(stamp)
+    }
+
+    fn finish(&self) -> Option<Stamp> {
         let is_whole = !self.rest.first().is_some_and(u8::is_ascii_digit);
         is_whole.then_some(Stamp::In(self.minute, self.nanoseconds))
     }
@@ -263,9 +305,9 @@ impl<'a> Cursor<'a> {
     }
 
     fn seconds(&mut self, least: usize) -> Option<()> {
+        self.at_seconds = Some((self.rest.len(), self.minute));
         // A leap second counts as the one before it.
         self.nanoseconds = Time::from(self.two_digits(least, 0..61)?.min(59)) * SECOND;
-        self.has_seconds = true;
         self.nanoseconds += self.fraction();
         self.suffixes()
     }
