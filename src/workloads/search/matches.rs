@@ -131,8 +131,12 @@ impl Matches {
 
     /// The selected lines, of a scan that was asked for its verdicts.
     pub fn into_set(self) -> LineSet {
-        let verdicts = self.tally.verdicts.expect("the scan was asked for its verdicts");
-        LineSet::of(verdicts, self.searcher.is_inverted())
+        let verdicts = || self.tally.verdicts.expect("the scan was asked for its verdicts");
+        match (self.matching_count, self.searcher.is_inverted()) {
+            (0, false) => LineSet::empty(self.line_count),
+            (0, true) => LineSet::empty(self.line_count).inverted(),
+            (_, is_inverted) => LineSet::of(verdicts(), is_inverted),
+        }
     }
 
     /// The first selected lines. Counts are enough for this: only their blocks are searched again.

@@ -54,8 +54,12 @@ impl<'a> Scan<'a> {
         Self { watcher, ..self }
     }
 
+    /// A scan that is only for the lines needs none, and is faster without.
     pub fn with_verdicts(self) -> Self {
-        Self { wants_verdicts: true, ..self }
+        Self {
+            wants_verdicts: self.wants_verdicts || !self.searcher.pattern.matches_nothing(),
+            ..self
+        }
     }
 
     pub fn knowing_lines(self, known_lines: u64) -> Self {

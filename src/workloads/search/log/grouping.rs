@@ -231,8 +231,11 @@ impl Tally {
         };
         let kept = self.present().fold(Default::default, offer).flat_map_iter(|kept| kept.0);
         let mut ranked: Vec<_> = kept.collect();
+        if ranked.len() > most {
+            ranked.select_nth_unstable_by(most, order);
+            ranked.truncate(most);
+        }
         ranked.par_sort_unstable_by(order);
-        ranked.truncate(most);
         ranked
     }
 

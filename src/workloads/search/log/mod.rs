@@ -106,7 +106,7 @@ impl Log {
             Page::cut(&shelf, file, &spans, &layout, last.map(|it| &**it))
         };
         let added: Result<Vec<_>> = new_spans.into_par_iter().map(pages_of_file).collect();
-        pages.extend(shelf.if_intact(added, job)?.into_iter().flatten().map(Arc::new));
+        pages.extend(shelf.if_intact(added, job)?.into_iter().flatten());
         pages.sort_by_key(|page| page.lines.start);
 
         let mut next_by_file = vec![None; shelf.corpus.names.len()];

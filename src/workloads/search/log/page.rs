@@ -49,7 +49,7 @@ impl Page {
         spans: &[Range<u64>],
         layout: &Arc<Layout>,
         before: Option<&Self>,
-    ) -> Result<Vec<Self>> {
+    ) -> Result<Vec<Arc<Self>>> {
         let runs = Vec::from_iter(spans.iter().flat_map(|span| runs_in(shelf, span.clone())));
         let has_declarations = layout.header.as_ref().is_some_and(|header| header.is_declared());
         let declared_in = |lines: &Range<u64>| {
@@ -69,7 +69,7 @@ impl Page {
             let headers =
                 Vec::from_iter(header.take().map(|it| (0, it)).into_iter().chain(declared));
             header = headers.last().map(|last| last.1.clone());
-            Self {
+            Arc::new(Self {
                 file,
                 volume: shelf.locate(lines.start).0,
                 lines,
@@ -80,7 +80,7 @@ impl Page {
                 last_time: OnceLock::new(),
                 cells: KeptCells::default(),
                 ends: OnceLock::new(),
-            }
+            })
         };
         Ok(runs.into_iter().zip(declared).enumerate().map(page).collect())
     }

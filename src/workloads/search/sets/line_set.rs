@@ -42,11 +42,18 @@ impl LineSet {
         Self::counted(vec![(Arc::new(bits), if is_inverted { u64::MAX } else { 0 })], len)
     }
 
+    /// None of `len` lines. Its bits are not read for that, so their memory stays untouched.
+    pub fn empty(len: u64) -> Self {
+        let totals = vec![0; 1 + len.div_ceil(GROUP as u64 * WORD) as usize].into();
+        Self { terms: vec![(Arc::new(Bits::zeros(len)), 0)], len, totals }
+    }
+
     /// Of the first `len` lines, those that are in all of `sets`.
     pub fn intersection(sets: &[Self], len: u64) -> Self {
-        match sets {
-            [only] if only.len == len => only.clone(),
-            _ => Self::counted(sets.iter().flat_map(|set| set.terms.clone()).collect(), len),
+        let partial = Vec::from_iter(sets.iter().filter(|set| set.count() < set.len));
+        match (sets, &partial[..]) {
+            ([only], _) | (_, &[only]) if only.len == len => only.clone(),
+            _ => Self::counted(partial.iter().flat_map(|set| set.terms.clone()).collect(), len),
         }
     }
 
@@ -182,14 +189,15 @@ fn sets_agree_with_lists_of_their_members() {
         let len = random.choice([0, 1, 63, 64, 4095, 4096, 4097, 13_000]).unwrap();
         let mut random_set = || {
             let (one_in, is_inverted, mut bits) =
-                (random.u32(1..40), random.bool(), Bits::zeros(len));
+                (random.choice([1, 2, 7, 40, u32::MAX]).unwrap(), random.bool(), Bits::zeros(len));
             let chosen = Vec::from_iter((0..len).map(|_| random.u32(..one_in) == 0));
             for (start, run) in (0..).step_by(100).zip(chosen.chunks(100)) {
                 let mut piece = Bits::zeros(run.len() as u64);
                 (0..).zip(run).filter(|bit| *bit.1).for_each(|(at, _)| piece.set(at));
                 bits.add_at(start, &piece);
             }
-            let set = LineSet::of(bits, false);
+            let is_empty = !chosen.contains(&true);
+            let set = if is_empty { LineSet::empty(len) } else { LineSet::of(bits, false) };
             let set = if is_inverted { set.inverted() } else { set };
             (set, move |line: u64| chosen[line as usize] != is_inverted)
         };
