@@ -64,6 +64,13 @@ impl<T: Tabular> Table<T> {
         }
     }
 
+    /// Spares the user a frame, unless `data` must first be sorted. `update` is still due.
+    pub fn update_now(&mut self, data: T) {
+        if self.sort.is_none() {
+            self.shown = Some(Sorted { data, order: None });
+        }
+    }
+
     /// The data on screen, and the row of theirs that the cursor is on.
     pub fn chosen(&self) -> Option<(&T, usize)> {
         let shown = self.shown.as_ref()?;

@@ -44,8 +44,8 @@ pub fn slider(ui: &mut Ui, part: &DensePart) -> Option<u32> {
             .labelled_by(label.id);
     });
     let rule = match part.cohesion {
-        Cohesion::Core => format!("Each vertex has {}", format::counted(part.k, "neighbour")),
-        Cohesion::Truss => format!("Each edge is in {}", format::counted(part.k - 2, "triangle")),
+        Cohesion::Core => format!("Each vertex has {}", format::counted(k, "neighbour")),
+        Cohesion::Truss => format!("Each edge is in {}", format::counted(k - 2, "triangle")),
     };
     widgets::faint(ui, format!("{rule} or more within it. A higher K is tighter."));
     (k != part.k).then_some(k)

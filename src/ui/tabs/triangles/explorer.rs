@@ -259,7 +259,7 @@ impl Explorer {
                 explain(ui, EdgeRows::meaning_of(column), Some(&decomposed));
                 self.edges.show(ui, "Edge list");
             }
-            _ if let Some(part) = self.dense_part() => self.dense_pane(ui, &part, env),
+            _ if let Some(part) = self.dense_part() => self.dense_pane(ui, part, env),
             _ => {
                 widgets::faint(ui, "This needs the cores and trusses, which are not found yet.");
             }
@@ -274,15 +274,19 @@ impl Explorer {
         }
     }
 
-    fn dense_pane(&mut self, ui: &mut Ui, part: &DensePart, env: &mut Env) {
-        if let k @ Some(_) = dense::slider(ui, part).or(dense::chart_by_k(ui, part)) {
+    /// What follows the control that has moved K shows the new K in the same frame.
+    fn dense_pane(&mut self, ui: &mut Ui, mut part: DensePart, env: &mut Env) {
+        for control in [dense::slider, dense::chart_by_k] {
+            let Some(k) = control(ui, &part) else { continue };
+            part.k = k;
             match part.cohesion {
-                Cohesion::Core => self.place.core = k,
-                Cohesion::Truss => self.place.truss = k,
+                Cohesion::Core => self.place.core = Some(k),
+                Cohesion::Truss => self.place.truss = Some(k),
             }
+            self.pieces.update_now(part.clone());
             self.pieces.rows.go_to(0);
         }
-        let export = dense::summary(ui, part, dense::chosen_piece(&self.pieces));
+        let export = dense::summary(ui, &part, dense::chosen_piece(&self.pieces));
         env.actions.extend(export.map(Action::Save));
         let meaning = "Density: the share of a piece's pairs of vertices that are joined.";
         explain(ui, meaning, Some(&part.decomposed));
