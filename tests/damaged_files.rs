@@ -77,7 +77,7 @@ fn fuzz(samples: &[Vec<u8>], read: impl Fn(&Engine, &Text, &mut Rng, &Job) -> Re
             Err(error) => panic!("seed {seed}: {error} on \"{}\"", source.bytes().escape_ascii()),
         }
     }
-    assert!(answered > seeds(3000).end / 50, "nearly everything was refused");
+    assert!(answered > seeds(3000).count() as u64 / 50, "nearly everything was refused");
 }
 
 #[test]

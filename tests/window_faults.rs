@@ -50,7 +50,7 @@ on_both_devices! {
     fn after_any_use_the_last_query_is_the_one_answered(rig) {
         let (folder, mut window, random) = (Folder::new(), Window::on(rig), &mut fastrand::Rng::with_seed(10));
         let files = edge_lists(&folder);
-        window.use_at_random(&files, seeds(1000).end, random);
+        window.use_at_random(&files, seeds(1000).count() as u64, random);
         window.drop_on("Search", &files[..1]);
         window.fill("Pattern", "^2999");
         window.expect("11 matching lines");

@@ -2,10 +2,12 @@
 
 use fastrand::Rng;
 
-/// `usual` seeds, times `WARPDESK_CASES` if that is set.
+/// `usual` seeds, times `WARPDESK_CASES` if that is set. Each `WARPDESK_ROUND` has other seeds.
 pub fn seeds(usual: u64) -> std::ops::Range<u64> {
     let factor: f64 = std::env::var("WARPDESK_CASES").map_or(1.0, |factor| factor.parse().unwrap());
-    0..(usual as f64 * factor).ceil() as u64
+    let round: u64 = std::env::var("WARPDESK_ROUND").map_or(0, |round| round.parse().unwrap());
+    let count = (usual as f64 * factor).ceil() as u64;
+    round * count..(round + 1) * count
 }
 
 pub struct RandomPattern {
