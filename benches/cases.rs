@@ -31,6 +31,16 @@ pub enum Limit {
     Copy,
 }
 
+/// Where a case is measured.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Place {
+    Anywhere,
+    /// The work has no kernels.
+    Cpu,
+    /// The CPU would take minutes, so it only checks the answer for a small input.
+    Gpu,
+}
+
 #[derive(Clone)]
 pub struct Case {
     pub name: String,
@@ -43,8 +53,7 @@ pub struct Case {
     pub tenth: Option<Input>,
     pub limit: Option<Limit>,
     pub peers: Vec<Peer>,
-    /// Work without kernels is measured on the CPU alone.
-    pub has_kernels: bool,
+    pub place: Place,
     /// The input is dropped from the page cache before each process.
     pub is_cold: bool,
     /// Whether a `result` is what the input was made to give.
@@ -62,14 +71,18 @@ impl Case {
             tenth: None,
             limit: None,
             peers: Vec::new(),
-            has_kernels: true,
+            place: Place::Anywhere,
             is_cold: false,
             is_right: |_| true,
         }
     }
 
     fn on_cpu(name: impl Into<String>, input: Input, words: &[&str]) -> Self {
-        Self { has_kernels: false, ..Self::new(name, input, words) }
+        Self { place: Place::Cpu, ..Self::new(name, input, words) }
+    }
+
+    fn on_gpu(self) -> Self {
+        Self { place: Place::Gpu, ..self }
     }
 
     fn checked(self, is_right: fn(&Value) -> bool) -> Self {
@@ -85,7 +98,7 @@ impl Case {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Size {
     Small,
     Usual,
@@ -115,29 +128,30 @@ pub fn all(size: Size) -> Vec<Case> {
     cases.extend(
         (1..)
             .zip(EXPLODING)
-            .map(|(number, pattern)| grep(&format!("exploding {number}"), log, pattern)),
+            .map(|(number, pattern)| grep(&format!("exploding {number}"), log, pattern).on_gpu()),
     );
     let fixed = Case::new("grep 5,000 fixed strings", log, &["grep", "-F", "-f"])
         .beside(&[Peer::RipgrepOnPieces]);
     cases.extend([
-        grep("widest exploding", Input::Log(gibibyte), WIDEST),
-        grep("widest exploding, 6 KB lines", Input::LongLines(gibibyte, 55), WIDEST),
-        grep("exploding 3, 60 KB lines", Input::LongLines(gibibyte, 550), EXPLODING[2]),
+        grep("widest exploding", Input::Log(gibibyte), WIDEST).on_gpu(),
+        grep("widest exploding, 6 KB lines", Input::LongLines(gibibyte, 55), WIDEST).on_gpu(),
+        grep("exploding 3, 60 KB lines", Input::LongLines(gibibyte, 550), EXPLODING[2]).on_gpu(),
         grep("every line", log, "worker").beside(&[Peer::RipgrepOnPieces]),
         Case { extra_input: Some(Input::FixedStrings(5000)), ..fixed },
         grep("Russian word", russian, "(?i)ошибка").beside(&[Peer::RipgrepOnPieces]),
         grep("Russian long words", russian, r"\w{12,}").beside(&[Peer::RipgrepOnPieces]),
         grep("one long line", Input::OneLine(gibibyte), "abc.*xyz"),
         grep("one-byte lines", Input::TinyLines(gibibyte / 5 * 2), "x"),
-        grep("pattern 1, 16 GiB", Input::Log(16 * gibibyte), PATTERNS[0]),
-        Case {
-            is_cold: true,
-            ..grep("pattern 1, cold", log, PATTERNS[0]).beside(&[Peer::Ripgrep])
-        },
         grep("pattern 5, 1 KB", Input::Log(1000), PATTERNS[4]),
         grep("pattern 5, a tenth", Input::Log(4 * gibibyte / 10), PATTERNS[4]),
         grep("pattern 5, a thousandth", Input::Log(4 * gibibyte / 1000), PATTERNS[4]),
     ]);
+
+    if size != Size::Tenfold {
+        let cold = grep("cold", log, PATTERNS[0]).beside(&[Peer::Ripgrep]);
+        let large = grep("16 GiB", Input::Log(16 * gibibyte), PATTERNS[0]);
+        cases.extend([large, Case { is_cold: true, ..cold }]);
+    }
 
     for (name, input) in [
         ("text", log),
@@ -202,23 +216,25 @@ pub fn all(size: Size) -> Vec<Case> {
         hamming("100,000 x 256", Input::Codes(million / 10, 256), 80),
         hamming("10 M x 64", Input::Codes(10 * million, 64), 4),
         hamming("1 M x 256", Input::Codes(million, 256), 31).beside(&[Peer::FaissFlat]),
-        hamming("1 M x 256", Input::Codes(million, 256), 80).beside(&[Peer::FaissFlat]),
+        hamming("1 M x 256", Input::Codes(million, 256), 80).on_gpu(),
         hamming("1 M x 64 skewed", Input::SkewedCodes(million), 2),
-        hamming("1 M x 64", Input::Codes(million, 64), 24),
-        hamming("1 M x 64", Input::Codes(million, 64), 32),
-        hamming("1 M x 64 skewed", Input::SkewedCodes(million), 12),
-        hamming("100,000 x 1,000", Input::Codes(million / 10, 1000), 500),
+        hamming("1 M x 64", Input::Codes(million, 64), 24).on_gpu(),
+        hamming("1 M x 64", Input::Codes(million, 64), 32).on_gpu(),
+        hamming("1 M x 64 skewed", Input::SkewedCodes(million), 12).on_gpu(),
+        hamming("100,000 x 1,000", Input::Codes(million / 10, 1000), 500).on_gpu(),
         Case::new(
             "hamming 1 M x 256 clustered, grouped within 40",
             Input::ClusteredCodes(million),
             &["hamming", "--within=40", "--groups"],
-        ),
-        hamming("80 M equal", Input::OneCode(80 * million), 1),
+        )
+        .on_gpu(),
+        hamming("80 M equal", Input::OneCode(80 * million), 1).on_gpu(),
         Case::new(
             "hamming 300,000 x 64 grouped within 64",
             Input::Codes(million / 10 * 3, 64),
             &["hamming", "--within=64", "--groups"],
-        ),
+        )
+        .on_gpu(),
         Case {
             extra_input: Some(Input::Codes(10 * million, 64)),
             ..Case::new(
@@ -244,16 +260,25 @@ pub fn all(size: Size) -> Vec<Case> {
         Case::new("triangles kron 17", kronecker(17), &["triangles"]),
         Case::new("triangles uniform 22", Input::Uniform(scale(22)), &["triangles"]),
         Case::new("triangles mesh 24", Input::Mesh(scale(24)), &["triangles"]),
-        Case::new("triangles one edge 80 M times", Input::OneEdge(80 * million), &["triangles"]),
-        Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"]),
+        Case::new("triangles one edge 80 M times", Input::OneEdge(80 * million), &["triangles"])
+            .on_gpu(),
+        Case::new("triangles clique of 8,192", Input::Clique(scale(26) / 2), &["triangles"])
+            .on_gpu(),
     ]);
-    cases.extend(dense_parts(scale));
+    cases.extend(dense_parts(scale, size));
     cases
 }
 
 /// The Hamming cases that go on from pairs to an answer.
-fn hamming_jobs(million: usize) -> [Case; 5] {
+fn hamming_jobs(million: usize) -> [Case; 6] {
     let against = |input, case| Case { extra_input: Some(input), ..case };
+    let umis = |name: &str, count| {
+        Case::new(
+            format!("hamming {name} UMIs in directional clusters"),
+            Input::Umis(count),
+            &["hamming", "--within=1", "--groups", "--directional", "-o", crate::OUTPUT_FILE],
+        )
+    };
     [
         Case::new(
             "hamming 10 nearest of each of 1 M x 256",
@@ -279,12 +304,9 @@ fn hamming_jobs(million: usize) -> [Case; 5] {
             ),
         )
         .beside(&[Peer::FaissMatch]),
-        Case::new(
-            "hamming 1 M UMIs in directional clusters",
-            Input::Umis(million),
-            &["hamming", "--within=1", "--groups", "--directional", "-o", crate::OUTPUT_FILE],
-        )
-        .beside(&[Peer::UmiTools]),
+        // UMI-tools' time grows with the square of their number.
+        umis("100,000", million / 10).beside(&[Peer::UmiTools]),
+        umis("1 M", million),
         Case {
             tenth: Some(Input::Families(million / 10)),
             ..Case::new(
@@ -334,23 +356,25 @@ fn taking_apart(gibibyte: usize) -> Vec<Case> {
 }
 
 /// NetworkX holds a graph in dictionaries, so it gets kron 16.
-fn dense_parts(scale: impl Fn(u32) -> u32) -> Vec<Case> {
+fn dense_parts(scale: impl Fn(u32) -> u32, size: Size) -> Vec<Case> {
+    // Even there these take it minutes together, so they only check the answers for a small graph.
+    let if_small = |peer| Vec::from_iter((size == Size::Small).then_some(peer));
     let case = |name: &str, input, flags: &[&str]| {
         Case::new(format!("triangles {name}"), input, &[&["triangles"], flags].concat())
     };
     let [small, medium, large] = [16, 20, 22].map(|usual| Input::Kronecker(scale(usual)));
     let (decompose, per_edge) = (["--decompose"], ["--per-edge", crate::OUTPUT_FILE]);
     vec![
-        case("kron 16 per edge", small, &per_edge).beside(&[Peer::NetworkXPerEdge]),
+        case("kron 16 per edge", small, &per_edge).beside(&if_small(Peer::NetworkXPerEdge)),
         case("kron 16 listed", small, &["--list", crate::OUTPUT_FILE])
-            .beside(&[Peer::NetworkXList]),
+            .beside(&if_small(Peer::NetworkXList)),
         case("kron 16 saved", small, &["--save", crate::GRAPHML_FILE])
-            .beside(&[Peer::NetworkXSave]),
-        case("kron 16 10-core", small, &["--core", "10"]).beside(&[Peer::NetworkXCore]),
-        case("kron 16 10-truss", small, &["--truss", "10"]).beside(&[Peer::NetworkXTruss]),
+            .beside(&if_small(Peer::NetworkXSave)),
+        case("kron 16 10-core", small, &["--core", "10"]).beside(&if_small(Peer::NetworkXCore)),
+        case("kron 16 10-truss", small, &["--truss", "10"]).beside(&if_small(Peer::NetworkXTruss)),
         case("kron 16 decomposed", small, &decompose).beside(&[Peer::NetworkXLastTruss]),
         case("kron 20 decomposed", medium, &decompose),
-        case("kron 22 decomposed", large, &decompose).beside(&[Peer::NetworKitCores]),
+        case("kron 22 decomposed", large, &decompose).on_gpu().beside(&[Peer::NetworKitCores]),
         case("kron 22 per edge", large, &per_edge),
         case("path 22 decomposed", Input::Path(scale(22)), &decompose)
             .checked(|result| result["max_core"] == 1 && result["max_truss"] == 2),

@@ -143,6 +143,8 @@ pub fn print_table(bench: &Bench, size: Size, devices: &[String], arguments: &Ar
                     [ours.process, ours.query, ours.kernels, ours.longest_launch].map(cell);
                 let (alone, memory) =
                     (cell(question_alone(&ours.summary)), ours.host_bytes / 1_000_000);
+                let chosen = ours.summary["device"].as_str().filter(|chosen| chosen != device);
+                let device = chosen.map_or(device.clone(), |chosen| format!("{device}: {chosen}"));
                 println!(
                     "| {name} | {device} | {process} | {on_file} | {query} | {on_lines} | {alone} | {kernels} | {longest} | {memory} | {on_columns} |"
                 );

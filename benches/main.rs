@@ -24,7 +24,7 @@ use std::process::Command;
 use clap::Parser;
 use serde_json::Value;
 
-use cases::{Case, Limit, Size};
+use cases::{Case, Limit, Place, Size};
 use peers::Kind;
 use process::{Finished, median};
 
@@ -209,7 +209,11 @@ impl Bench {
     }
 
     fn print_case(&self, case: &Case, devices: &[String], arguments: &Arguments) {
-        let devices = if case.has_kernels { devices } else { &["cpu".to_owned()] };
+        let devices = match case.place {
+            Place::Cpu => &["cpu".to_owned()],
+            Place::Gpu if !arguments.small && self.limits.is_object() => &["gpu".to_owned()],
+            _ => devices,
+        };
         let mut measured: Vec<(&str, Times)> =
             devices.iter().map(|device| (device.as_str(), self.measure(case, device))).collect();
         let answer = &measured[0].1.summary["result"].clone();
@@ -222,6 +226,8 @@ impl Bench {
             *device == "auto" && devices.iter().any(|chosen| times.summary["device"] == *chosen)
         };
         let auto = measured.extract_if(.., is_folded).last();
+        let best = measured.iter().map(|(_, times)| times.process).fold(f64::MAX, f64::min);
+        let is_near_best = |process: f64| process <= (1.2 * best).max(best + 10.0);
         for (row, (device, times)) in measured.iter().enumerate() {
             let [process, to_answer, load, query, kernels, longest] = [
                 times.process,
@@ -237,7 +243,9 @@ impl Bench {
                 .map_or(String::new(), |bytes| format!(" + {}", bytes / 1_000_000));
             let remark = match &auto {
                 Some((_, auto)) if auto.summary["device"] == *device => {
-                    format!("`auto` {}; {}", cell(auto.process), self.shares_of_limits(case, times))
+                    let verdict = if is_near_best(times.process) { "" } else { ", a poor choice" };
+                    let shares = self.shares_of_limits(case, times);
+                    format!("`auto` {}{verdict}; {shares}", cell(auto.process))
                 }
                 _ => self.shares_of_limits(case, times),
             };
