@@ -78,6 +78,28 @@ fn stated_limits_are_refused() {
 }
 
 #[test]
+fn the_longest_timelines_fit_and_longer_ones_are_refused() {
+    let folder = Folder::new();
+    let timeline = |last: &str, flags: &str| {
+        folder.write("log", format!("2020-01-01T00:00:00.000Z a\n2020-01-01T{last}Z b\n"));
+        run_capped(&folder, &format!("grep '' log --timeline 1ms {flags}"))
+    };
+    assert_eq!(timeline("02:46:39.999", ">rows").text(), "");
+    assert!(folder.read("rows").ends_with(b"2020-01-01T02:46:39.999Z,1\n"));
+    timeline("02:46:40.000", "").assert_fails_with("the most is 10,000,000");
+    assert!(timeline("00:16:39.999", "--json").text().contains("2020-01-01T00:16:39.999Z"));
+    timeline("00:16:40.000", "--json").assert_fails_with("the most in JSON is 1,000,000");
+}
+
+#[test]
+fn millions_of_distinct_values_take_the_stated_memory() {
+    let folder = Folder::new();
+    folder.write("log", String::from_iter((1..=2_000_000).map(|id| format!("id={id}\n"))));
+    let stats = run_within("ulimit -d 300000", &folder, "grep '' log --stats id");
+    assert!(stats.text().contains("\n2000000,1,2000000,2000001000000,1000000.5,1000000,"));
+}
+
+#[test]
 #[ignore = "needs a minute and 1 GiB"]
 fn directional_groups_hold_no_links_and_refuse_too_many_to_follow() {
     let (folder, command) = (Folder::new(), "hamming --within=16 --groups --directional -c");

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::log_flags::Table;
-use crate::error::{About, OUTPUT, Result};
+use crate::error::{About, Error, OUTPUT, Result};
 use crate::format;
 use crate::job::Job;
 use crate::output::{Csv, Out};
@@ -13,6 +13,8 @@ use crate::workloads::search::{Question, Sifted};
 
 /// How many values the summary has without `--top`.
 const TOP: usize = 100;
+/// The summary is made in memory, where each takes some 250 bytes.
+const MAX_SUMMARY_ROWS: usize = 1_000_000;
 
 /// Prints the table to `out`, or else returns what the summary has of it.
 pub fn answer(
@@ -57,6 +59,12 @@ fn timeline(
     let buckets =
         log.span(&sifted.units, job)?.map(|span| Buckets::over(&span, width, 0)).transpose()?;
     let buckets = buckets.unwrap_or(Buckets { start: 0, width, len: 0 });
+    if out.is_none() && buckets.len > MAX_SUMMARY_ROWS {
+        let [rows, most] = [buckets.len, MAX_SUMMARY_ROWS].map(format::count);
+        return Err(Error::invalid(format!(
+            "the timeline would have {rows} rows, and the most in JSON is {most}; choose a greater width, or CSV"
+        )));
+    }
     let counts = log.count(&sifted.units, &buckets, job)?;
     let missing = sifted.units.count() - counts.iter().sum::<u64>();
     let Some(out) = out else {

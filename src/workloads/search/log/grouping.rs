@@ -187,11 +187,15 @@ impl Tally {
         self.row(id).iter().sum()
     }
 
-    /// The values that occur, with their counts.
-    pub(super) fn present(&self) -> impl ParallelIterator<Item = (Id, u64)> {
+    /// Every value of the column, with its count.
+    pub(super) fn counted(&self) -> impl IndexedParallelIterator<Item = (Id, u64)> {
         let ids = (MISSING as usize + 1..self.counts.len() / self.width).into_par_iter();
-        let counted = ids.with_min_len(1 << 14).map(|id| (id as Id, self.count_of(id as Id)));
-        counted.filter(|it| it.1 > 0)
+        ids.with_min_len(1 << 12).map(|id| (id as Id, self.count_of(id as Id)))
+    }
+
+    /// Those that occur.
+    pub(super) fn present(&self) -> impl ParallelIterator<Item = (Id, u64)> {
+        self.counted().filter(|it| it.1 > 0)
     }
 
     pub fn distinct(&self) -> usize {

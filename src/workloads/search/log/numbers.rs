@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use rayon::prelude::*;
 
 use super::Tally;
+use super::dictionary::Id;
 use crate::format;
 use crate::job::Job;
 
@@ -61,10 +62,15 @@ impl Stats {
 
 impl Tally {
     pub fn numbers(&self) -> Option<Numbers> {
-        let counted = self.column.dictionary.read(|lookup| {
-            let as_number = |(id, count)| Some((number_of(lookup.value(id))?, count));
-            self.present().filter_map(as_number).collect()
+        // Filtering while collecting would take twice the memory.
+        let mut counted: Vec<_> = self.column.dictionary.read(|lookup| {
+            let as_number = |(id, count): (Id, u64)| {
+                Some((number_of((count > 0).then(|| lookup.value(id))?)?, count))
+            };
+            self.counted().map(|it| as_number(it).unwrap_or_default()).collect()
         });
+        counted.retain(|it| it.1 > 0);
+        counted.shrink_to_fit();
         Numbers::of(counted)
     }
 
