@@ -76,6 +76,30 @@ fn chips_count_switch_flip_and_are_gone_back_from() {
 }
 
 #[test]
+fn the_pane_below_shows_no_line_that_a_later_filter_has_removed() {
+    let folder = Folder::new();
+    let mut window = Window::with("Search", &[folder.write("log", numbered(1000))]);
+    let below = |window: &Window| window.texts().into_iter().find(|text| text.starts_with("line "));
+    window.click("Line");
+    window.go_to("120");
+    for (pattern, expected) in [
+        ("2", Some("line 120")),
+        ("55", Some("line 155")),
+        ("none", None),
+        ("5", Some("line 155")),
+        ("e 9$", Some("line 9")),
+    ] {
+        window.fill("Pattern", pattern);
+        assert_eq!(below(&window).as_deref(), expected, "{pattern}");
+    }
+    window.go_to("500");
+    assert_eq!(below(&window).unwrap(), "line 500", "it was asked for, whatever the filters say");
+    window.click("In the file");
+    window.fill("Pattern", "800");
+    window.expect("801: line 801");
+}
+
+#[test]
 fn selected_text_becomes_a_filter_whatever_colour_codes_lie_in_it() {
     let folder = Folder::new();
     let mut window = Window::with(

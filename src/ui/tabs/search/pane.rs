@@ -109,6 +109,14 @@ impl Pane {
         self.list.rows.go_to(self.lines(found).rank(line));
     }
 
+    /// The line that the cursor is on once the list is that of `found`.
+    pub fn line_at_cursor(&mut self, found: &Shared<Found>) -> Option<u64> {
+        // An empty list is not drawn, and the place is kept for the next that has rows.
+        let last = self.lines(found).count().checked_sub(1)?;
+        self.keep_place_in(found);
+        self.lines(found).select(self.list.rows.cursor?.min(last))
+    }
+
     pub fn selected_rows(&self) -> Option<Range<u64>> {
         let (lines, rows) = (self.lines(&self.made_from.as_ref()?.0), self.list.rows.selection());
         (!rows.is_empty() && rows.end <= lines.count()).then_some(rows)

@@ -41,6 +41,8 @@ pub struct Reading {
     pub has_followed: bool,
     pub hidden_files: BTreeSet<usize>,
     mark_finder: MarkFinder,
+    /// The latest question whose answer the chosen line has been checked against.
+    answered: Option<Question>,
     pub dashboard: Dashboard,
 }
 
@@ -60,6 +62,7 @@ pub struct Viewer {
     pub reading: Reading,
     sought_time: Option<Sought>,
 
+    /// The line that the pane below shows. The user may choose one that the filters leave out.
     pub chosen: Option<u64>,
     /// The marked lines in order, each with the id of its mark.
     pub marked: Vec<(u64, u64)>,
@@ -166,6 +169,10 @@ impl Viewer {
         self.chosen
             .take_if(|line| found.sifted.is_finished && !found.sifted.visible.contains(*line));
         if self.found.current().is_some() {
+            if self.reading.answered.as_ref() != Some(&found.question) {
+                self.reading.answered = Some(found.question.clone());
+                self.choose_among_shown(&found);
+            }
             self.lines.update(worker);
             self.in_file.update(worker);
             self.detail.update(&found, self.chosen.filter(|_| self.below() == Below::Line), worker);
@@ -178,12 +185,24 @@ impl Viewer {
         }
     }
 
+    /// If new filters leave the chosen line out, the one that has taken its row is chosen.
+    fn choose_among_shown(&mut self, found: &Shared<Found>) {
+        let at_cursor = self.lines.line_at_cursor(found);
+        self.chosen = self.chosen.filter(|&line| found.sifted.shown.contains(line)).or(at_cursor);
+        match self.chosen {
+            Some(line) if Some(line) == at_cursor => self.in_file.go_to(found, line),
+            Some(line) => self.go_to(line),
+            None => self.in_file.list.rows.cursor = None,
+        }
+    }
+
     fn start_reading(&mut self, feed: &Shared<Arc<Feed>>) {
         self.choices.follows |= feed.is_open_pipe() && self.reading.feed.is_none();
         self.reading = Reading { feed: Some(feed.clone()), ..Reading::default() };
         // The answer that is on screen is about other lines.
         self.found.clear();
         self.detail = Detail::default();
+        [&mut self.lines, &mut self.in_file].into_iter().for_each(|pane| pane.list.reset());
         self.lines.list.rows.is_at_end |= self.choices.follows;
     }
 
