@@ -45,6 +45,16 @@ fn one_drag_tells_what_changed_and_a_click_leads_to_its_line() {
 }
 
 #[test]
+fn a_drag_brings_up_the_changes_whatever_was_below() {
+    let folder = Folder::new();
+    let mut window = Window::with("Search", &[folder.write("log", outage())]);
+    ["Kinds", "Fold Kinds and changes"].iter().for_each(|name| window.click(name));
+    window.drag_on("Timeline", 0.604, 0.696);
+    window.expect("What changed in this period");
+    ["1 risen", "2571 ×3.0 web3"].iter().for_each(|words| window.expect(words));
+}
+
+#[test]
 fn a_point_that_may_mark_thousands_is_doubted() {
     let folder = Folder::new();
     let line = |n: usize| format!("2023-11-14T22:19:21Z INFO ms={}{n}\n", ["", "1."][n % 2]);

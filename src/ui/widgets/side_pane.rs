@@ -73,10 +73,14 @@ impl SidePane {
         let is_toggled =
             if is_folded { self.rail(ui, pane) } else { self.divider(ui, area, len, whole) };
         if is_toggled {
-            Arrangement::with(ui.ctx(), |all| all.folded.insert(self.title.to_owned(), !is_folded));
-            ui.ctx().request_repaint();
+            self.set_folded(ui, !is_folded);
         }
         ((!is_folded).then_some(pane), self.side.band(area, len + GAP, whole))
+    }
+
+    pub fn set_folded(&self, ui: &Ui, is_folded: bool) {
+        Arrangement::with(ui.ctx(), |all| all.folded.insert(self.title.to_owned(), is_folded));
+        ui.ctx().request_repaint();
     }
 
     /// Returns whether its grip was clicked.

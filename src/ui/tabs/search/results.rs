@@ -32,6 +32,11 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
         return remarks(ui, viewer, env.remarks);
     };
     let wish = top_row(ui, viewer, &found, env.remarks);
+    // A drag on the timeline asks what changed there.
+    if let Some(Wish::Narrow(_)) = wish {
+        viewer.settings.below = Below::Changes;
+        RANKING.set_folded(ui, false);
+    }
     grant(wish, viewer, &found, env);
     remarks(ui, viewer, env.remarks);
     if viewer.shows_times_box {

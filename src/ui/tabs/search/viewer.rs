@@ -16,7 +16,7 @@ use super::kept::{Highlight, Kept, MarkFinder};
 use super::pane::{Listing, Pane};
 use super::picked::Use;
 use super::rule::Rule;
-use super::subject::{FieldName, Subject};
+use super::subject::FieldName;
 use crate::format;
 use crate::input::{Corpus, Feed};
 use crate::job::Job;
@@ -384,10 +384,7 @@ impl Viewer {
         if self.choices.chips.iter().filter(|other| !replaces(&chip, other)).count() >= MAX_CHIPS {
             return self.refusal = Some(format!("A document takes at most {MAX_CHIPS} filters."));
         }
-        if matches!(chip.subject, Some(Subject::Period(..))) && self.settings.below != Below::Kinds
-        {
-            self.settings.below = Below::Changes;
-        }
+
         self.steps.take(&mut self.choices, |choices| {
             choices.pattern.retain(|_| !was_typed);
             choices.chips.retain(|other| !replaces(&chip, other));

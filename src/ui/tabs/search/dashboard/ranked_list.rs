@@ -1,6 +1,6 @@
 //! Draws the kinds or the changes. A click keeps a row's lines, and its minus hides them.
 
-use egui::{Align2, Key, Painter, Rect, Ui, pos2, vec2};
+use egui::{Align2, Key, Painter, Rect, RichText, Ui, pos2, vec2};
 
 use super::super::choices::Chip;
 use super::super::wish::Wish;
@@ -105,11 +105,13 @@ fn heading(
     let mut wish = None;
     let left = |ui: &mut Ui, _: &mut _| {
         match ranking.topic {
-            Topic::Kinds => caption(ui, &format::counted(ranking.items.len(), "kind")),
-            Topic::Changes => caption(ui, "New or risen in the selected period, against the rest"),
-        };
+            Topic::Kinds => _ = caption(ui, &format::counted(ranking.items.len(), "kind")),
+            Topic::Changes => headline_of_changes(ui, &ranking.items),
+        }
         ui.add_space(GAP);
-        faint(ui, "Click one to see its lines");
+        if !ranking.items.is_empty() {
+            faint(ui, "Click one to see its lines");
+        }
     };
     bar(ui, &mut (), left, |ui, _| {
         (ui.spacing_mut().interact_size.y, ui.spacing_mut().button_padding.y) = (ROW_HEIGHT, 2.0);
@@ -127,6 +129,21 @@ fn heading(
         }
     });
     wish
+}
+
+/// As large as the count of lines, since it is the answer to a drag far above it.
+fn headline_of_changes(ui: &mut Ui, items: &[Item]) {
+    let (colors, new) = (palette(ui), items.iter().filter(|item| item.is_new).count());
+    let large = |text: &str, color| RichText::new(text).font(theme::strong(15.0)).color(color);
+    ui.spacing_mut().item_spacing.x = 1.5 * GAP;
+    ui.label(large("What changed in this period", colors.text));
+    for (count, word, color) in
+        [(new, "new", colors.mark), (items.len() - new, "risen", colors.accent)]
+    {
+        if count > 0 {
+            ui.label(large(&format!("{} {word}", format::count(count)), color));
+        }
+    }
 }
 
 fn paint_row(painter: &Painter, rect: Rect, item: &Item, value: Value, colors: &Palette) {
