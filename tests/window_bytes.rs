@@ -175,3 +175,29 @@ fn a_range_of_packed_bytes_is_not_applied_to_their_text() {
     window.click("Characters");
     window.expect("5,000 characters");
 }
+
+#[test]
+fn a_range_is_cut_to_a_file_that_has_become_shorter() {
+    let folder = Folder::new();
+    for (tab, noun) in [("Histogram", "bytes"), ("Shift", "letters shifted")] {
+        let mut window = Window::with(tab, &[folder.write("text", "a".repeat(9000))]);
+        submit(&mut window, "Range start", "6000");
+        for (len, taken, has_range) in [(6500, 500, true), (6000, 0, true), (40, 40, false)] {
+            folder.write("text", "a".repeat(len));
+            window.press(Modifiers::NONE, Key::F5);
+            window.expect(&format!("{taken} {noun}"));
+            assert_eq!(window.shows("Whole file"), has_range, "{tab}, {len}");
+            assert!(!window.shows("to 9,000"), "{tab}, {len}");
+        }
+    }
+}
+
+#[test]
+fn pairs_of_a_range_of_characters_start_after_the_byte_order_mark() {
+    let folder = Folder::new();
+    let mut window = Window::with("Histogram", &[folder.write("text", "\u{FEFF}abcdefgh")]);
+    ["Characters", "Pairs"].iter().for_each(|name| window.click(name));
+    submit(&mut window, "Range start", "6");
+    window.expect("g h 1");
+    assert!(!window.shows("f g 1"));
+}

@@ -22,6 +22,12 @@ const PAGE_LEN: usize = 8 << 10;
 /// A range of a source, or all of it.
 pub type Selection = Option<Range<usize>>;
 
+/// A selection can outlive a reload or a restart, and its file may have become shorter.
+pub fn cut_to_len(selection: &mut Selection, len: usize) {
+    let cut = selection.take().map(|range| range.start..range.end.min(len));
+    *selection = cut.filter(|range| range.start <= range.end);
+}
+
 /// What is sought, from where, and which request that is.
 type Search = (Shared<Source>, Vec<u8>, usize, u64);
 

@@ -25,7 +25,7 @@ pub use controls::{
     submenu, toggle,
 };
 pub use field::{Field, MAX_TYPED, field, refuse_long_text, was_submitted};
-pub use hex::{Hex, Selection, range_fields};
+pub use hex::{Hex, Selection, cut_to_len, range_fields};
 pub use layout::{bar, card, centred_row, columns, modal};
 pub use rows::{Copied, Rows, SCROLLBAR_WIDTH, View};
 pub use side_pane::{Side, SidePane};

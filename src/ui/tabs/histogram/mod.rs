@@ -131,8 +131,6 @@ fn load((input, is_raw): (Shared<Opened>, bool), _: &Engine, job: &Job) -> Resul
 }
 
 fn count((loaded, unit, range): CountKey, engine: &Engine, job: &Job) -> Result<Histogram> {
-    // A range can outlive a reload that shortened the file.
-    let range = range.filter(|range| range.start < loaded.text.range.len());
     let counted = histogram::run(engine, &loaded.text, unit, range, job)?;
     counted.note().into_iter().for_each(|note| job.note(note));
     Ok(counted)
@@ -292,6 +290,7 @@ impl Tab for HistogramTab {
         else {
             return;
         };
+        widgets::cut_to_len(&mut self.choices.range, loaded.bytes.len());
         if self
             .counted
             .want_computed(worker, (loaded.clone(), unit, self.choices.range.clone()), count)
@@ -301,7 +300,7 @@ impl Tab for HistogramTab {
         }
         self.hex.update(&loaded.bytes, worker);
         self.profile.want(worker, Lane::Gpu, loaded.clone(), |loaded, engine, job| {
-            histogram::entropy_profile(engine, &loaded.text.source, PROFILE_SLICES, job)
+            histogram::entropy_profile(engine, &loaded.bytes, PROFILE_SLICES, job)
         });
         self.second.want(
             worker,
@@ -325,7 +324,7 @@ impl Tab for HistogramTab {
                 |(loaded, range), engine, job| {
                     histogram::byte_pairs(
                         engine,
-                        &loaded.text.source,
+                        &loaded.bytes,
                         range.unwrap_or(0..usize::MAX),
                         job,
                     )

@@ -102,8 +102,6 @@ struct ShiftTab {
 }
 
 fn take((input, range): (Shared<Opened>, Selection), _: &Engine, job: &Job) -> Result<Taken> {
-    // A range can outlive a reload that shortened the file.
-    let range = range.filter(|range| range.start <= input.source.len());
     let source = input.source.part(range.unwrap_or(0..usize::MAX))?;
     let start = source.with_range(0..source.len().min(PREVIEW_LEN), <[u8]>::to_vec);
     Ok(Taken { start: source.if_intact(start, job)?, source })
@@ -297,6 +295,7 @@ impl Tab for ShiftTab {
     fn update(&mut self, input: &Shared<Opened>, worker: &Worker) {
         self.input = Some(input.clone());
         self.cipher = self.settings.cipher(&self.choices.key).ok().or(self.cipher);
+        widgets::cut_to_len(&mut self.choices.range, input.source.len());
         let wanted = (input.clone(), self.choices.range.clone());
         let (Some(taken), Some(cipher)) =
             (self.taken.want(worker, Lane::Io, wanted, take), self.cipher)
