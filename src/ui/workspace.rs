@@ -173,7 +173,7 @@ impl Workspace {
         }
         let request = document.fresh_request();
         let can_reopen = match &request {
-            Request::Source(source) => source.len() <= MAX_KEPT_LEN,
+            Request::Source(source) | Request::Decompressed(source) => source.len() <= MAX_KEPT_LEN,
             Request::Pipe { .. } => false,
             other => !other.first_path().is_some_and(is_read_once),
         };

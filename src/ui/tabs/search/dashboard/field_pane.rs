@@ -64,7 +64,9 @@ pub fn show(
         match found.len() {
             0 if sought.is_empty() => _ = faint(ui, " No fields were found."),
             0 => _ = ui.label(egui::RichText::new(advice).small().weak()),
-            len @ MAX_LISTED.. => _ = faint(ui, format!(" Type to find {} more", len - MAX_LISTED)),
+            len if len > MAX_LISTED => {
+                _ = faint(ui, format!(" Type to find {} more", len - MAX_LISTED))
+            }
             _ => {}
         }
     });
