@@ -109,6 +109,27 @@ fn photos_move_only_once_confirmed_and_come_back_move_by_move() {
 }
 
 #[test]
+fn a_move_is_offered_the_kind_of_place_that_the_last_one_went_to() {
+    with_own_trash(|| {
+        let folder = Folder::new();
+        let mut window = Window::with("Hamming", &[fill(&folder)]);
+        for (offered, chosen, confirmation) in [
+            ("Move to the folder", "Trash", "Move to the trash"),
+            ("Move to the trash", "Folder", "Close"),
+            ("Move to the trash", "Folder", "Move to the folder"),
+            ("Move to the folder", "Trash", "Close"),
+        ] {
+            window.click("Move 3 photos…");
+            window.expect(offered);
+            [chosen, confirmation].iter().for_each(|name| window.click(name));
+            if confirmation != "Close" {
+                window.click("Put 3 photos back");
+            }
+        }
+    });
+}
+
+#[test]
 fn a_photo_whose_keeper_goes_behind_the_dialog_is_left_alone_and_named() {
     with_own_trash(|| {
         let folder = Folder::new();
