@@ -76,10 +76,15 @@ pub fn bits_of_pairs(text: &[u8]) -> f64 {
     text.windows(2).map(quarters).sum::<i64>() as f64 / 4.0
 }
 
+/// Whether `character` is a sign of bytes that are not text.
+pub fn is_stray(character: char) -> bool {
+    character == char::REPLACEMENT_CHARACTER
+        || (character.is_control() && !character.is_ascii_whitespace())
+}
+
 /// Whether next to all of `text` is UTF-8 without control characters.
 pub fn has_few_strays(text: &[u8]) -> bool {
-    let is_stray = |c: &char| *c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
-    200 * String::from_utf8_lossy(text).chars().filter(is_stray).count() <= text.len()
+    200 * String::from_utf8_lossy(text).matches(is_stray).count() <= text.len()
 }
 
 /// Shuffled letters pair with less than -1 bit each.

@@ -1,6 +1,5 @@
 //! The first rows as a table, in which a click on a column chooses it.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{Color32, FontId, Rect, ScrollArea, Sense, Ui, WidgetInfo, pos2, vec2};
 
 use crate::detect::{GraphFormat, Preview, ReadOptions};
@@ -181,10 +180,7 @@ fn paint(ui: &Ui, rect: Rect, preview: &Preview, (column, look): (usize, &Look),
         None => colors.canvas,
     };
     let write = |top: f32, height: f32, text: &str, font: FontId, color: Color32| {
-        let mut job =
-            LayoutJob::simple_singleline(text.replace(char::is_control, " "), font, color);
-        job.wrap = TextWrapping::truncate_at_width(rect.width() - GAP);
-        let galley = painter.layout_job(job);
+        let galley = painter.layout_job(widgets::one_line(text, font, color, rect.width() - GAP));
         painter.galley(
             pos2(rect.left() + GAP, top + (height - galley.size().y) / 2.0),
             galley,

@@ -1,6 +1,5 @@
 //! The open tab's documents, side by side.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{CornerRadius, Id, Rect, Response, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 
 use super::intent::Intent;
@@ -138,9 +137,8 @@ fn reordering(placed: &[(DocumentId, Response)]) -> Option<Intent> {
 fn chip(ui: &mut Ui, id: Id, title: &str, title_width: f32, is_shown: bool) -> Response {
     let colors = palette(ui);
     let color = if is_shown { colors.text } else { colors.text_secondary };
-    let mut job = LayoutJob::simple_singleline(title.to_owned(), theme::body(), color);
-    job.wrap = TextWrapping::truncate_at_width(title_width);
-    let galley = ui.painter().layout_job(job);
+    let galley =
+        ui.painter().layout_job(widgets::one_line(title, theme::body(), color, title_width));
     let (_, rect) =
         ui.allocate_space(vec2(galley.size().x.max(LEAST_TITLE_WIDTH) + PADDING, HEIGHT));
     let response = ui.interact(rect, id, Sense::click_and_drag());

@@ -31,4 +31,4 @@ pub use rows::{Copied, Rows, SCROLLBAR_WIDTH, View};
 pub use side_pane::{Side, SidePane};
 pub use table::Table;
 pub use tabular::{Cell, Column, Sort, Tabular};
-pub use text::{caption, faint, message, notice, sentence};
+pub use text::{caption, faint, message, notice, one_line, sentence};

@@ -1,6 +1,5 @@
 //! The list widget with columns, which sort, resize and copy.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{Align2, CursorIcon, Painter, Rangef, Rect, Role, Sense, Ui, Vec2, WidgetInfo, vec2};
 
 use super::arrangement::Arrangement;
@@ -8,13 +7,12 @@ use super::controls::Icon;
 use super::outbox::copy_entry;
 use super::rows::{Copied, Rows, SCROLLBAR_WIDTH};
 use super::tabular::{Cell, Column, Sort, Tabular};
-use crate::format;
+use super::text::one_line;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::{self, GAP, ROW_HEIGHT, palette};
 
 const LEAST_WIDTH: f32 = 36.0;
-const SHOWN_CHARACTERS: usize = 400;
 
 struct Sorted<T> {
     data: T,
@@ -207,10 +205,7 @@ impl<'a> Grid<'a> {
         color: egui::Color32,
     ) -> Rect {
         let cell = Rect::from_x_y_ranges(self.span(column).shrink(GAP), row.y_range());
-        let tidy = text.chars().take(SHOWN_CHARACTERS).map(format::printable);
-        let mut job = LayoutJob::simple_singleline(tidy.collect(), font, color);
-        job.wrap = TextWrapping::truncate_at_width(cell.width() + GAP / 2.0);
-        let galley = painter.layout_job(job);
+        let galley = painter.layout_job(one_line(text, font, color, cell.width() + GAP / 2.0));
         let is_number = self.columns[column].number_width.is_some();
         let align = if is_number { Align2::RIGHT_CENTER } else { Align2::LEFT_CENTER };
         let placed = align.align_size_within_rect(galley.size(), cell);

@@ -1,7 +1,9 @@
 //! Words in their few styles.
 
-use egui::{Align, Color32, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
+use egui::text::{LayoutJob, TextWrapping};
+use egui::{Align, Color32, FontId, Layout, Rect, Response, RichText, Ui, UiBuilder, vec2};
 
+use crate::format;
 use crate::ui::theme::{self, GAP, palette};
 
 pub fn faint(ui: &mut Ui, text: impl Into<String>) -> Response {
@@ -15,6 +17,14 @@ pub fn caption(ui: &mut Ui, text: &str) -> Response {
         )
         .truncate(),
     )
+}
+
+/// Any text, as one line that ends in an ellipsis if it is wider than `width`.
+pub fn one_line(text: &str, font: FontId, color: Color32, width: f32) -> LayoutJob {
+    const SHOWN_CHARACTERS: usize = 400;
+    let shown = text.chars().take(SHOWN_CHARACTERS).map(format::printable).collect();
+    let wrap = TextWrapping::truncate_at_width(width);
+    LayoutJob { wrap, ..LayoutJob::simple_singleline(shown, font, color) }
 }
 
 /// A centred title and explanation in the space that is left, with `extras` below them.

@@ -1,6 +1,5 @@
 //! The stack of filters.
 
-use egui::text::{LayoutJob, TextWrapping};
 use egui::{Role, Sense, Stroke, Ui, Vec2, WidgetInfo, pos2, vec2};
 
 use super::choices::Chip;
@@ -8,7 +7,7 @@ use super::viewer::Viewer;
 use crate::format;
 use crate::ui::commands::Command;
 use crate::ui::theme::{self, CONTROL_HEIGHT, palette};
-use crate::ui::widgets::{Icon, faint, outbox, right_click_menu};
+use crate::ui::widgets::{Icon, faint, one_line, outbox, right_click_menu};
 
 const MAX_TEXT_WIDTH: f32 = 220.0;
 const END_WIDTH: f32 = 22.0;
@@ -75,13 +74,10 @@ fn chip_widget(ui: &mut Ui, index: usize, chip: &Chip, count: Option<u64>) -> Op
         (_, true) => colors.bad,
         (_, false) => colors.accent,
     };
-    let shown = text.chars().take(80).map(format::printable).collect();
-    let mut job = LayoutJob::simple_singleline(
-        shown,
+    let mut job = one_line(
+        text,
         if chip.subject.is_some() { theme::body() } else { theme::code() },
         if chip.is_on { colors.text } else { tint },
-    );
-    job.wrap = TextWrapping::truncate_at_width(
         MAX_TEXT_WIDTH * if chip.subject.is_some() { 1.4 } else { 1.0 },
     );
     job.sections

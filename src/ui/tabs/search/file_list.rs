@@ -2,13 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use egui::text::LayoutJob;
 use egui::{Align2, Key, Rect, RichText, Ui, Vec2, pos2, vec2};
 
 use super::found::Found;
 use crate::format;
 use crate::ui::theme::{self, GAP, palette};
-use crate::ui::widgets::{Rows, bar, caption, quiet_button};
+use crate::ui::widgets::{Rows, bar, caption, one_line, quiet_button};
 use crate::workloads::search::Place;
 
 const SWITCH_WIDTH: f32 = 22.0;
@@ -56,11 +55,7 @@ pub fn show(
         );
         let room = figure.left() - GAP - rect.left() - SWITCH_WIDTH;
         let set = |text: &str| {
-            view.painter.layout_job(LayoutJob::simple_singleline(
-                text.to_owned(),
-                theme::small(),
-                color,
-            ))
+            view.painter.layout_job(one_line(text, theme::small(), color, f32::INFINITY))
         };
         let whole = Some(set(&names[file])).filter(|it| it.size().x <= room);
         let name =

@@ -5,6 +5,7 @@ use egui::{Label, RichText, ScrollArea, Sense, Ui};
 use super::found::Found;
 use super::kept::Kept;
 use super::wish::Wish;
+use crate::format;
 use crate::ui::commands::Command;
 use crate::ui::theme::{self, CONTROL_HEIGHT, palette};
 use crate::ui::widgets::{Field, Icon, faint};
@@ -46,8 +47,10 @@ pub fn show(
                     .focus_if(annotated == Some(id))
                     .show(ui);
                 let start = found.sifted.line_start(line, SHOWN_LEN).unwrap_or_default();
-                let text =
-                    String::from_utf8_lossy(&as_shown(&start)).replace(char::is_control, " ");
+                let text = String::from_utf8_lossy(&as_shown(&start))
+                    .chars()
+                    .map(format::printable)
+                    .collect();
                 for (text, color) in [(label, colors.accent), (text, colors.text_secondary)] {
                     let text = Label::new(RichText::new(text).font(theme::code()).color(color));
                     if ui

@@ -3,6 +3,7 @@
 use egui::Ui;
 
 use crate::engine::Engine;
+use crate::english::is_stray;
 use crate::error::Result;
 use crate::input::Source;
 use crate::job::Job;
@@ -43,10 +44,8 @@ impl Tabular for Shared<Guessed> {
             1 => Cell::Ranked(guess.cipher.key as u64, guess.key_text()),
             2 => Cell::Decimal(guess.score, 2),
             _ => {
-                let is_odd =
-                    |c: char| c == '\u{FFFD}' || (c.is_control() && !c.is_ascii_whitespace());
                 let header = guess.signature.map_or(String::new(), |it| format!("({it} header) "));
-                Cell::Text(header + &String::from_utf8_lossy(&guess.preview).replace(is_odd, "·"))
+                Cell::Text(header + &String::from_utf8_lossy(&guess.preview).replace(is_stray, "·"))
             }
         }
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::engine::Engine;
+use crate::english::is_stray;
 use crate::error::Result;
 use crate::format;
 use crate::input::{Identity, Source, whole_characters_len};
@@ -125,10 +126,6 @@ fn extract(key: ShiftKey, engine: &Engine, job: &Job) -> Result<Request> {
         .map(Request::of_extract)
 }
 
-fn is_odd(character: char) -> bool {
-    character == '\u{FFFD}' || (character.is_control() && !matches!(character, '\n' | '\r' | '\t'))
-}
-
 /// Without a last character that the preview's end has cut.
 fn as_text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(&bytes[..whole_characters_len(bytes)]).into_owned()
@@ -139,7 +136,7 @@ fn preview(bytes: &[u8], alphabet: Alphabet) -> String {
     let number = |&value: &[u8; 4]| format!("{:\u{A0}>6} ", u32::from_le_bytes(value));
     match alphabet {
         Alphabet::U32 => bytes.as_chunks().0.iter().take(240).map(number).collect(),
-        _ => as_text(bytes).replace(is_odd, "·").replace(['\r', '\u{FEFF}'], ""),
+        _ => as_text(bytes).replace(is_stray, "·").replace(['\r', '\x0C', '\u{FEFF}'], ""),
     }
 }
 
@@ -218,7 +215,7 @@ impl ShiftTab {
         let alphabet = self.cipher.map_or(self.settings.alphabet, |cipher| cipher.alphabet);
         // The view in which a range is being dragged must not turn into text.
         let shows_range = cipher.is_none() && self.choices.range.is_some();
-        let is_hex = alphabet.has_all_bytes() && (shows_range || as_text(start).contains(is_odd));
+        let is_hex = alphabet.has_all_bytes() && (shows_range || as_text(start).contains(is_stray));
         let heading = |ui: &mut Ui, hex: &mut Hex| {
             widgets::caption(ui, title);
             if is_hex {

@@ -9,6 +9,7 @@ use super::marks::{Dot, Marks};
 use super::measures::{Measure, Measured};
 use super::scene::Scene;
 use crate::error::{About, OUTPUT};
+use crate::format;
 use crate::ui::tab::Export;
 use crate::ui::task::Shared;
 use crate::ui::theme::{self, GAP, Palette, palette};
@@ -186,11 +187,7 @@ impl Pose {
         let (mut names, mut taken) = (Vec::new(), Vec::<Rect>::new());
         for &place in candidates {
             let whole = self.scene.counted.name(self.scene.vertices[place]);
-            let mut name: String = whole
-                .chars()
-                .take(NAME_LEN)
-                .map(|c| if c.is_control() { ' ' } else { c })
-                .collect();
+            let mut name: String = whole.chars().take(NAME_LEN).map(format::printable).collect();
             name.extend(whole.chars().nth(NAME_LEN).map(|_| '…'));
             let size =
                 ui.painter().layout_no_wrap(name.clone(), theme::small(), Color32::WHITE).size();
