@@ -2,10 +2,17 @@
 
 use clap::ValueEnum;
 
+use super::widgets::sentence;
 use crate::detect::{GraphFormat, Notation};
 use crate::format;
-use crate::hint::{Hint, Setting};
+use crate::hint::{Hint, Setting, Warning};
 use crate::input::table::Separator;
+
+/// The warning's cause, and the way out if it has one.
+pub fn with_advice(warning: &Warning) -> String {
+    let cause = sentence(&warning.cause);
+    warning.hint.iter().fold(cause, |cause, hint| format!("{cause}. {}", advice(hint)))
+}
 
 /// A whole sentence.
 pub fn advice(hint: &Hint) -> String {

@@ -15,6 +15,7 @@ pub use state::{PATIENCE, Remedy, State};
 use super::files::{Opened, Request};
 use super::hints;
 use super::lanes::{Lane, Progress, Worker};
+use super::settings::new_id;
 use super::tab::{Tab, TabId, Tasks};
 use super::task::{Activity, Shared, Task};
 use super::widgets::{Remarks, sentence};
@@ -23,7 +24,6 @@ use crate::input::Change;
 use crate::job::Report;
 use state::Step;
 
-/// Random, so that windows that share the stored settings never give one out twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DocumentId(pub u64);
 
@@ -61,8 +61,7 @@ impl Document {
     /// Nothing is read until it is first visible.
     pub fn new(kind: TabId, request: Request, tab: Box<dyn Tab>, worker: Worker) -> Self {
         Self {
-            // JSON readers keep whole numbers exact only up to 53 bits.
-            id: DocumentId(fastrand::u64(..1 << 53)),
+            id: DocumentId(new_id()),
             slot: 0,
             kind,
             tab,
@@ -292,10 +291,7 @@ impl Document {
         let mut remarks = Remarks::default();
         for Report { notes, warnings, .. } in self.tasks().main.iter().map(|task| task.report()) {
             remarks.notes.extend(notes.iter().map(|note| sentence(note)));
-            remarks.warnings.extend(warnings.iter().map(|warning| match &warning.hint {
-                Some(hint) => format!("{}. {}", sentence(&warning.cause), hints::advice(hint)),
-                None => sentence(&warning.cause),
-            }));
+            remarks.warnings.extend(warnings.iter().map(hints::with_advice));
         }
         remarks
     }

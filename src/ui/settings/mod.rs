@@ -76,6 +76,13 @@ pub fn preferences(stored: &Value, kinds: &[TabId]) -> BTreeMap<&'static str, Pr
     kinds.iter().map(of_kind).collect()
 }
 
+/// For an entry of a stored list. It is random, so that windows that share the settings never give
+/// one out twice.
+pub fn new_id() -> u64 {
+    // JSON readers keep whole numbers exact only up to 53 bits.
+    fastrand::u64(..1 << 53)
+}
+
 pub fn add_to_history(history: &mut Vec<String>, query: &str) {
     history.retain(|earlier| earlier != query);
     history.insert(0, query.to_owned());

@@ -10,7 +10,7 @@ use crate::ui::files::typed_path;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::tab::{Export, TabId};
 use crate::ui::task::Errand;
-use crate::ui::widgets::{self, bar};
+use crate::ui::widgets::{self, Field, bar};
 
 /// A missing dialog answers as if cancelled, only sooner than anyone could.
 const FASTEST_CANCEL: Duration = Duration::from_millis(400);
@@ -144,10 +144,8 @@ fn path_prompt(
     let opening = if purpose.wants_folder() { "Choose a folder" } else { "Open a file" };
     let is_open = widgets::modal(ui, if is_saving { "Save as" } else { opening }, 520.0, |ui| {
         ui.label("This system has no file dialog (install xdg-desktop-portal or zenity for one). Type the path here.");
-        let field = widgets::field(ui, "File path", typed, "Path", f32::INFINITY);
-        if std::mem::take(is_new) {
-            field.request_focus();
-        }
+        let field =
+            Field::new("File path", typed, "Path").focus_if(std::mem::take(is_new)).show(ui);
         let path = typed_path(typed);
         let replaces = is_saving && path.as_ref().is_some_and(|path| path.exists());
         bar(

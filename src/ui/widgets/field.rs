@@ -105,10 +105,6 @@ impl<'a> Field<'a> {
     }
 }
 
-pub fn field(ui: &mut Ui, name: &str, text: &mut String, hint: &str, width: f32) -> Response {
-    Field::new(name, text, hint).width(width).show(ui)
-}
-
 pub fn was_submitted(ui: &Ui, field: &Response) -> bool {
     field.lost_focus() && ui.input(|input| input.key_pressed(egui::Key::Enter))
 }

@@ -24,7 +24,7 @@ pub use controls::{
     Icon, dropdown, menu, menu_look, primary_button, quiet_button, right_click_menu, segmented,
     submenu, toggle,
 };
-pub use field::{Field, MAX_TYPED, field, refuse_long_text, was_submitted};
+pub use field::{Field, MAX_TYPED, refuse_long_text, was_submitted};
 pub use hex::{Hex, Selection, cut_to_len, range_fields};
 pub use layout::{bar, card, centred_row, columns, modal};
 pub use rows::{Copied, Rows, SCROLLBAR_WIDTH, View};

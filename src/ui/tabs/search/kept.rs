@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::choices::Chip;
 use super::rule::Rule;
-use crate::ui::settings::restore;
+use crate::ui::settings::{new_id, restore};
 use crate::workloads::search::{Place, Sifted};
 
 const VERSION: u32 = 1;
@@ -16,11 +16,6 @@ pub const COLORS: usize = 6;
 const MAX_MARKS: usize = 1000;
 /// How much of a line it is known by.
 const KNOWN_LEN: usize = 1024;
-
-pub fn new_id() -> u64 {
-    // JSON readers keep whole numbers exact only up to 53 bits.
-    fastrand::u64(..1 << 53)
-}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Highlight {

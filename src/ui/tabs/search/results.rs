@@ -10,7 +10,8 @@ use super::rule::Rule;
 use super::viewer::Viewer;
 use super::wish::Wish;
 use super::{exports, file_list, mark_list, strip, times_box, view_options};
-use crate::hint::Setting;
+use crate::hint::{Hint, Setting};
+use crate::ui::hints::with_advice;
 use crate::ui::tab::{Action, Env};
 use crate::ui::task::{Activity, Shared};
 use crate::ui::theme::{CONTROL_HEIGHT, GAP, RADIUS, ROW_HEIGHT, palette};
@@ -224,13 +225,10 @@ fn remarks(ui: &mut Ui, viewer: &Viewer, remarks: &Remarks) {
         .failure()
         .map(|error| sentence(&format!("following has stopped: {error}")));
     // A file without times is worth a warning only where they were asked for.
-    let doubts = viewer.reading.dashboard.time_remarks().1.iter().filter_map(|warning| {
-        let hint = warning
-            .hint
-            .as_ref()
-            .filter(|it| **it != Setting::TimeFormat.hint() || viewer.question().needs_times())?;
-        Some(format!("{}. {}", warning.cause, crate::ui::hints::advice(hint)))
-    });
+    let matters =
+        |hint: &Hint| *hint != Setting::TimeFormat.hint() || viewer.question().needs_times();
+    let doubts = viewer.reading.dashboard.time_remarks().1.iter();
+    let doubts = doubts.filter(|it| it.hint.as_ref().is_some_and(matters)).map(with_advice);
     for warning in &Vec::from_iter(remarks.warnings.iter().cloned().chain(stopped).chain(doubts)) {
         ui.add(Label::new(RichText::new(warning).size(12.0).color(colors.mark)).truncate());
     }

@@ -6,7 +6,7 @@ use super::choices::{CONTEXTS, UNITS};
 use super::viewer::Viewer;
 use crate::ui::commands::Command;
 use crate::ui::theme::CONTROL_HEIGHT;
-use crate::ui::widgets::{self, dropdown, sentence, toggle};
+use crate::ui::widgets::{self, Field, dropdown, sentence, toggle};
 
 const SPACING: f32 = 4.0;
 
@@ -29,16 +29,10 @@ fn of_lines(ui: &mut Ui, viewer: &mut Viewer) {
     toggle(ui, &mut viewer.settings.wraps, "Wrap")
         .on_hover_text(format!("Wrap long lines    {}", Command::Wrap.keys(ui.ctx())));
     dropdown(ui, "Context lines", &mut viewer.settings.context, &CONTEXTS);
-    let field = widgets::field(
-        ui,
-        "Go to line",
-        &mut viewer.typed_destination,
-        "Go to line or time",
-        128.0,
-    );
-    if viewer.focus.take_if(|command| *command == Command::GoToLine).is_some() {
-        field.request_focus();
-    }
+    let field = Field::new("Go to line", &mut viewer.typed_destination, "Go to line or time")
+        .width(128.0)
+        .focus_if(viewer.focus.take_if(|command| *command == Command::GoToLine).is_some())
+        .show(ui);
     if widgets::was_submitted(ui, &field) {
         viewer.go_to_typed();
     }
