@@ -197,6 +197,10 @@ fn marks_highlights_and_filter_sets_outlive_a_restart_growth_and_rotation() {
     }
     window.click("Marks");
     window.fill("Note at 300", "it began here");
+    window.control("Marked lines").focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::End);
+    window.expect("301: line 301");
     window.stack("Keep", "99");
     window.click("Saved");
     window.fill("Name of the set", "nines");

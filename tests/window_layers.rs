@@ -21,6 +21,11 @@ fn modules() -> BTreeMap<Vec<String>, String> {
     files.filter(|file| file.is_file()).map(module).collect()
 }
 
+fn users_of(words: &str) -> Vec<String> {
+    let users = modules().into_iter().filter(|(_, code)| code.contains(words));
+    users.map(|(module, _)| module.join("::")).collect()
+}
+
 #[test]
 #[ignore = "needs the source"]
 fn no_file_of_the_window_imports_itself_through_others() {
@@ -58,8 +63,17 @@ fn no_file_of_the_window_imports_itself_through_others() {
 #[test]
 #[ignore = "needs the source"]
 fn only_the_lanes_start_threads_and_only_tasks_use_them() {
-    for (words, only_user) in [("thread::spawn", "lanes"), (".submit(", "task")] {
-        let users = modules().into_iter().filter(|(_, code)| code.contains(words));
-        assert_eq!(Vec::from_iter(users.map(|(module, _)| module.join("::"))), [only_user]);
-    }
+    assert_eq!(users_of("thread::spawn"), ["lanes"]);
+    assert_eq!(users_of(".submit("), ["task"]);
+}
+
+#[test]
+#[ignore = "needs the source"]
+fn there_is_one_list_and_one_way_to_save() {
+    // The contact sheet is a grid, in which the keys go by photo and not by row.
+    assert_eq!(users_of(".show_rows("), ["tabs::hamming::gallery::sheet"]);
+    assert_eq!(users_of("output::save("), ["settings::store", "shell::messages"]);
+    // That is its lock, which stays empty.
+    assert_eq!(users_of("File::"), ["settings::store"]);
+    assert!(users_of("fs::write").is_empty());
 }

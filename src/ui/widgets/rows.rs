@@ -4,7 +4,8 @@
 use std::ops::Range;
 
 use egui::{
-    EventFilter, Key, Modifiers, Painter, Rect, Response, Role, Sense, Ui, WidgetInfo, pos2, vec2,
+    Align, EventFilter, Key, Layout, Modifiers, Painter, Rect, Response, Role, Sense, Ui,
+    UiBuilder, WidgetInfo, pos2, vec2,
 };
 
 use super::controls::right_click_menu;
@@ -60,6 +61,12 @@ pub struct Copied {
 }
 
 impl Copied {
+    /// All of them, each as the `line` that it gives.
+    pub fn put_each(&self, ui: &Ui, line: impl Fn(u64) -> String) {
+        let text = self.rows.clone().map(|row| line(row) + "\n").collect();
+        self.put(ui, text, self.rows.end - self.rows.start);
+    }
+
     /// `text` holds the first `rows` of them.
     pub fn put(&self, ui: &Ui, text: String, rows: u64) {
         let asked = format::counted(self.asked, "row");
@@ -73,6 +80,16 @@ impl View {
     pub fn rect(&self, row: u64) -> Rect {
         let index = (row - self.visible.start) as usize;
         Rect::from_x_y_ranges(self.area.x_range(), self.tops[index]..=self.tops[index + 1])
+    }
+
+    /// For a row that holds widgets, from left to right. A click on a label goes to the list.
+    pub fn row_ui(&self, ui: &mut Ui, row: u64) -> Ui {
+        let builder = UiBuilder::new().scope_id(self.response.id.with(("widgets", row)));
+        let layout = Layout::left_to_right(Align::Center);
+        let mut ui = ui.new_child(builder.max_rect(self.rect(row)).layout(layout));
+        ui.shrink_clip_rect(self.area);
+        ui.style_mut().interaction.selectable_labels = false;
+        ui
     }
 
     /// Shows the right-click menu, which begins with `entries`. Returns what is to be copied,

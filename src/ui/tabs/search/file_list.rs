@@ -94,11 +94,9 @@ pub fn show(
         ui.separator();
     });
     if let Some(copied) = copied {
-        let lines = copied
-            .rows
-            .clone()
-            .map(|row| format!("{}\t{}\n", names[row as usize], found.by_file[row as usize].1));
-        copied.put(ui, lines.collect(), copied.rows.end - copied.rows.start);
+        copied.put_each(ui, |row| {
+            format!("{}\t{}", names[row as usize], found.by_file[row as usize].1)
+        });
     }
     let file = rows.cursor? as usize;
     let is_on_switch = pointer.is_some_and(|it| it.x < view.area.left() + SWITCH_WIDTH);

@@ -293,6 +293,7 @@ fn pane_below(ui: &mut Ui, viewer: &mut Viewer, scene: &Scene) -> Option<Wish> {
         }
         Below::Marks => mark_list::show(
             ui,
+            &mut viewer.mark_rows,
             scene.found,
             &mut viewer.kept,
             &viewer.marked,

@@ -70,6 +70,7 @@ pub struct Viewer {
     pub in_file: Pane,
     pub detail: Detail,
     pub file_rows: Rows,
+    pub mark_rows: Rows,
 
     pub typed_destination: String,
     pub typed_set_name: String,

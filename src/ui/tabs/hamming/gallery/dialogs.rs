@@ -3,13 +3,15 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use egui::{Label, RichText, Ui, vec2};
+use egui::{Label, Rect, RichText, Ui, UiBuilder, vec2};
 
 use crate::format;
 use crate::ui::files::{file_name, typed_path};
 use crate::ui::tab::{Action, Env};
 use crate::ui::theme::{ROW_HEIGHT, palette};
-use crate::ui::widgets::{self, Field, bar, card, columns, outbox, segmented};
+use crate::ui::widgets::{
+    self, Field, Rows, SCROLLBAR_WIDTH, bar, card, columns, outbox, segmented,
+};
 use crate::workloads::hamming::photos::moving::{Destination, Removal};
 use crate::workloads::hamming::photos::{Review, Skipped};
 
@@ -17,11 +19,16 @@ const WIDTH: f32 = 820.0;
 const MOST_ROWS: usize = 14;
 
 /// Two columns under their `titles`.
-fn list(ui: &mut Ui, titles: [&str; 2], len: usize, row: impl Fn(usize) -> [String; 2]) {
-    let line = |ui: &mut Ui, cells: [RichText; 2]| {
-        let (_, rect) = ui.allocate_space(vec2(ui.available_width(), ROW_HEIGHT));
-        for (rect, text) in columns(rect, &[1.0; 2]).into_iter().zip(cells) {
-            ui.new_child(egui::UiBuilder::new().max_rect(rect)).add(Label::new(text).truncate());
+fn list(
+    ui: &mut Ui,
+    rows: &mut Rows,
+    titles: [&str; 2],
+    len: usize,
+    cells: impl Fn(usize) -> [String; 2],
+) {
+    let line = |ui: &mut Ui, rect: Rect, texts: [RichText; 2]| {
+        for (rect, text) in columns(rect, &[1.0; 2]).into_iter().zip(texts) {
+            ui.new_child(UiBuilder::new().max_rect(rect)).add(Label::new(text).truncate());
         }
     };
     let height =
@@ -29,17 +36,17 @@ fn list(ui: &mut Ui, titles: [&str; 2], len: usize, row: impl Fn(usize) -> [Stri
     let (colors, (_, rect)) = (palette(ui), ui.allocate_space(vec2(ui.available_width(), height)));
     card(ui, rect, "list", |ui| {
         ui.spacing_mut().item_spacing.y = 0.0;
-        line(ui, titles.map(|title| RichText::new(title).color(colors.text_faint)));
-        egui::ScrollArea::vertical().auto_shrink(false).show_rows(
-            ui,
-            ROW_HEIGHT,
-            len,
-            |ui, rows| {
-                for [first, second] in rows.map(&row) {
-                    line(ui, [RichText::new(first).color(colors.text), RichText::new(second)]);
-                }
-            },
-        );
+        let (_, header) =
+            ui.allocate_space(vec2(ui.available_width() - SCROLLBAR_WIDTH, ROW_HEIGHT));
+        line(ui, header, titles.map(|title| RichText::new(title).color(colors.text_faint)));
+        let view = rows.show(ui, "Photos", len as u64);
+        for row in view.visible.clone() {
+            let [first, second] = cells(row as usize).map(RichText::new);
+            line(&mut view.row_ui(ui, row), view.rect(row), [first.color(colors.text), second]);
+        }
+        if let Some(copied) = view.menu(ui, |_| ()) {
+            copied.put_each(ui, |row| cells(row as usize).join("\t"));
+        }
     });
 }
 
@@ -60,16 +67,23 @@ impl Base {
 }
 
 pub struct SkippedList {
-    pub title: String,
+    title: String,
     pub files: Vec<Skipped>,
+    rows: Rows,
 }
 
 impl SkippedList {
+    pub fn new(title: String, files: Vec<Skipped>) -> Self {
+        Self { title, files, rows: Rows::default() }
+    }
+
     /// Returns whether it is still open.
-    pub fn show(&self, ui: &Ui, base: &Base) -> bool {
+    pub fn show(&mut self, ui: &Ui, base: &Base) -> bool {
         widgets::modal(ui, &self.title, WIDTH, |ui| {
             let cells = |it: &Skipped| [base.name(&it.path), widgets::sentence(&it.reason)];
-            list(ui, ["File", "Why"], self.files.len(), |row| cells(&self.files[row]));
+            list(ui, &mut self.rows, ["File", "Why"], self.files.len(), |row| {
+                cells(&self.files[row])
+            });
             if ui.button("Copy the list").clicked() {
                 let rows =
                     self.files.iter().map(|it| format!("{}\t{}\n", it.path.display(), it.reason));
@@ -82,6 +96,7 @@ impl SkippedList {
 /// What is moved is exactly what this lists, whatever happens behind it.
 pub struct Confirmation {
     pub removals: Vec<Removal>,
+    rows: Rows,
     albums: Vec<PathBuf>,
     wants_trash: bool,
     typed_folder: String,
@@ -94,7 +109,7 @@ impl Confirmation {
         let albums = Vec::from_iter(review.albums.iter().map(|album| album.folder.clone()));
         let beside = albums[0].with_file_name(format!("{} duplicates", file_name(&albums[0])));
         let (removals, typed_folder) = (review.removals(groups), beside.display().to_string());
-        Self { removals, albums, wants_trash, typed_folder, objection: None }
+        Self { removals, rows: Rows::default(), albums, wants_trash, typed_folder, objection: None }
     }
 
     pub fn choose_folder(&mut self, folder: &Path) {
@@ -105,10 +120,16 @@ impl Confirmation {
     pub fn show(&mut self, ui: &Ui, base: &Base, env: &mut Env) -> Option<Option<Destination>> {
         let (photos, mut confirmed) = (format::counted(self.removals.len(), "photo"), None);
         let is_open = widgets::modal(ui, &format!("Move {photos}?"), WIDTH, |ui| {
-            list(ui, ["To be moved", "Stays in its place"], self.removals.len(), |row| {
-                [&self.removals[row].photo, &*self.removals[row].keeper]
-                    .map(|it| base.name(&it.path))
-            });
+            list(
+                ui,
+                &mut self.rows,
+                ["To be moved", "Stays in its place"],
+                self.removals.len(),
+                |row| {
+                    [&self.removals[row].photo, &*self.removals[row].keeper]
+                        .map(|it| base.name(&it.path))
+                },
+            );
             self.destination_controls(ui, env);
             let len = self.removals.iter().map(|removal| removal.photo.stamp.len as usize).sum();
             let remark = match &self.objection {

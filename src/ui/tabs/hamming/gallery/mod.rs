@@ -196,8 +196,7 @@ impl Gallery {
             let label = format!("{} left out", format::counted(left_out().count(), "file"));
             let warning = egui::RichText::new(&label).color(palette(ui).mark);
             if left_out().next().is_some() && ui.button(warning).clicked() {
-                self.skipped =
-                    Some(SkippedList { title: label, files: left_out().cloned().collect() });
+                self.skipped = Some(SkippedList::new(label, left_out().cloned().collect()));
             }
         };
         let answer = |ui: &mut Ui, _: &mut ()| {

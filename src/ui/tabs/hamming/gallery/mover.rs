@@ -151,6 +151,6 @@ impl Order {
             None => Post::News(news),
         };
         let title = format!("{} {fate}", format::counted(files.len(), "photo"));
-        Report { message, skipped: SkippedList { title, files } }
+        Report { message, skipped: SkippedList::new(title, files) }
     }
 }

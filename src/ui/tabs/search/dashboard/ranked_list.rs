@@ -70,19 +70,10 @@ pub fn show(
     }
     let pointed = rows.menu_spot.0.min(len.saturating_sub(1));
     if let Some(copied) = view.menu(ui, |ui| wish = value_at(pointed).menu_entries(ui)) {
-        let line = |row| {
-            format!(
-                "{}\t{}\t{}\n",
-                item_at(row).entry.count,
-                item_at(row).figure,
-                value_at(row).text()
-            )
-        };
-        copied.put(
-            ui,
-            copied.rows.clone().map(line).collect(),
-            copied.rows.end - copied.rows.start,
-        );
+        copied.put_each(ui, |row| {
+            let item = item_at(row);
+            format!("{}\t{}\t{}", item.entry.count, item.figure, value_at(row).text())
+        });
     }
     let is_pressed = |key| view.response.has_focus() && ui.input(|input| input.key_pressed(key));
     let is_on_row =
