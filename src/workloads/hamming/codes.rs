@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::layout::{Layout, bit, set_bit};
+use super::layout::{Layout, bit, differing_bits, set_bit};
 use super::samples::{self, Rivals, Sample};
 use crate::detect::Notation;
 use crate::detect::value::DNA;
@@ -192,8 +192,7 @@ impl Codes {
     }
 
     pub fn distance(&self, code: &[u64], record: u32) -> u32 {
-        let bits = code.iter().zip(self.code(record)).map(|(a, b)| (a ^ b).count_ones());
-        bits.sum::<u32>() / self.bits_per_difference()
+        differing_bits(code, self.code(record)) / self.bits_per_difference()
     }
 
     pub(super) fn bits_per_difference(&self) -> u32 {

@@ -212,6 +212,11 @@ fn pack_letters(letters: &[u8], alphabet: &[u8], code: &mut [u64]) -> bool {
     })
 }
 
+#[inline(always)]
+pub fn differing_bits(a: &[u64], b: &[u64]) -> u32 {
+    a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones()).sum()
+}
+
 pub fn set_bit(code: &mut [u64], bit: usize) {
     code[bit / 64] |= 1 << (63 - bit % 64);
 }

@@ -10,6 +10,7 @@ use crate::engine::Engine;
 use crate::error::{Error, Result};
 use crate::format;
 use crate::job::Job;
+use crate::parallel::par_pieces;
 
 /// The record with this number, or else with this label or code, or else with it in its label.
 pub fn find_record(codes: &Codes, sought: &str) -> Result<u32> {
@@ -51,10 +52,8 @@ pub fn neighbours(own: &Codes, a: u32, among: &Codes, distance: u32, least: usiz
         }
         near[..wanted.min(near.len())].to_vec()
     };
-    let chunks = (0..among.len().div_ceil(CHUNK)).into_par_iter().flat_map_iter(|chunk| {
-        let records = chunk * CHUNK..among.len().min((chunk + 1) * CHUNK);
-        keep_wanted(records.filter_map(|b| measure(b as u32)).collect())
-    });
+    let chunks = par_pieces(0..among.len(), CHUNK)
+        .flat_map_iter(|records| keep_wanted(records.filter_map(|b| measure(b as u32)).collect()));
     let mut near = keep_wanted(chunks.collect());
     near.par_sort_unstable();
     near.into_iter().map(|(distance, b)| Pair { a, b, distance }).collect()

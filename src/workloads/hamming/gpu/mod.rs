@@ -6,6 +6,7 @@ pub mod nearest;
 mod tensor;
 
 use super::driver::Backend;
+use super::layout::differing_bits;
 use super::plan::{Costs, Index, Method, estimate_sides, plan};
 use super::{Found, Search};
 use crate::error::Result;
@@ -131,8 +132,7 @@ fn hit_share(search: &Search) -> f64 {
     let [rows, columns] = [search.rows, search.columns.unwrap_or(search.rows)]
         .map(|codes| [(); CODES_A_SIDE].map(|()| codes.code(random.u32(..codes.len() as u32))));
     let is_hit = |row: &[u64], column: &[u64]| {
-        let bits = row.iter().zip(column).map(|(a, b)| (a ^ b).count_ones()).sum();
-        (1..=search.radius_bits()).contains(&bits)
+        (1..=search.radius_bits()).contains(&differing_bits(row, column))
     };
     let hits_of = |row: &&[u64]| columns.iter().filter(|column| is_hit(row, column)).count();
     rows.iter().map(hits_of).sum::<usize>() as f64 / (CODES_A_SIDE * CODES_A_SIDE) as f64

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::decode::{Decoded, Need, Reason, with_picture};
 use super::grid::{Filter, filtered};
 use crate::job::Job;
+use crate::workloads::hamming::layout::differing_bits;
 
 const PDQ_GRID: usize = 64;
 const PHASH_GRID: usize = 32;
@@ -112,7 +113,7 @@ impl Fingerprint {
     }
 
     pub fn distance(&self, other: &Self, hash: Hash) -> u32 {
-        self.code(hash).iter().zip(other.code(hash)).map(|(a, b)| (a ^ b).count_ones()).sum()
+        differing_bits(self.code(hash), other.code(hash))
     }
 
     pub fn pixels(&self) -> u64 {

@@ -13,9 +13,10 @@ use crate::error::Result;
 use crate::job::{Job, Stage};
 use crate::parallel::{par_pieces, pieces};
 use crate::workloads::hamming::Method;
+use crate::workloads::hamming::layout::differing_bits;
 use crate::workloads::hamming::nearest::{NearLists, Scan, entry};
 use best::Best;
-use sliced::{Rows, differing_bits};
+use sliced::Rows;
 
 /// A thread takes rows of about this many words in all, which share the cost of slicing the columns.
 const PIECE_WORDS: usize = 1 << 12;

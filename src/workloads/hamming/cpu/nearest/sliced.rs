@@ -19,6 +19,7 @@ use std::ops::{BitAnd, BitOr, BitXor, Range};
 
 use super::best::Best;
 use crate::parallel::ones_in;
+use crate::workloads::hamming::layout::differing_bits;
 
 /// A tile of blocks stays in a core's first cache while all rows pass over it.
 const TILE_BYTES: usize = 26 << 10;
@@ -134,11 +135,6 @@ fn offer_lanes<const N: usize>(
             }
         }
     }
-}
-
-#[inline(always)]
-pub fn differing_bits(a: &[u64], b: &[u64]) -> u32 {
-    a.iter().zip(b).map(|(a, b)| (a ^ b).count_ones()).sum()
 }
 
 struct Block<const N: usize, const DIGITS: usize> {
