@@ -24,6 +24,7 @@ mod plan;
 mod read;
 mod records;
 mod samples;
+mod sheet;
 
 use std::sync::Arc;
 
@@ -39,7 +40,7 @@ pub use pairs::{Pair, Pairs};
 pub use plan::Method;
 pub use read::{read, read_to_match};
 pub use records::{find_record, neighbours, scan_for_neighbours};
-pub use samples::SheetCheck;
+pub use sheet::SheetCheck;
 
 pub use crate::detect::{Notation, ReadOptions};
 
@@ -134,7 +135,7 @@ pub fn run(
     let is_directional = query.groups && query.directional && second.is_none() && !query.exactly;
     let plain = Query { groups: query.groups && !is_directional, ..query };
     let found = match first.samples().filter(|_| second.is_none()) {
-        Some(samples) => samples::search(samples, plain, job)?,
+        Some(samples) => sheet::search(samples, plain, job)?,
         None => Search { rows: &first, columns: second.as_deref(), query: plain, max_links }
             .run(engine, job)?,
     };
