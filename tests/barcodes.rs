@@ -216,6 +216,26 @@ fn samples_collide_only_within_a_lane() {
 }
 
 #[test]
+fn the_nearest_sample_is_of_the_same_lane_and_by_the_letters_that_both_have() {
+    let folder = Folder::new();
+    let rows = "1,a,ACGTAC / 2,b,ACGTAC / 1,c,ACGTTTGG / 2,d,TTTTTTTT / 3,e,ACGTAC";
+    folder.write("sheet", lines(&format!("Lane,Sample_ID,index / {rows}")));
+    let nearest = folder.run(&["hamming", "sheet", "--nearest=2"]);
+    assert_eq!(
+        nearest.text(),
+        lines("a,b,distance,a_label,b_label / 1,3,2,a,c / 2,4,5,b,d / 3,1,2,c,a / 4,2,5,d,b")
+    );
+    assert!(!nearest.stderr.contains("warning"));
+    assert_eq!(folder.run(&["hamming", "sheet", "--nearest=2", "--within=4", "-c"]).text(), "2\n");
+
+    folder.write("reads", "ACGTACGG\n");
+    for flag in ["--match", "--nearest=1"] {
+        let stderr = folder.run(&["hamming", "reads", "--against=sheet", flag]).stderr;
+        assert!(stderr.contains("warning: the indexes of sheet differ in length"), "{stderr}");
+    }
+}
+
+#[test]
 fn equal_indexes_are_never_safe() {
     for rows in [",a,ACGT, / 3,b,acgt,", "1+2,a,ACGTAC,GG / 2,b,ACGT,"] {
         let summary =

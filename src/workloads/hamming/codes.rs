@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::format;
 use crate::hint::Setting;
 use crate::input::{Identity, Key};
+use crate::job::Job;
 
 pub const MAX_RECORDS: usize = 1 << 30;
 
@@ -108,6 +109,15 @@ impl Codes {
     /// `None` unless two samples of a sheet share a lane.
     pub fn closest_samples(&self) -> Option<Rivals> {
         samples::closest(self.samples()?)
+    }
+
+    /// For codes that meet those of another file, where a sheet is a list like any other.
+    pub(super) fn warn_of_uneven_indexes(&self, job: &Job) {
+        let lens = |sample: &Sample| sample.indexes.each_ref().map(Vec::len);
+        if self.samples().is_some_and(|all| all.iter().any(|it| lens(it) != lens(&all[0]))) {
+            let outcome = "against another file, each letter that one lacks is a difference";
+            job.warn(format!("the indexes of {} differ in length; {outcome}", self.name), None);
+        }
     }
 
     pub fn count(&self, record: u32) -> u64 {

@@ -125,6 +125,7 @@ pub fn run(
     }
     let (first, second) = match second {
         Some(second) => {
+            [first, second].into_iter().for_each(|codes| codes.warn_of_uneven_indexes(job));
             Codes::comparable(first, second).map(|[first, second]| (first, Some(second)))?
         }
         None => (first.clone(), None),

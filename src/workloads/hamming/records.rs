@@ -41,7 +41,7 @@ pub fn neighbours(own: &Codes, a: u32, among: &Codes, distance: u32, least: usiz
     let measure = |b: u32| match own.samples().filter(|_| is_same_file) {
         _ if is_same_file && a == b => None,
         Some(samples) => {
-            samples[a as usize].differences(&samples[b as usize]).map(|it| (it[0] + it[1], b))
+            samples[a as usize].distance(&samples[b as usize]).map(|distance| (distance, b))
         }
         None => Some((among.distance(own.code(a), b), b)),
     };

@@ -21,6 +21,11 @@ impl Sample {
         };
         (self.lanes & other.lanes != 0).then(|| [0, 1].map(differing))
     }
+
+    /// Those in both indexes together.
+    pub fn distance(&self, other: &Self) -> Option<u32> {
+        self.differences(other).map(|[first, second]| first + second)
+    }
 }
 
 /// Two samples of one lane. Those that are hardest to tell apart sort first.

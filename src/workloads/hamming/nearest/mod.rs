@@ -10,6 +10,7 @@ use rayon::prelude::*;
 
 pub(super) use lists::{NearLists, entry};
 
+use super::samples::Sample;
 use super::{Codes, Pair, Tuning};
 use crate::engine::Engine;
 use crate::error::{Error, Result};
@@ -64,6 +65,9 @@ pub fn nearest(
             "the number of nearest codes must be from 1 to {limit}"
         )));
     }
+    if let Some(second) = second {
+        [first, second].into_iter().for_each(|codes| codes.warn_of_uneven_indexes(job));
+    }
     let [rows, columns] = Codes::comparable(first, second.unwrap_or(first))?;
     let _phase = job.phase(Stage::Compute, "nearest");
     let reach = query.within.unwrap_or(u32::MAX).min(columns.width() as u32);
@@ -75,9 +79,10 @@ pub fn nearest(
     let wanted = (query.k + usize::from(second.is_none())).min(columns.len());
     let rounds = Rounds { engine, columns, wanted, reach, tuning: query.tuning, job };
     for block in pieces(0..rows.len(), BLOCK_PAIRS / wanted) {
-        let lists = match block.len() == rows.len() {
-            true => rounds.run(&rows)?,
-            false => rounds.run(&Arc::new(rows.select(block.start as u32..block.end as u32)?))?,
+        let lists = match first.samples().filter(|_| second.is_none()) {
+            Some(samples) => among_samples(samples, block.clone(), wanted, reach, job)?,
+            None if block.len() == rows.len() => rounds.run(&rows)?,
+            None => rounds.run(&Arc::new(rows.select(block.start as u32..block.end as u32)?))?,
         };
         let pairs_of = |records: Range<usize>| {
             records.flat_map(|a| {
@@ -100,6 +105,25 @@ pub fn nearest(
         }
     }
     Ok(by_distance)
+}
+
+/// What a [`Scan`] gives, for the `rows` of a sample sheet against all its samples.
+fn among_samples(
+    samples: &[Sample],
+    rows: Range<usize>,
+    wanted: usize,
+    reach: u32,
+    job: &Job,
+) -> Result<NearLists> {
+    let mut found = NearLists::empty(rows.len(), wanted);
+    found.set_by_pieces(1, |row| {
+        let own = &samples[rows.start + row];
+        let near = (0..).zip(samples).filter_map(|(record, other)| {
+            own.distance(other).filter(|&it| it <= reach).map(|distance| entry(distance, record))
+        });
+        job.check().map(|()| vec![near.collect()])
+    })?;
+    Ok(found)
 }
 
 fn add_at(counts: &mut Vec<u64>, at: usize, count: u64) {
