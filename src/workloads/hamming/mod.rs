@@ -135,17 +135,18 @@ pub fn run(
     let max_links = query.tuning.max_links.unwrap_or((4 * records).clamp(1 << 20, MAX_LINKS));
     let is_directional = query.groups && query.directional && second.is_none() && !query.exactly;
     let plain = Query { groups: query.groups && !is_directional, ..query };
-    let found = match first.samples().filter(|_| second.is_none()) {
-        Some(samples) => sheet::search(samples, plain, job)?,
-        None => Search { rows: &first, columns: second.as_deref(), query: plain, max_links }
-            .run(engine, job)?,
+    let search = || {
+        let found = match first.samples().filter(|_| second.is_none()) {
+            Some(samples) => sheet::search(samples, plain, job)?,
+            None => Search { rows: &first, columns: second.as_deref(), query: plain, max_links }
+                .run(engine, job)?,
+        };
+        Ok(Pairs::new(first.clone(), second.clone(), query, found))
     };
-    let mut pairs = Pairs::new(first, second, query, found);
-    if is_directional {
-        let (groups, clusters) = directional::groups(&pairs, engine, job)?;
-        (pairs.groups, pairs.clusters) = (Some(groups), Some(clusters));
+    match is_directional {
+        true => directional::with_groups(&first, query, engine, job, search),
+        false => search(),
     }
-    Ok(pairs)
 }
 
 /// The smallest distance of any pair, given that none is within `beyond`, and the pairs at it.

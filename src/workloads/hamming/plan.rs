@@ -4,7 +4,7 @@
 //! `k` of them. The index has a table for each choice of `k` blocks, and compares only codes that
 //! share a bucket. A larger `k` means more tables with smaller buckets.
 
-use super::layout::{bit, set_bit};
+use super::layout::{bit, differing_bits, set_bit};
 use super::{Codes, Search, hash_code};
 
 /// The kernels hold a table's blocks in one word.
@@ -114,6 +114,22 @@ pub fn estimate_distinct(codes: &Codes) -> usize {
     let runs = || sample.chunk_by(u64::eq);
     runs().count()
         + runs().filter(|run| run.len() == 1).count() * (codes.len() / sample.len().max(1))
+}
+
+/// The links within one file, from the share of a sample's pairs that are within `distance`.
+pub fn estimate_links(codes: &Codes, distance: u32) -> f64 {
+    const CODES: usize = 512;
+    let mut random = fastrand::Rng::with_seed(1);
+    let draw = |_| random.choice(0..codes.len() as u32).map(|record| codes.code(record));
+    let mut sample = Vec::from_iter((0..CODES).filter_map(draw));
+    sample.sort_unstable();
+    sample.dedup();
+    let radius = distance * codes.bits_per_difference();
+    let hits_of = |(index, code): (usize, &&[u64])| {
+        sample[..index].iter().filter(|earlier| differing_bits(code, earlier) <= radius).count()
+    };
+    let hits: usize = sample.iter().enumerate().map(hits_of).sum();
+    hits as f64 * (estimate_distinct(codes) as f64 / sample.len().max(1) as f64).powi(2)
 }
 
 /// `distinct` is the number of distinct codes among the rows and, if there are any, the columns.
