@@ -37,10 +37,11 @@ fn costs(words: usize, vectors: Vectors) -> Costs {
 
 pub fn estimate(search: &Search) -> Estimate {
     let (rows, columns) = (search.rows, search.columns);
-    let costs = costs(rows.layout.words(), Vectors::best());
+    let vectors = Vectors::best();
+    let planned = plan(search, estimate_sides(search), &costs(rows.layout.words(), vectors));
     let upload_bytes =
         size_of_val(&rows.words[..]) + columns.map_or(0, |codes| size_of_val(&codes.words[..]));
-    Estimate { core_seconds: plan(search, estimate_sides(search), &costs).seconds, upload_bytes }
+    Estimate { core_seconds: planned.seconds * vectors.slowdown_on_all_cores(), upload_bytes }
 }
 
 pub fn search(search: &Search, job: &Job) -> Result<Found> {

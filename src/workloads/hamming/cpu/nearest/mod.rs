@@ -31,11 +31,12 @@ const TASKS_PER_THREAD: usize = 4;
 const KEPT_COLUMN: f64 = 1e-6;
 
 pub fn estimate(scan: &Scan) -> Estimate {
-    let (rows, words) = (scan.rows.len(), scan.columns.words.len());
+    let (rows, words, vectors) = (scan.rows.len(), scan.columns.words.len(), Vectors::best());
     // Against the popcount loop, slicing makes a word about twice as fast.
-    let per_word = Vectors::best().seconds_per_word() / 2.0;
+    let per_word = vectors.seconds_per_word() / 2.0;
     let per_row = words as f64 * per_word + scan.wanted as f64 * KEPT_COLUMN;
-    Estimate { core_seconds: rows as f64 * per_row, upload_bytes: 8 * words }
+    let core_seconds = rows as f64 * per_row * vectors.slowdown_on_all_cores();
+    Estimate { core_seconds, upload_bytes: 8 * words }
 }
 
 pub fn scan(scan: &Scan, job: &Job) -> Result<NearLists> {
