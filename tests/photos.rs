@@ -148,6 +148,22 @@ fn what_cannot_be_compared_is_named_and_left_out() {
 }
 
 #[test]
+fn every_exact_copy_of_a_blank_picture_is_named_among_others_of_its_length() {
+    let folder = Folder::new();
+    let blank = |level| encoded(&RgbImage::from_pixel(16, 16, Rgb([level; 3])), ImageFormat::Bmp);
+    for (name, level) in [("one/a", 0), ("one/b", 9), ("one/c", 9), ("two/d", 0)] {
+        folder.write(&format!("{name}.bmp"), blank(level));
+    }
+    let expected = ["it has too", "it has too", "copy of one/b.bmp", "copy of one/a.bmp"];
+    for run in ["first", "cached"] {
+        let found = summary(&folder, "one --against two");
+        for (index, cause) in expected.into_iter().enumerate() {
+            assert!(found["warnings"][index].as_str().unwrap().contains(cause), "{run}: {found}");
+        }
+    }
+}
+
+#[test]
 fn odd_headers_and_trailing_bytes_are_no_damage() {
     let (folder, clean) = (Folder::new(), photo(1, 200));
     let tables = clean.windows(2).position(|marker| marker == [0xFF, 0xDB]).unwrap();

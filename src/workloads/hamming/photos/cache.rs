@@ -17,13 +17,21 @@ use crate::job::Job;
 use crate::output;
 
 /// Raise it whenever a picture would get another fingerprint.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// What is kept of one picture.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Examined {
+    pub fingerprint: Fingerprint,
+    /// Of the file's bytes, if the picture is featureless. Nothing else could tell its copies.
+    pub digest: Option<u64>,
+}
 
 #[derive(Serialize, Deserialize)]
 struct Stored {
     version: u32,
     folder: String,
-    by_name: BTreeMap<String, (Stamp, Fingerprint)>,
+    by_name: BTreeMap<String, (Stamp, Examined)>,
 }
 
 /// What is known of one folder.
@@ -92,14 +100,14 @@ impl<'a> Cache<'a> {
         Self { shelves: by_folder.into_par_iter().filter_map(load).collect() }
     }
 
-    pub fn get(&self, file: &Listed) -> Option<Fingerprint> {
+    pub fn get(&self, file: &Listed) -> Option<Examined> {
         let (stamp, found) = self.shelves.get(file.folder())?.stored.by_name.get(&name_of(file))?;
         (*stamp == file.stamp).then_some(*found)
     }
 
-    pub fn insert(&mut self, file: &Listed, fingerprint: Fingerprint) {
+    pub fn insert(&mut self, file: &Listed, examined: Examined) {
         if let Some(shelf) = self.shelves.get_mut(file.folder()) {
-            shelf.stored.by_name.insert(name_of(file), (file.stamp, fingerprint));
+            shelf.stored.by_name.insert(name_of(file), (file.stamp, examined));
             shelf.is_changed = true;
         }
     }

@@ -14,6 +14,9 @@ pub mod moving;
 mod review;
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hasher};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -31,7 +34,7 @@ use crate::detect::Notation;
 use crate::error::{Error, Result};
 use crate::format;
 use crate::job::{Job, Stage};
-use cache::Cache;
+use cache::{Cache, Examined};
 use listing::{Listed, Listing};
 
 /// A run that is killed loses about this much of its work.
@@ -59,23 +62,20 @@ impl Skipped {
     }
 }
 
-/// The first picture of each file length among those whose hashes say nothing.
+/// Of the pictures whose hashes say nothing, the first with each length and digest.
 #[derive(Default)]
-struct Featureless(HashMap<u64, PathBuf>);
+struct Featureless(HashMap<(u64, u64), PathBuf>);
 
 impl Featureless {
     /// They form no groups, but an exact copy is worth knowing of.
-    fn skip(&mut self, path: PathBuf, len: u64) -> Skipped {
-        let first = self.0.entry(len).or_insert_with(|| path.clone());
-        let bytes_of = |path: &Path| std::fs::read(path).ok();
-        let is_copy =
-            *first != path && bytes_of(first).is_some_and(|it| Some(it) == bytes_of(&path));
-        let reason = match is_copy {
-            true => format!(
+    fn skip(&mut self, path: PathBuf, len: u64, digest: u64) -> Skipped {
+        let first = self.0.entry((len, digest)).or_insert_with(|| path.clone());
+        let reason = match *first == path {
+            true => "it has too little detail to compare".to_owned(),
+            false => format!(
                 "it is an exact copy of {}, which has too little detail to compare",
                 first.display()
             ),
-            false => "it has too little detail to compare".to_owned(),
         };
         Skipped { path, reason }
     }
@@ -118,14 +118,17 @@ pub fn read(folders: &[&Path], cache: Option<&Path>, job: &Job) -> Result<Vec<Al
     let _phase = job.phase(Stage::Load, "hash photos");
     let files = Vec::from_iter(listings.iter().flat_map(|listing| &listing.files));
     let mut outcomes = fingerprints(&files, cache, job)?.into_iter();
+    let mut featureless = Featureless::default();
     let album = |(folder, Listing { files, mut left_out }): (&&Path, Listing)| {
-        let (mut photos, mut featureless) = (Vec::new(), Featureless::default());
+        let mut photos = Vec::new();
         for (Listed { path, stamp }, outcome) in files.into_iter().zip(&mut outcomes) {
             match outcome {
-                Ok(fingerprint) if !fingerprint.is_featureless => {
+                Ok(Examined { fingerprint, digest: None }) => {
                     photos.push(Photo { path, stamp, fingerprint });
                 }
-                Ok(_) => left_out.push(featureless.skip(path, stamp.len)),
+                Ok(Examined { digest: Some(digest), .. }) => {
+                    left_out.push(featureless.skip(path, stamp.len, digest));
+                }
                 Err(reason) => left_out.push(Skipped { path, reason }),
             }
         }
@@ -149,8 +152,8 @@ pub fn read_codes(folders: &[&Path], hash: Hash, job: &Job) -> Result<Vec<(Arc<C
     albums.iter().map(|album| Ok((album.codes(hash)?, len(album)))).collect()
 }
 
-/// A fingerprint, or why the file has none.
-type Outcome = Result<Fingerprint, String>;
+/// With why the file gives no picture.
+type Outcome = Result<Examined, String>;
 
 fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Vec<Outcome>> {
     let mut cache = Cache::load(cache, files);
@@ -165,7 +168,7 @@ fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Ve
     for batch in unknown.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
         let hash = |&index: &usize| {
             job.check().ok()?;
-            let outcome = fingerprint_of(files[index], job);
+            let outcome = examine(files[index], job);
             job.advance(1).ok().map(|()| (index, outcome))
         };
         let hashed: Vec<_> = batch.par_iter().with_max_len(1).filter_map(hash).collect();
@@ -183,10 +186,22 @@ fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Ve
     outcomes.into_iter().map(|outcome| outcome.ok_or(Error::Cancelled)).collect()
 }
 
-fn fingerprint_of(file: &Listed, job: &Job) -> Outcome {
+fn examine(file: &Listed, job: &Job) -> Outcome {
     let fingerprint = Fingerprint::of(&file.path, job)?;
+    let digest = fingerprint.is_featureless.then(|| digest_of(&file.path, job));
+    let digest = digest.transpose().map_err(|error| error.to_string())?;
     match Stamp::of(&file.path) {
-        Ok(stamp) if stamp == file.stamp => Ok(fingerprint),
+        Ok(stamp) if stamp == file.stamp => Ok(Examined { fingerprint, digest }),
         _ => Err("it changed while it was being read".to_owned()),
     }
+}
+
+fn digest_of(path: &Path, job: &Job) -> io::Result<u64> {
+    let (mut file, mut hasher, mut piece) = (File::open(path)?, DefaultHasher::new(), Vec::new());
+    while file.by_ref().take(1 << 20).read_to_end(&mut piece)? > 0 {
+        job.check().map_err(io::Error::other)?;
+        hasher.write(&piece);
+        piece.clear();
+    }
+    Ok(hasher.finish())
 }
