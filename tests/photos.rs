@@ -145,6 +145,9 @@ fn what_cannot_be_compared_is_named_and_left_out() {
     }
     folder.write("none/notes.txt", "");
     hamming(&folder, "none").assert_fails_with("none holds no JPEG");
+    for flag in ["--positions=0..8", "--counts=2"] {
+        hamming(&folder, &format!("all {flag}")).assert_fails_with("do not go with a folder");
+    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::common::{Common, Outcome, Run, loaded};
 use super::reading::Reading;
 use super::terminal::write_to;
 use crate::detect::parse_positions;
-use crate::error::{About, OUTPUT, Result};
+use crate::error::{About, Error, OUTPUT, Result};
 use crate::input::Text;
 use crate::job::Job;
 use crate::output::Out;
@@ -112,6 +112,9 @@ fn load(arguments: &Arguments, job: &Job) -> Result<Input> {
         bits: arguments.bits,
         ..arguments.reading.options()
     };
+    if is_folder(&arguments.file) && (options.positions.is_some() || options.counts.is_some()) {
+        return Err(Error::invalid("--positions and --counts do not go with a folder of photos"));
+    }
     let paths = std::iter::once(&arguments.file).chain(&arguments.against);
     let folders = Vec::from_iter(paths.map(PathBuf::as_path).filter(|path| is_folder(path)));
     let mut albums = photos::read_codes(&folders, arguments.hash, job)?.into_iter();
