@@ -59,10 +59,11 @@ impl<'a, 'o> Sink<'a, 'o> {
             fill(&mut bytes)
         });
         self.spare = std::mem::take(&mut self.unwritten);
+        let first_new = self.taken.clamp(batch.start, batch.end);
+        bytes.drain(..first_new - batch.start);
         let checked =
-            written.and(filled).and_then(|value| self.verify(batch.start, &bytes).and(Ok(value)));
+            written.and(filled).and_then(|value| self.verify(first_new, &bytes).and(Ok(value)));
         let value = self.source.if_intact(checked, self.job)?;
-        bytes.drain(..self.taken.saturating_sub(batch.start).min(batch.len()));
         (self.unwritten, self.taken) = (bytes, self.taken.max(batch.end));
         self.job.check().map(|()| value)
     }
@@ -101,19 +102,20 @@ impl<'a, 'o> Sink<'a, 'o> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::workloads::shift::{Alphabet, cpu};
+    use crate::workloads::shift::{Alphabet, Keyword, cpu};
 
     #[test]
     fn the_cpu_takes_over_part_way_without_repeating_or_losing_a_byte() {
         let (source, job) = (Source::from_bytes("input", &b"abcdefghij"[..]), Job::default());
-        let cipher = Cipher::new(Alphabet::Letters, 1);
+        let keyword = Some(Keyword::of_steps(&[1, 2]));
+        let cipher = Cipher { keyword, ..Cipher::new(Alphabet::Letters, 0) };
         let mut out = Vec::new();
         let mut sink = Sink::new(&source, &cipher, true, Some(&mut out), &job);
-        sink.take(0..3, |bytes| std::io::Read::read_exact(&mut &b"bcd"[..], bytes).about(""))
+        sink.take(0..3, |bytes| std::io::Read::read_exact(&mut &b"bdd"[..], bytes).about(""))
             .unwrap();
         assert!(sink.take(3..6, |_| Err::<(), _>(Error::GpuMemory)).is_err());
         assert_eq!(cpu::shift(&source, &cipher, &mut sink, &job).unwrap(), 10);
         sink.finish().unwrap();
-        assert_eq!(out, b"bcdefghijk");
+        assert_eq!(out, b"bddffhhjjl");
     }
 }
