@@ -122,6 +122,19 @@ fn the_largest_sheet_is_listed_when_all_its_samples_collide() {
 }
 
 #[test]
+fn the_end_of_a_cut_archive_is_not_sought_again_from_every_member() {
+    let folder = Folder::new();
+    let mut header = tar::Header::new_ustar();
+    header.set_path("member").unwrap();
+    header.set_size(1);
+    header.set_cksum();
+    let members = [&header.as_bytes()[..], &[b'x'; 512]].concat().repeat(30_000);
+    folder.write("cut", &members[..members.len() - 100]);
+    let listed = run_capped(&folder, "histogram --regions cut");
+    assert_eq!(listed.text().lines().filter(|region| region.ends_with(",tar")).count(), 30_000);
+}
+
+#[test]
 fn no_header_is_believed_beyond_what_the_file_holds() {
     let folder = Folder::new();
     let matrix = |rest: &str| format!("%%MatrixMarket matrix {rest}\n");
