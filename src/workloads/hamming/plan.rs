@@ -112,8 +112,8 @@ pub fn estimate_distinct(codes: &Codes) -> usize {
     let mut sample: Vec<u64> = records.map(|record| hash_code(codes.code(record), None)).collect();
     sample.sort_unstable();
     let runs = || sample.chunk_by(u64::eq);
-    runs().count()
-        + runs().filter(|run| run.len() == 1).count() * (codes.len() / sample.len().max(1))
+    let singles = runs().filter(|run| run.len() == 1).count();
+    codes.len().min(runs().count() + singles * (codes.len() / sample.len().max(1)))
 }
 
 /// The links within one file, from the share of a sample's pairs that are within `distance`.
