@@ -11,7 +11,6 @@ constexpr u32 FIRST_ENTRY = 2;
 // An entry is its id, its length with its writing above it, and its bytes.
 constexpr u32 ENTRY_HEAD = 2;
 constexpr u32 WRITING_SHIFT = 24;
-constexpr u32 COMPARED_TOGETHER = 4;
 
 struct Filling {
     // The number of entries, and below it the words that they take.
@@ -68,16 +67,11 @@ struct Dictionary {
                 return place < settled ? __ldca(word) : __ldcg(word);
             };
             const u32 id = load(0);
-            if (load(1) != head) continue;
-            // With no early end, these loads are under way together.
-            u32 differences = 0;
-            for (u32 first = 0; first < words; first += COMPARED_TOGETHER) {
-#pragma unroll
-                for (u32 index = first; index < first + COMPARED_TOGETHER; ++index) {
-                    differences |= index < words ? load(ENTRY_HEAD + index) ^ value.word(index) : 0;
-                }
+            bool is_same = load(1) == head;
+            for (u32 index = 0; is_same && index < words; ++index) {
+                is_same = load(ENTRY_HEAD + index) == value.word(index);
             }
-            if (differences == 0) return id;
+            if (is_same) return id;
         }
     }
 

@@ -31,7 +31,7 @@ struct ReadField {
     INLINE void record(const Line& line, Found value) const {
         if (value.writing == FOR_THE_HOST) tiling.leave_to_host(line.number);
         if (!value.is_there() || value.span.is_empty()) return;
-        __stcs(ids + line.number, dictionary.id_of(value.writing, value.span));
+        ids[line.number] = dictionary.id_of(value.writing, value.span);
     }
 };
 
