@@ -1,5 +1,6 @@
 //! Copies between host and card at the link's speed: every thread has pinned buffers of its own.
 
+use std::mem::MaybeUninit;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -49,16 +50,15 @@ impl Lane {
         Ok(())
     }
 
-    /// Fills `piece`, which is no longer than a buffer.
-    fn fetch(&mut self, context: &Context, from: Ptr<u8>, piece: &mut [u8]) -> Result<()> {
+    /// Returns `len` bytes, which is no more than a buffer has.
+    fn fetch(&mut self, context: &Context, from: Ptr<u8>, len: usize) -> Result<&[u8]> {
         self.copied[0].wait()?;
-        let buffer = &mut self.pinned.bytes()[..PIECE_LEN][..piece.len()];
+        let buffer = &mut self.pinned.bytes()[..PIECE_LEN][..len];
         // SAFETY: no earlier copy uses the buffer, and it is read only after this one's event.
         unsafe { context.fetch(buffer, from.0) }?;
         self.copied[0].record()?;
         self.copied[0].wait()?;
-        piece.copy_from_slice(buffer);
-        Ok(())
+        Ok(buffer)
     }
 }
 
@@ -131,9 +131,23 @@ impl Queue<'_> {
         buffer: &Buffer<T>,
         range: std::ops::Range<usize>,
     ) -> Result<Vec<T>> {
-        let mut items = bytemuck::zeroed_vec(range.len());
-        prefer_huge_pages(&mut items);
-        self.download_into(buffer, range.start, &mut items)?;
+        let len = range.len();
+        if len * size_of::<T>() <= PIECE_LEN {
+            let mut items = bytemuck::zeroed_vec(len);
+            return self.download_into(buffer, range.start, &mut items).map(|()| items);
+        }
+        assert!(range.end <= buffer.len(), "a download from outside the buffer");
+        // Clearing the memory first would take one thread longer than all take to fill it.
+        let mut items = Vec::with_capacity(len);
+        let room: &mut [MaybeUninit<T>] = &mut items.spare_capacity_mut()[..len];
+        prefer_huge_pages(room);
+        let (start, byte_len) = (room.as_mut_ptr().cast(), size_of_val(room));
+        // SAFETY: it is the same memory, seen as bytes that may be uninitialised.
+        let bytes = unsafe { std::slice::from_raw_parts_mut(start, byte_len) };
+        let write = |piece: &mut [MaybeUninit<u8>], own: &[u8]| _ = piece.write_copy_of_slice(own);
+        self.fetch_in_lanes(buffer.at(range.start).cast(), bytes, write)?;
+        // SAFETY: every byte has been written, and any bytes make a `Pod`.
+        unsafe { items.set_len(len) };
         Ok(items)
     }
 
@@ -149,23 +163,34 @@ impl Queue<'_> {
         assert!(end <= buffer.len(), "a download from outside the buffer");
         let (from, context) = (buffer.at(from).cast::<u8>(), &*self.workspace.context);
         if to.len() > PIECE_LEN {
-            let len = to.len();
-            let pieces = Mutex::new((0..).step_by(PIECE_LEN).zip(to.chunks_mut(PIECE_LEN)));
-            self.in_lanes(len, |lane| {
-                std::iter::from_fn(|| pieces.lock().next())
-                    .try_for_each(|(at, piece)| lane.fetch(context, from.plus(at), piece))
-            })?;
-            return self.wait();
+            return self.fetch_in_lanes(from, to, <[u8]>::copy_from_slice);
         }
         let idle_lane = self.workspace.idle_lanes.lock().pop();
         match idle_lane {
             Some(mut lane) => {
-                lane.fetch(context, from, to)?;
+                to.copy_from_slice(lane.fetch(context, from, to.len())?);
                 self.workspace.idle_lanes.lock().push(lane);
             }
             // SAFETY: `to` stays borrowed until the wait below has seen the copy finish.
             None => unsafe { context.fetch(to, from.0) }?,
         }
+        self.wait()
+    }
+
+    /// Unless it fails, it has had `write` fill every piece of `to` with the piece's bytes.
+    fn fetch_in_lanes<Byte: Send>(
+        &self,
+        from: Ptr<u8>,
+        to: &mut [Byte],
+        write: impl Fn(&mut [Byte], &[u8]) + Sync,
+    ) -> Result<()> {
+        let (context, len) = (&*self.workspace.context, to.len());
+        let pieces = Mutex::new((0..).step_by(PIECE_LEN).zip(to.chunks_mut(PIECE_LEN)));
+        self.in_lanes(len, |lane| {
+            std::iter::from_fn(|| pieces.lock().next()).try_for_each(|(at, piece)| {
+                lane.fetch(context, from.plus(at), piece.len()).map(|bytes| write(piece, bytes))
+            })
+        })?;
         self.wait()
     }
 
