@@ -22,6 +22,8 @@ type Term = (Arc<Bits>, u64);
 #[derive(Clone)]
 pub struct LineSet {
     terms: Vec<Term>,
+    /// A set with no terms has all lines or, if this is set, none.
+    has_none: bool,
     len: u64,
     /// The members before each group, and then all.
     totals: Arc<[u64]>,
@@ -31,7 +33,8 @@ pub struct LineSet {
 impl PartialEq for LineSet {
     fn eq(&self, other: &Self) -> bool {
         let address = |term: &Term| (Arc::as_ptr(&term.0), term.1);
-        self.len == other.len && self.terms.iter().map(address).eq(other.terms.iter().map(address))
+        (self.len, self.has_none) == (other.len, other.has_none)
+            && self.terms.iter().map(address).eq(other.terms.iter().map(address))
     }
 }
 
@@ -42,10 +45,10 @@ impl LineSet {
         Self::counted(vec![(Arc::new(bits), if is_inverted { u64::MAX } else { 0 })], len)
     }
 
-    /// None of `len` lines. Its bits are not read for that, so their memory stays untouched.
+    /// None of `len` lines.
     pub fn empty(len: u64) -> Self {
         let totals = vec![0; 1 + len.div_ceil(GROUP as u64 * WORD) as usize].into();
-        Self { terms: vec![(Arc::new(Bits::zeros(len)), 0)], len, totals }
+        Self { terms: Vec::new(), has_none: true, len, totals }
     }
 
     /// Of the first `len` lines, those that are in all of `sets`.
@@ -53,20 +56,22 @@ impl LineSet {
         let partial = Vec::from_iter(sets.iter().filter(|set| set.count() < set.len));
         match (sets, &partial[..]) {
             ([only], _) | (_, &[only]) if only.len == len => only.clone(),
+            _ if sets.iter().any(|set| set.has_none) => Self::empty(len),
             _ => Self::counted(partial.iter().flat_map(|set| set.terms.clone()).collect(), len),
         }
     }
 
     /// The other lines. Only for a set that is no intersection.
     pub fn inverted(&self) -> Self {
-        let [(bits, flip)] = &self.terms[..] else { panic!("an intersection is not inverted") };
+        assert!(self.terms.len() <= 1, "an intersection is not inverted");
+        let terms = Vec::from_iter(self.terms.iter().map(|(bits, flip)| (bits.clone(), !flip)));
         let starts = (0..).map(|group| self.len.min(group * GROUP as u64 * WORD));
         let totals = starts.zip(&*self.totals).map(|(lines, members)| lines - members).collect();
-        Self { terms: vec![(bits.clone(), !flip)], len: self.len, totals }
+        Self { has_none: terms.is_empty() && !self.has_none, terms, len: self.len, totals }
     }
 
     fn counted(terms: Vec<Term>, len: u64) -> Self {
-        let set = Self { terms, len, totals: Arc::new([]) };
+        let set = Self { terms, has_none: false, len, totals: Arc::new([]) };
         let count = |group: usize| {
             if set.terms.is_empty() {
                 return (len - (group * GROUP) as u64 * WORD).min(GROUP as u64 * WORD);
@@ -90,6 +95,9 @@ impl LineSet {
     fn group(&self, group: usize) -> [u64; GROUP] {
         let own = group * GROUP..self.word_count().min((group + 1) * GROUP);
         let mut words = [0; GROUP];
+        if self.has_none {
+            return words;
+        }
         words[..own.len()].fill(u64::MAX);
         words[own.len() - 1] = lowest(self.len - (own.end as u64 - 1) * WORD);
         for (bits, flip) in &self.terms {
@@ -100,7 +108,7 @@ impl LineSet {
     }
 
     fn word(&self, index: usize) -> u64 {
-        let own = lowest(self.len - index as u64 * WORD);
+        let own = if self.has_none { 0 } else { lowest(self.len - index as u64 * WORD) };
         self.terms.iter().fold(own, |word, (bits, flip)| word & (bits.words()[index] ^ flip))
     }
 
