@@ -224,17 +224,17 @@ impl Tally {
         let order = |a: &(Id, u64), b: &(Id, u64)| {
             b.1.cmp(&a.1).then_with(|| lookup.value(a.0).cmp(lookup.value(b.0)))
         };
-        // Each thread keeps its best, and passes over what has fewer lines than one that it dropped.
-        let offer = |(mut best, mut least): (Vec<(Id, u64)>, u64), counted: (Id, u64)| {
-            best.extend((counted.1 >= least).then_some(counted));
+        // Each thread keeps its best, and passes over what has fewer lines than any has dropped.
+        let least = AtomicU64::new(0);
+        let offer = |mut best: Vec<(Id, u64)>, counted: (Id, u64)| {
+            best.extend((counted.1 >= least.load(Relaxed)).then_some(counted));
             if best.len() / 2 > most {
-                least = best.select_nth_unstable_by(most, order).1.1;
+                least.fetch_max(best.select_nth_unstable_by(most, order).1.1, Relaxed);
                 best.truncate(most);
             }
-            (best, least)
+            best
         };
-        let kept = self.present().fold(Default::default, offer).flat_map_iter(|kept| kept.0);
-        let mut ranked: Vec<_> = kept.collect();
+        let mut ranked: Vec<_> = self.present().fold(Vec::new, offer).flatten_iter().collect();
         if ranked.len() > most {
             ranked.select_nth_unstable_by(most, order);
             ranked.truncate(most);

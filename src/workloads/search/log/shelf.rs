@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use memchr::{memchr, memchr_iter};
+use memchr::memchr2_iter;
 
 use super::super::escapes::ESCAPE;
 use super::super::{Lines, as_shown, without_line_end};
@@ -83,11 +83,16 @@ impl Shelf {
     ) -> Result<()> {
         let (source, range) = self.bytes_of(lines.clone())?;
         source.with_range(range, |bytes| {
-            let must_hide = sight == Sight::Shown && memchr(ESCAPE, bytes).is_some();
-            let (mut ends, mut start) = (memchr_iter(b'\n', bytes), 0);
+            let hidden_sign = if sight == Sight::Shown { ESCAPE } else { b'\n' };
+            let (mut signs, mut start) = (memchr2_iter(b'\n', hidden_sign, bytes), 0);
             // A file that is being rewritten still gives as many lines, and fails the job later.
             for index in 0..(lines.end - lines.start) as usize {
-                let end = ends.next().map_or(bytes.len(), |at| at + 1);
+                let mut must_hide = false;
+                let is_end = |&at: &usize| {
+                    must_hide |= bytes[at] == ESCAPE;
+                    bytes[at] == b'\n'
+                };
+                let end = signs.find(is_end).map_or(bytes.len(), |at| at + 1);
                 let line = without_line_end(&bytes[std::mem::replace(&mut start, end)..end]);
                 let hidden = must_hide.then(|| as_shown(line));
                 visit(index, hidden.as_deref().unwrap_or(line));

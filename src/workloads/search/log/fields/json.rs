@@ -104,7 +104,14 @@ impl<'a> Members<'a> {
 }
 
 fn member<'a>(object: &'a [u8], path: &[u8]) -> Option<&'a [u8]> {
+    let is_plain = !path.iter().any(|byte| matches!(byte, b'"' | b'\\'));
     find_in_own_strings(object, *path.first()?, |start| {
+        // Most keys are written just as they are asked for.
+        if let Some([b'"', b':', rest @ ..]) = object[start + 1..].strip_prefix(path)
+            && is_plain
+        {
+            return Members(rest.trim_ascii_start()).value();
+        }
         let mut members = Members(&object[start..]);
         // A key can have dots of its own.
         match path.strip_prefix(&*unquoted(members.key_at_quote()?))? {
