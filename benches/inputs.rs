@@ -227,7 +227,7 @@ impl Input {
 
 /// The path of an input, which is written unless an earlier run has left it.
 pub fn kept(folder: &Path, name: &str, write: impl FnOnce(&mut File) -> io::Result<()>) -> PathBuf {
-    let (path, draft) = (folder.join(name), folder.join("draft"));
+    let (path, draft) = (folder.join(name), folder.join(format!("draft-of-{name}")));
     if !path.exists() {
         let mut file = File::create(&draft).expect("the input folder is writable");
         // Unless it is synced, the system would still be writing it out during the measurements.
