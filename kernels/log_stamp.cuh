@@ -82,10 +82,11 @@ struct StampReader {
     }
 
     // After a space it must look like nothing else, since a message can start with a number.
-    INLINE bool offset() {
+    // If it `follows_name`, as in `GMT+2`, one digit is enough.
+    INLINE bool offset(bool follows_name) {
         const bool is_apart = take(' '), is_east = take('+');
         u32 hours, minutes = 0;
-        if (!(is_east || take('-')) || !number(hours, 2, 2, 0, 15)) return false;
+        if (!(is_east || take('-')) || !number(hours, follows_name ? 1 : 2, 2, 0, 15)) return false;
         const bool has_minutes = take(':') || is_digit(peek());
         if (has_minutes && !number(minutes, 2, 2, 0, 60)) return false;
         const bool is_plausible = !is_apart || (has_minutes && minutes % 15 == 0);
@@ -95,18 +96,34 @@ struct StampReader {
         return true;
     }
 
+    // Takes AM or PM, also as `p.m.` or after a narrow space (U+202F). 0 if there is neither.
+    INLINE u32 half_of_day() {
+        const Span before = rest;
+        if (peek() == 0xE2 && peek(1) == 0x80 && peek(2) == 0xAF) rest.start += 3;
+        if (const u32 half = zone_word(BEFORE_NOON, AFTER_NOON)) return half;
+        take(' ');
+        const bool is_after_noon = take('p');
+        if ((is_after_noon || take('a')) && take('.') && take('m') && take('.') &&
+            !is_letter_or_digit(peek())) {
+            return is_after_noon ? AFTER_NOON : BEFORE_NOON;
+        }
+        rest = before;
+        return 0;
+    }
+
     INLINE void suffixes() {
         if (take('Z')) {
             stamp.offset = UTC_OFFSET;
             return;
         }
-        if (const u32 half = stamp.hour - 1 < 12 ? zone_word(BEFORE_NOON, AFTER_NOON) : 0) {
+        if (const u32 half = stamp.hour - 1 < 12 ? half_of_day() : 0) {
             stamp.hour = stamp.hour % 12 + (half == AFTER_NOON ? 12 : 0);
         }
-        if (zone_word(UNIVERSAL, UNIVERSAL)) stamp.offset = UTC_OFFSET;
+        const bool is_named = zone_word(UNIVERSAL, UNIVERSAL);
+        if (is_named) stamp.offset = UTC_OFFSET;
         zone_word(LOCAL, LOCAL);
         const Span before = rest;
-        if (!offset()) rest = before;
+        if (!offset(is_named)) rest = before;
     }
 
     // `%T` if `is_whole`, or else `%S`.

@@ -9,7 +9,7 @@ use super::{SECOND, Time, YEARS, nearest_time};
 /// Spelled as for `strftime`, so that a warning can offer one as a `--time-format`. A space is a
 /// run of spaces, or one `T`, tab or comma. `%T` takes any fraction, AM or PM, and offset with it,
 /// and `%L` is glog's letter for a level. Of two that fit equally, the earlier is taken.
-pub const KNOWN: [&str; 29] = [
+pub const KNOWN: [&str; 36] = [
     "%Y-%m-%d %T",
     "%Y/%m/%d %T",
     "%Y.%m.%d %T",
@@ -26,6 +26,7 @@ pub const KNOWN: [&str; 29] = [
     "%b %d %T %Y",
     "%b %d, %Y %T",
     "%b %d %Y %T",
+    "%Y %b %d %T",
     "%b %d %T",
     "%m/%d/%Y %T",
     "%d/%m/%Y %T",
@@ -35,6 +36,12 @@ pub const KNOWN: [&str; 29] = [
     "%y/%m/%d %T",
     "%m/%d/%y %T",
     "%d/%m/%y %T",
+    "%y-%m-%d %T",
+    "%d-%m-%y %T",
+    "%m-%d-%y %T",
+    "%d.%m.%y %T",
+    "%y.%m.%d %T",
+    "%d-%b-%y %T",
     "%L%Y%m%d %T",
     "%L%m%d %T",
     "%m-%d %T",
@@ -56,6 +63,9 @@ pub const MONTHS: [&[u8]; 12] = [
 ];
 /// Before and after noon, by turns.
 pub const HALVES: [&[u8]; 4] = [b"AM", b"PM", b"am", b"pm"];
+const DOTTED_HALVES: [&[u8]; 2] = [b"a.m.", b"p.m."];
+/// What Java, browsers and macOS write before AM and PM.
+const NARROW_SPACE: &[u8] = "\u{202F}".as_bytes();
 pub const UNIVERSAL_WORDS: [&[u8]; 2] = [b"UTC", b"GMT"];
 /// They say that a time is local, but not where: several mean different offsets in different lands.
 pub const ZONE_WORDS: [&[u8]; 24] = [
@@ -339,15 +349,24 @@ impl<'a> Cursor<'a> {
         is_whole.then_some(index)
     }
 
+    /// Takes AM or PM, and says whether it is PM.
+    fn half_of_day(&mut self) -> Option<bool> {
+        let before = self.rest;
+        self.rest = before.strip_prefix(NARROW_SPACE).unwrap_or(before);
+        let half = self.word(&HALVES).or_else(|| self.word(&DOTTED_HALVES));
+        self.rest = if half.is_some() { self.rest } else { before };
+        half.map(|half| half % 2 == 1)
+    }
+
     fn suffixes(&mut self) -> Option<()> {
         if self.take(b'Z') {
             self.minute.offset = Some(0);
             return Some(());
         }
         if (1..=12).contains(&self.minute.hour)
-            && let Some(half) = self.word(&HALVES)
+            && let Some(is_after_noon) = self.half_of_day()
         {
-            self.minute.hour = self.minute.hour % 12 + 12 * (half % 2) as i8;
+            self.minute.hour = self.minute.hour % 12 + 12 * i8::from(is_after_noon);
         }
         let mut named = None;
         if self.rest.iter().take(5).any(|&byte| byte == b'T') {
@@ -355,7 +374,7 @@ impl<'a> Cursor<'a> {
             self.word(&ZONE_WORDS);
         }
         let before = self.rest;
-        self.minute.offset = self.offset().or_else(|| {
+        self.minute.offset = self.offset(named.is_some()).or_else(|| {
             self.rest = before;
             named
         });
@@ -363,10 +382,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// After a space it must look like nothing else, since a message can start with a number.
-    fn offset(&mut self) -> Option<i32> {
+    /// If it `follows_name`, as in `GMT+2`, one digit is enough.
+    fn offset(&mut self, follows_name: bool) -> Option<i32> {
         let is_apart = self.take(b' ');
         let sign = if self.take(b'+') { 1 } else { self.take(b'-').then_some(-1)? };
-        let hours = self.two_digits(2, 0..15)?;
+        let hours = self.two_digits(if follows_name { 1 } else { 2 }, 0..15)?;
         let has_minutes = self.take(b':') || self.rest.first().is_some_and(u8::is_ascii_digit);
         let minutes = if has_minutes { self.two_digits(2, 0..60)? } else { 0 };
         let is_plausible = !is_apart || (has_minutes && minutes % 15 == 0);

@@ -31,6 +31,14 @@ fn stamps_are_read_as_programs_write_them() {
         ("[Sun Dec 04 04:47:44.25 2005] [notice] x", "2005-12-04T04:47:44.25Z"),
         ("Jul  1 09:00:55 host kernel[0]: x", "2023-07-01T09:00:55Z"),
         ("Mar 5, 2021 12:07:09 AM org.Main run", "2021-03-05T00:07:09Z"),
+        ("Mar 5, 2021 1:07:09\u{202F}PM org.Main run", "2021-03-05T13:07:09Z"),
+        ("2021-03-05 1:07:09 p.m. x", "2021-03-05T13:07:09Z"),
+        ("2021-03-05 13:07:09 GMT+2 x", "2021-03-05T11:07:09Z"),
+        ("2021-03-05 13:07:09-2 x", "2021-03-05T13:07:09Z"),
+        ("17.05.21 20:39:05 x", "2021-05-17T20:39:05Z"),
+        ("21-05-17 20:39:05 x", "2021-05-17T20:39:05Z"),
+        ("17-May-21 20:39:05 x", "2021-05-17T20:39:05Z"),
+        ("2021 May 17 20:39:05 switch x", "2021-05-17T20:39:05Z"),
         ("1:M 05 Mar 2021 13:07:09.120 * Ready", "2021-03-05T13:07:09.12Z"),
         ("E0102 15:04:05.100000 7 main.go:1] x", "2024-01-02T15:04:05.1Z"),
         ("03-17 16:13:38.811  1702  2395 D Window: x", "2023-03-17T16:13:38.811Z"),
@@ -81,6 +89,7 @@ fn a_day_that_could_be_the_month_is_a_doubt_that_its_hint_settles() {
     let told = TimeOptions { format: check_format(&hint.values[0]).ok(), ..none.clone() };
     assert_eq!(times(&lines, &told)[0], "2021-03-04T10:00:00.5Z");
     assert!(choice_for(&lines, &told).unwrap().doubt.is_none());
+    assert!(choice_for(&["17-05-21 20:39:05 a"], &none).unwrap().doubt.is_some());
     assert!(choice_for(&[lines[0], "13/04/2021 10:00:00 c"], &none).unwrap().doubt.is_none());
 }
 
