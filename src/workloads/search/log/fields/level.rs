@@ -65,7 +65,7 @@ impl Level {
         ["TRACE", "DEBUG", "INFO", "WARN", "ERROR", "FATAL"][self as usize]
     }
 
-    fn of_word(word: &[u8]) -> Option<Self> {
+    pub fn of_word(word: &[u8]) -> Option<Self> {
         let mut upper = [0; 13];
         let upper = upper.get_mut(..word.len()).filter(|it| it.len() >= 3)?;
         upper.iter_mut().zip(word).for_each(|(upper, byte)| *upper = byte & !0x20);

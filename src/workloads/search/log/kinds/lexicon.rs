@@ -1,5 +1,7 @@
 //! What is known about words before any log is seen.
 
+use super::super::fields::Level;
+
 /// Declares some words once, for a quick test and for the kernels' table.
 macro_rules! word_list {
     ($(#[$attribute:meta])* $list:ident, $test:ident: $($word:literal)*) => {
@@ -50,9 +52,8 @@ fn is_among(word: &[u8], list: &str) -> bool {
 }
 
 pub fn is_level(word: &[u8]) -> bool {
-    const LEVELS: &str = "trace debug verbose fine info information notice warn warning err error severe \
-                          crit critical alert emerg fatal panic";
-    matches!(word, b"V" | b"D" | b"I" | b"W" | b"E" | b"F" | b"LOG") || is_among(word, LEVELS)
+    matches!(word, b"V" | b"D" | b"I" | b"W" | b"E" | b"F" | b"LOG")
+        || Level::of_word(word).is_some()
 }
 
 /// Keys under which structured logs put the message.
