@@ -1,4 +1,13 @@
 //! Counting blocks on the CPU: all of them, or those that the GPU was unsure of.
+//!
+//! A line belongs to the block that holds its last byte. A thread takes a *run* of unsure blocks:
+//!
+//! 1. It counts the line ends of each block.
+//! 2. It finds the whole lines that end in the run, looking back a little for the start of the first.
+//! 3. It counts or judges those, with the [`Walker`] where that is sure and else with the regex engine.
+//!
+//! A first line that starts further back is *long*, and is left over until all runs are done. Then
+//! the counts tell where it starts, and all threads can share it. So each line is judged exactly once.
 
 use std::borrow::Cow;
 use std::hint::black_box;
@@ -156,6 +165,48 @@ pub fn count_unsure(
     Ok(())
 }
 
+/// The lines that end in a run of blocks, as offsets in the source.
+#[derive(Debug, PartialEq)]
+struct EndingLines {
+    /// All but a long first one.
+    whole: Range<usize>,
+    /// The last byte of that one.
+    long_line_end: Option<usize>,
+}
+
+impl EndingLines {
+    /// `bytes` start at offset `start` and end with the run, which starts at `run_start`. `text` is
+    /// the range of the whole text. `None` if no line ends in the run.
+    fn find(bytes: &[u8], start: usize, run_start: usize, text: &Range<usize>) -> Option<Self> {
+        let (before, own) = bytes.split_at(run_start - start);
+        let is_at_end = start + bytes.len() == text.end;
+        let end = if is_at_end { text.end } else { run_start + memrchr(b'\n', own)? + 1 };
+        let (from, long_line_end) = match memrchr(b'\n', before) {
+            Some(line_end) => (start + line_end + 1, None),
+            None if start == text.start => (start, None),
+            None => {
+                let last = memchr(b'\n', own).map_or(end - 1, |at| run_start + at);
+                (last + 1, Some(last))
+            }
+        };
+        Some(Self { whole: from..end, long_line_end })
+    }
+}
+
+/// For each block of a run, those of `lines` that end in it. They start `start` bytes after the run
+/// does. The ranges follow each other, cover `lines`, and are empty from there on.
+fn lines_by_block(lines: &[u8], start: isize) -> impl Iterator<Item = Range<usize>> {
+    let mut passed = 0;
+    (1..).map(move |blocks: usize| {
+        let block_end = (blocks * Block::LEN).saturating_add_signed(-start).max(passed);
+        let end = match block_end < lines.len() {
+            true => memrchr(b'\n', &lines[passed..block_end]).map_or(passed, |at| passed + at + 1),
+            false => lines.len(),
+        };
+        std::mem::replace(&mut passed, end)..end
+    })
+}
+
 struct Counter<'a> {
     text: &'a Text,
     searcher: &'a Searcher,
@@ -188,33 +239,23 @@ impl Counter<'_> {
         let start = own.start.saturating_sub(LOOK_BACK).max(text.range.start);
         text.source.with_range(start..own.end, |bytes| {
             let part = |range: Range<usize>| &bytes[range.start - start..range.end - start];
+            let is_at_end = own.end == text.range.end;
             for (index, block) in (first..).zip(run.iter_mut()) {
                 let lines =
                     memchr_iter(b'\n', part(Block::bytes_of(text, index..index + 1))).count();
                 *block = Block { lines: lines as u16, matching: 0 };
             }
-            let end = if own.end == text.range.end {
-                run[run.len() - 1].lines += u16::from(!bytes.ends_with(b"\n"));
-                own.end
-            } else {
-                own.start + memrchr(b'\n', part(own.clone()))? + 1
-            };
+            run[run.len() - 1].lines += u16::from(is_at_end && !bytes.ends_with(b"\n"));
             if self.searcher.pattern.matches_nothing() {
                 return None;
             }
-            let (from, long_line_end) = match memrchr(b'\n', part(start..own.start)) {
-                Some(line_end) => (start + line_end + 1, None),
-                None if start == text.range.start => (start, None),
-                None => {
-                    let last =
-                        memchr(b'\n', part(own.start..end)).map_or(end - 1, |at| own.start + at);
-                    (last + 1, Some(last))
-                }
-            };
+            let EndingLines { whole, long_line_end } =
+                EndingLines::find(bytes, start, own.start, &text.range)?;
             let verdicts = match self.wants_verdicts {
-                true => self.judge(part(from..end), long_line_end.is_some().into(), run),
+                true => self.judge(part(whole), long_line_end.is_some().into(), run),
                 false => {
-                    self.count(part(from..end), from as isize - (first * Block::LEN) as isize, run);
+                    let start = whole.start as isize - (first * Block::LEN) as isize;
+                    self.count(part(whole), start, run);
                     None
                 }
             };
@@ -252,20 +293,9 @@ impl Counter<'_> {
             }
         };
         let Some(walker) = self.walker else { return by_regex(0..lines.len(), run) };
-        let mut passed = 0;
+        let mut by_block = lines_by_block(lines, start);
         for group in (0..run.len()).step_by(WALKS) {
-            // The whole lines that end in each block of the group.
-            let ranges: [Range<usize>; WALKS] = std::array::from_fn(|walk| {
-                let block_end = ((group + walk + 1) * Block::LEN).saturating_add_signed(-start);
-                let end = match lines
-                    .get(passed..block_end.max(passed))
-                    .filter(|_| block_end < lines.len())
-                {
-                    Some(own) => memrchr(b'\n', own).map_or(passed, |at| passed + at + 1),
-                    None => lines.len(),
-                };
-                std::mem::replace(&mut passed, end)..end
-            });
+            let ranges: [_; WALKS] = std::array::from_fn(|_| by_block.next().unwrap_or_default());
             let counts = walker.count(ranges.clone().map(|range| &lines[range]));
             for ((block, range), count) in (group..run.len()).zip(ranges).zip(counts) {
                 match count {
@@ -275,4 +305,27 @@ impl Counter<'_> {
             }
         }
     }
+}
+
+#[test]
+fn a_run_has_the_lines_that_end_in_it() {
+    // The bytes start at offset 10, and the run at 13.
+    let find = |bytes: &str, text| {
+        EndingLines::find(bytes.as_bytes(), 10, 13, &text).map(|it| (it.whole, it.long_line_end))
+    };
+    assert_eq!(find("a\nbc\nd\ne", 0..99), Some((12..17, None)));
+    assert_eq!(find("a\nbc\nd\ne", 0..18), Some((12..18, None)));
+    assert_eq!(find("abcd\ne\nf", 10..99), Some((10..17, None)));
+    assert_eq!(find("abcd\ne\nf", 0..99), Some((15..17, Some(14))));
+    assert_eq!(find("abcdefgh", 0..18), Some((18..18, Some(17))));
+    assert_eq!(find("a\nbcdefg", 0..99), None);
+}
+
+#[test]
+fn a_line_goes_to_the_block_of_its_last_byte() {
+    const LEN: usize = Block::LEN;
+    let lines = [LEN + 5, 1, 2 * LEN, 3].map(|len| "x".repeat(len - 1) + "\n").concat();
+    let (first, second, all) = (LEN + 5, LEN + 6, lines.len());
+    let by_block = Vec::from_iter(lines_by_block(lines.as_bytes(), -5).take(5));
+    assert_eq!(by_block, [0..first, first..second, second..second, second..all, all..all]);
 }

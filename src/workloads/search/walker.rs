@@ -2,6 +2,9 @@
 //!
 //! One walk waits for each lookup before it can make the next. Several walks side by side do not
 //! wait for each other, which makes this several times as fast as the regex engine's own.
+//!
+//! The table enters `AFTER_MATCH` only at the line feed of a matching line, so counting is adding up
+//! those visits. It never leaves the unsure state, so the last state says whether a whole run counts.
 
 use std::ops::Range;
 
@@ -47,7 +50,8 @@ impl Walker {
         self.table[usize::from(state)][usize::from(byte)]
     }
 
-    /// The state after each run, and the matching lines that ended in it.
+    /// The state after each run, and the matching lines that ended in it, which must fit 16 bits.
+    /// The runs go side by side as far as the shortest reaches, and then each alone.
     fn walk(&self, runs: [&[u8]; WALKS], mut states: [u8; WALKS]) -> ([u8; WALKS], [u16; WALKS]) {
         let shared_len = runs.iter().map(|run| run.len() / 8).min().unwrap_or(0);
         let mut counts = [0u16; WALKS];
@@ -199,4 +203,34 @@ struct Guess {
     entry: u8,
     exit: u8,
     len: usize,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::Query;
+    use super::*;
+
+    fn walker_of(pattern: &str) -> Walker {
+        Walker::new(&Pattern::parse(&Query::default().with_pattern(pattern)).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn runs_of_any_lengths_are_counted_each_on_its_own() {
+        let runs = ["ab\n", "ab\r\nab\n", "ab", "ab\r", "a\nb\n", "é\nab\n", "", "abc\nab"];
+        let runs = runs.map(|run| "12345678\n".to_owned() + run);
+        let counts = walker_of(r"\bab$").count(runs.each_ref().map(String::as_bytes));
+        assert_eq!(counts, [Some(1), Some(2), Some(1), Some(0), Some(0), None, Some(0), Some(1)]);
+    }
+
+    #[test]
+    fn a_long_line_is_judged_despite_wrong_guesses_unless_they_are_many() {
+        let verdict = |pattern: &str, marks: &str| {
+            let line =
+                String::from_iter(marks.chars().map(|it| format!("{it}{}", " ".repeat(RUN_LEN))));
+            let source = Source::from_bytes("line", line.into_bytes());
+            walker_of(pattern).matches_long_line(&source, 0..source.len(), &Job::default()).unwrap()
+        };
+        assert_eq!(["-a--b-", "-b--a-"].map(|it| verdict("a.*b", it)), [Some(true), Some(false)]);
+        assert_eq!(verdict("(?-u)^([^a]*a[^a]*a)*[^a]*$", &"a".repeat(3 * MAX_MISTAKES)), None);
+    }
 }

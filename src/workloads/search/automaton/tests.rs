@@ -108,6 +108,29 @@ fn the_cpus_walk_counts_the_same_blocks_as_the_regex_engine() {
 }
 
 #[test]
+fn a_carriage_return_is_part_of_a_line_unless_a_line_feed_follows() {
+    let verdicts = |pattern| {
+        let automaton = compile(&query_of(pattern), false);
+        ["a\n", "a\r\n", "a\r", "a\r\r\n"].map(|line| walk(&automaton, line.as_bytes()).unwrap())
+    };
+    assert_eq!(verdicts("a$"), [true, true, false, false]);
+    assert_eq!(verdicts(r"a\r"), [false, false, true, true]);
+}
+
+#[test]
+fn only_the_states_beyond_the_budget_are_unsure() {
+    let pattern = Pattern::parse(&query_of("^abcdefghijklmnop")).unwrap();
+    let nfa = Nfa::new(&pattern.include, None, Reading::Bytes).unwrap();
+    let verdicts = |max_states| {
+        let automaton = determinize(&nfa, Alphabet::new(&nfa).unwrap(), max_states);
+        let lines = ["ax\n", "abcdefghijklmnop\n"];
+        (automaton.is_exact, lines.map(|line| walk(&automaton, line.as_bytes())))
+    };
+    assert_eq!(verdicts(12), (false, [Some(false), None]));
+    assert_eq!(verdicts(100), (true, [Some(false), Some(true)]));
+}
+
+#[test]
 fn an_ascii_log_needs_no_unicode_table() {
     let automaton = compile(&query_of(r"\w{12,}"), false);
     assert_eq!(automaton.classes.len(), 256);
