@@ -259,3 +259,27 @@ fn faults_are_named_with_the_line_or_the_counts() {
     assert_refuses("0,1,1,0,1 / 1,0,1,0,0 / 1,1,0,0,1", "grid");
     assert_refuses(&["0101"; 30].join(" / "), "line 1:");
 }
+
+#[test]
+fn a_matrix_pairs_its_rows_and_columns_by_their_names() {
+    let matrix = |columns: &str, rows: [&str; 4]| {
+        let [a, b, c, d] = rows;
+        format!(",{columns} / {a},0,1,1,0 / {b},0,1,0,1 / {c},0,0,1,1 / {d},0,0,0,0")
+    };
+    assert_is_one_triangle(&matrix("г,в,б,а", ["а", "б", "в", "г"]), "4 x 4");
+    assert_is_one_triangle(&matrix("w,v,u,t", ["t", "u", "v", "w"]), "4 x 4");
+    assert_is_one_triangle(&matrix("to,in,of,from", ["from", "of", "in", "to"]), "4 x 4");
+    assert_is_one_triangle(&matrix("A,A*,A-,A+", ["A+", "A-", "A*", "A"]), "4 x 4");
+    assert_is_one_triangle(&matrix("d,c,b,a", ["a", "b", "c", "e"]), "have only a row");
+    assert_is_one_triangle(",a,b,c, / a,0,1,1, / b,1,0,1, / c,1,1,0,", "3 x 3");
+    for (doubtful, words) in [
+        (matrix("D,C,B,A", ["a", "b", "c", "d"]), "look alike"),
+        (matrix("d,c,b,a", ["a", "b", "c", "Total"]), "sums"),
+        (matrix("d,b,b,a", ["a", "b", "c", "d"]), "one vertex"),
+    ] {
+        let found = read(lines(&doubtful)).unwrap();
+        assert!(found.warnings.iter().any(|it| it.cause.contains(words)), "{found:?}");
+    }
+    let with_remarks = ",a,b,c,d,note / a,0,1,1,0,ok / b,1,0,1,0,ok / c,1,1,0,1,ok / d,0,0,1,0,ok";
+    assert_refuses(with_remarks, "no two columns");
+}

@@ -112,6 +112,8 @@ impl<'s> Ends<'s> {
         let are_numbers = are_numbers && self.values[0].share(is_number) > 0.9;
         let has_support = are_numbers || overlap > 0.0;
         let is_tidy = are_numbers || (is_close && is_alike && !sheet.is_ragged());
+        // As any two columns of a matrix have, which some other column has kept from being one.
+        let are_flags = sheet.rows.len() > 3 && self.values[0].distinct_with(&self.values[1]) <= 2;
         let name = text.name();
         let cause = if header::lists_vertices(&sheet.body.names) {
             format!("{name} is a table of vertices, not of edges")
@@ -126,7 +128,7 @@ impl<'s> Ends<'s> {
             format!("{name}: {column} holds values such as {example}, which are no vertices")
         } else if !has_support && (sheet.is_ragged() || self.is_either(|it| it.is_prose())) {
             format!("{name} looks like running text, not like a list of edges")
-        } else if !has_support && !is_alike && sheet.body.columns > NARROW {
+        } else if (are_flags || !(has_support || is_alike)) && sheet.body.columns > NARROW {
             format!("no two columns of {name} look like the ends of edges")
         } else {
             return None;

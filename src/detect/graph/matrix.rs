@@ -34,7 +34,11 @@ impl Matrix {
                 && first.is_unique();
         let has_row_names =
             is_text || sheet.is_index(0) || (!body.names.is_empty() && names_columns);
-        let size = body.columns.saturating_sub(usize::from(has_row_names));
+        // A separator that ends each line adds a column with no name and no value.
+        let named = body.names.len();
+        let ends_at_names = named > 0 && sheet.rows.iter().all(|row| row.fields.len() <= named);
+        let columns = if ends_at_names { named.min(body.columns) } else { body.columns };
+        let size = columns.saturating_sub(usize::from(has_row_names));
         Self { body: body.clone(), has_row_names, size }
     }
 
@@ -54,6 +58,14 @@ impl Matrix {
         let names = self.body.names.get(usize::from(self.has_row_names)..).unwrap_or_default();
         names.get(..self.size).unwrap_or_default()
     }
+}
+
+/// Whether the header names the rows too. Then `source` and `target`, or `u` and `v`, are only two
+/// of the vertices.
+pub(super) fn header_names_rows(sheet: &Sheet) -> bool {
+    let (names, first) =
+        (FxHashSet::from_iter(sheet.body.names.iter().map(Vec::as_slice)), sheet.column(0));
+    sheet.rows.len() > 2 && first.is_unique() && first.is_mostly(|value| names.contains(value))
 }
 
 pub(super) fn fit(text: &Text, sheet: &Sheet) -> Rival {

@@ -204,6 +204,7 @@ fn read_sheet(
         None if ends.basis == Basis::Values => {
             (matrix::fit(text, sheet), lists::fit(text, sheet, ends))
         }
+        None if matrix::header_names_rows(sheet) => (matrix::fit(text, sheet), Rival::No),
         _ => (Rival::No, Rival::No),
     };
     let list = ends.edge_list(sheet, options);

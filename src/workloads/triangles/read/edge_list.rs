@@ -27,7 +27,7 @@ impl RowFormat for Format<'_> {
         let is_plain = *ends == [0, 1]
             && !self.drop_zeros
             && body.is_plain()
-                        // A header of numbers is not told from an edge by its first field alone.
+            // A header of numbers is not told from an edge by its first field alone.
             && !body.header.iter().flatten().take(1).any(|name| is_number(name));
         let header_start = body.header.as_ref().map(|header| &header[0][..]);
         Layout {
