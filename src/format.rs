@@ -50,7 +50,9 @@ pub fn percent(share: f64) -> String {
 /// The start of `text` in quotes, safe to put in a message.
 pub fn quoted(text: &[u8]) -> String {
     const SHOWN: usize = 40;
-    let start = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
+    let starts_character = |&at: &usize| text.get(at).is_none_or(|byte| byte & 0xC0 != 0x80);
+    let end = (SHOWN - 3..=SHOWN).rfind(starts_character).unwrap_or(SHOWN);
+    let start = String::from_utf8_lossy(&text[..text.len().min(end)]);
     format!("\"{}{}\"", start.escape_debug(), if text.len() > SHOWN { "…" } else { "" })
 }
 
@@ -78,4 +80,9 @@ pub fn parse_hex(text: &str) -> Option<Vec<u8>> {
     let byte = |pair: &[u8]| Some((digit(pair[0])? * 16 + digit(*pair.get(1)?)?) as u8);
     let words = text.split([' ', ':', ',']).map(|word| word.strip_prefix("0x").unwrap_or(word));
     words.flat_map(|word| word.as_bytes().chunks(2)).map(byte).collect()
+}
+
+#[test]
+fn a_quotation_is_cut_between_characters() {
+    assert_eq!(quoted("名".repeat(20).as_bytes()), format!("\"{}…\"", "名".repeat(13)));
 }
