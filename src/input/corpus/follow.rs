@@ -15,7 +15,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use super::open::{common_folder, files_of, left_out, name_in};
-use super::tail::{FileId, News, Tail};
+use super::tail::{FileId, News, Tail, is_settled};
 use super::{Corpus, rotation};
 use crate::error::{About, Result};
 use crate::format;
@@ -28,13 +28,7 @@ const MAX_OPEN: usize = 256;
 /// An open file keeps its room on the disk, so one that is gone is closed after this long a silence.
 const SILENCE: Duration = Duration::from_secs(60);
 /// The most that is copied of the files as they were opened, for the case that they are truncated.
-pub const MAX_SECURED_LEN: usize = 256 << 20;
-
-/// A file's time is coarse, so a write that soon follows another may not change it.
-pub fn is_settled(modified: Option<SystemTime>) -> bool {
-    let age = |time: SystemTime| time.elapsed().unwrap_or_else(|ahead| ahead.duration());
-    modified.is_none_or(|time| age(time) > Duration::from_secs(2))
-}
+const MAX_SECURED_LEN: usize = 256 << 20;
 
 fn version_of(path: &Path) -> Option<(u64, SystemTime)> {
     let metadata = fs::metadata(path).ok()?;

@@ -5,7 +5,7 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
 
@@ -18,6 +18,12 @@ const HEAD_LEN: usize = 512;
 const END_LEN: usize = 128;
 /// A longer line without an end is shown again only when it has doubled.
 const ALWAYS_SHOWN_LEN: usize = 64 << 10;
+
+/// A file's time is coarse, so a write that soon follows another may not change it.
+pub fn is_settled(modified: Option<SystemTime>) -> bool {
+    let age = |time: SystemTime| time.elapsed().unwrap_or_else(|ahead| ahead.duration());
+    modified.is_none_or(|time| age(time) > Duration::from_secs(2))
+}
 
 /// Stays with a file when it is renamed. The system may give it out again once the file is gone.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -155,8 +161,7 @@ impl Tail {
         let Some(handle) = &self.handle else { return Ok(News::Nothing) };
         let metadata = handle.metadata()?;
         let (len, modified) = (metadata.len() as usize, metadata.modified().ok());
-        if (len, modified) == (self.seen_len, self.modified) && super::follow::is_settled(modified)
-        {
+        if (len, modified) == (self.seen_len, self.modified) && is_settled(modified) {
             return Ok(News::Nothing);
         }
         let (unended_len, is_packed) =
