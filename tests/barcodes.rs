@@ -195,6 +195,8 @@ fn samples_collide_only_within_a_lane() {
         format!("[Data] / {table}").replace(',', ";"),
         format!("sep=, / [Data] / {table}"),
         format!("[Data] / Lane,Sample ID,Index 1,Index 2 / {SAMPLES}"),
+        format!("Lane,Sample ID,Index,Index 2 / {SAMPLES}"),
+        format!("Run 12,,, / ,,, / {table}"),
         table.clone(),
     ] {
         for (form, saved) in as_people_save(&lines(&sheet)) {

@@ -267,3 +267,29 @@ fn doubt_and_damage_are_named() {
         "Matrix Market",
     );
 }
+
+#[test]
+fn json_loses_no_record_and_no_rival_to_nesting() {
+    let [a, b] = [("a", "a1"), ("b", "a2")]
+        .map(|(file, hash)| format!(r#"{{"file": "{file}", "hash": "{hash}"}}"#));
+    for document in [
+        format!(r#"{{"results": [{a}, {b}]}}"#),
+        format!(r#"{{"code": 200, "meta": {{"page": 1}}, "images": [{a}, {b}]}}"#),
+        format!(r#"{{"train": [{a}], "test": [{b}]}}"#),
+    ] {
+        assert_reads(&document, &["10100001=a", "10100010=b"]);
+    }
+    let record = r#"{"first": {"hash": "aaaa1111"}, "second": {"hash": "bbbb2222"}}"#;
+    let found = read(format!("[{record}, {}]", record.replace('2', "3").replace('1', "4")));
+    assert!(found.unwrap().warnings[0].cause.contains("hash_2"));
+}
+
+#[test]
+fn a_table_that_numbers_its_samples_is_no_sample_sheet() {
+    assert_reads("index,sample_id,barcode / 0,a,ACGT / 1,b,ACGA", &["ACGT=a", "ACGA=b"]);
+}
+
+#[test]
+fn a_read_without_letters_is_named_as_such() {
+    assert_refuses("@a\nAC\n+\nII\n@b\n\n+\n\n@c\nAC\n+\nII\n", "reads that have none");
+}

@@ -13,7 +13,7 @@ use super::value::{
 use crate::input::table::{Row, Separator};
 
 /// How many rows of title and header may stand above the data.
-const MAX_HEADINGS: usize = 12;
+pub const MAX_HEADINGS: usize = 12;
 /// Only so many columns are asked whether a row is a heading.
 const TELLING_COLUMNS: usize = 32;
 /// A table of more columns than this is a grid, with a value and not a whole code in each cell.

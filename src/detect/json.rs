@@ -1,5 +1,7 @@
 //! JSON as a table of `key=value` fields, a record to a line, which is then weighed like any other.
 
+use std::slice;
+
 use serde_json::{Map, Value};
 
 use super::codes::names_codes;
@@ -34,6 +36,24 @@ pub(super) fn as_table(text: &Text, job: &Job) -> Result<Text> {
     Ok(text.with_records(table.into_lines()))
 }
 
+fn has_codes(record: &Value) -> bool {
+    record.as_object().is_some_and(|record| record.keys().any(|key| names_codes(key.as_bytes())))
+}
+
+fn as_records(value: &Value) -> Option<&Vec<Value>> {
+    value.as_array().filter(|items| items.first().is_some_and(Value::is_object))
+}
+
+/// The one list of records beside some facts about it, as in `{"count": 2, "results": [...]}`.
+fn wrapped_records(document: &Value) -> Option<&Vec<Value>> {
+    let members = document.as_object()?.values();
+    let mut lists = members.clone().filter_map(as_records);
+    let records = lists.next().filter(|_| lists.next().is_none())?;
+    let has_codes_elsewhere = members.clone().any(has_codes);
+    let is_a_record_itself = has_codes(document) && !has_codes(&records[0]);
+    (!has_codes_elsewhere && !is_a_record_itself).then_some(records)
+}
+
 #[derive(Default)]
 struct Table {
     /// In the order in which they were first seen; the values are of no account.
@@ -45,9 +65,7 @@ impl Table {
     fn add_document(&mut self, document: Value, job: &Job) -> Result<()> {
         let is_collection = |value: &Value| value.is_array() || value.is_object();
         match document {
-            Value::Array(records) => {
-                records.iter().try_for_each(|record| job.check().map(|()| self.add(None, record)))
-            }
+            Value::Array(records) => self.add_all(None, &records, job),
             Value::Object(table) if table.get("data").is_some_and(Value::is_array) => {
                 self.add_rows(&table);
                 Ok(())
@@ -61,18 +79,19 @@ impl Table {
                 self.add_columns(&columns);
                 Ok(())
             }
-            Value::Object(record) if record.keys().any(|key| names_codes(key.as_bytes())) => {
-                self.add(None, &Value::Object(record));
-                Ok(())
+            _ if let Some(records) = wrapped_records(&document) => self.add_all(None, records, job),
+            Value::Object(ref named) if !has_codes(&document) => {
+                named.iter().try_for_each(|(name, value)| {
+                    let records = as_records(value).map_or(slice::from_ref(value), Vec::as_slice);
+                    self.add_all(Some(name), records, job)
+                })
             }
-            Value::Object(named) => named
-                .iter()
-                .try_for_each(|(name, record)| job.check().map(|()| self.add(Some(name), record))),
-            scalar => {
-                self.add(None, &scalar);
-                Ok(())
-            }
+            record => self.add_all(None, &[record], job),
         }
+    }
+
+    fn add_all(&mut self, name: Option<&str>, records: &[Value], job: &Job) -> Result<()> {
+        records.iter().try_for_each(|record| job.check().map(|()| self.add(name, record)))
     }
 
     /// The rows under `data`, which are lists if their names stand under `columns`.
@@ -125,7 +144,11 @@ impl Table {
                 (0..).zip(items).for_each(|(at, item)| self.put(row, &format!("{key}_{at}"), item))
             }
             scalar => {
-                let key = key.replace(|c: char| !c.is_alphanumeric(), "_");
+                let mut key = key.replace(|c: char| !c.is_alphanumeric(), "_");
+                // Two inner objects may have one key. The second is then a rival of the first.
+                if self.records[row].contains_key(&key) {
+                    key += "_2";
+                }
                 self.keys.entry(&key).or_insert(Value::Null);
                 self.records[row].entry(key).or_insert_with(|| scalar.clone());
             }

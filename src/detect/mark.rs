@@ -2,8 +2,9 @@
 
 use memchr::memmem;
 
-use super::GraphFormat;
+use super::headings::MAX_HEADINGS;
 use super::value::{is_digits, is_letters};
+use super::{GraphFormat, SampleColumns};
 use crate::error::Error;
 use crate::input::{Text, lines, words};
 
@@ -101,11 +102,7 @@ impl Mark {
         let foreign = FOREIGN_STARTS.iter().find(|(start, _)| starts_with(statement, start));
         if is_matrix_market_banner(first) {
             Some(Self::Graph(GraphFormat::Mtx))
-        } else if statements
-            .clone()
-            .find(|it| !starts_with(it, b"sep="))
-            .is_some_and(is_sample_sheet)
-        {
+        } else if is_sample_sheet(statements.clone()) {
             Some(Self::SampleSheet)
         } else if let Some((_, name)) = foreign {
             Some(Self::Foreign(name))
@@ -165,14 +162,27 @@ fn is_matrix_market_banner(line: &[u8]) -> bool {
     signs > 0 && starts_with(line[signs..].trim_ascii_start(), b"matrixmarket")
 }
 
-/// By its first section, or by the header of its table if that stands alone.
-fn is_sample_sheet(line: &[u8]) -> bool {
-    let line = line.to_ascii_lowercase();
-    let fields =
-        Vec::from_iter(line.split(|byte| b",;\t\"".contains(byte)).map(<[u8]>::trim_ascii));
-    let has = |name: &str| fields.contains(&name.as_bytes());
-    ["[header]", "[reads]", "[data]", "[bclconvert_data]"].into_iter().any(has)
-        || (has("sample_id") && has("index"))
+/// By its first section, or by the header of its table if that stands alone or under a title.
+fn is_sample_sheet<'a>(statements: impl Iterator<Item = &'a [u8]>) -> bool {
+    const SECTIONS: [&[u8]; 4] = [b"[header]", b"[reads]", b"[data]", b"[bclconvert_data]"];
+    const MAX_COLUMNS: usize = 64;
+    let cells = |line: &'a [u8]| {
+        let cells = line.split(|byte| b",;\t".contains(byte)).take(MAX_COLUMNS);
+        Vec::from_iter(cells.map(|cell| match cell.trim_ascii() {
+            [b'"', quoted @ .., b'"'] => quoted.trim_ascii(),
+            plain => plain,
+        }))
+    };
+    let statements = statements.filter(|line| !starts_with(line, b"sep="));
+    let rows = Vec::from_iter(statements.take(MAX_HEADINGS).map(cells));
+    let is_section = |cell: &&[u8]| SECTIONS.iter().any(|it| cell.eq_ignore_ascii_case(it));
+    // Other tables number their rows under `index`.
+    let is_numbered = |at: usize, index: usize| {
+        rows.get(at).and_then(|row| row.get(index)).is_some_and(|it| is_digits(it))
+    };
+    let is_header =
+        |at: usize| SampleColumns::of(&rows[at]).is_some_and(|it| !is_numbered(at + 1, it.index));
+    rows.first().is_some_and(|first| first.iter().any(is_section)) || (0..rows.len()).any(is_header)
 }
 
 pub(super) fn is_node_link(bytes: &[u8]) -> bool {

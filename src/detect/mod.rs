@@ -21,6 +21,7 @@ mod options;
 mod preview;
 mod purpose;
 mod sample;
+mod sample_columns;
 mod sheet;
 pub mod signature;
 mod text;
@@ -30,7 +31,7 @@ pub use mark::Mark;
 pub use options::{GraphFormat, Notation, ReadOptions, parse_positions};
 pub use preview::Preview;
 pub use purpose::Purpose;
-
+pub use sample_columns::SampleColumns;
 pub use text::{is_stray_control, text_doubt, unmatched_text_doubt};
 
 use crate::error::Result;

@@ -6,6 +6,8 @@ mod names;
 mod runs;
 mod survey;
 
+use rustc_hash::FxHashSet;
+
 pub use cells::Cells;
 pub(super) use names::names_codes;
 pub use survey::{Form, Survey};
@@ -198,8 +200,8 @@ fn doubt(
 /// A column that the header names as such, or else the first that is mostly text. Other barcodes
 /// are no labels, and neither are their counts, both of which a whitelist of UMI-tools lists.
 fn label_column(sheet: &Sheet, code_columns: &[usize]) -> Option<usize> {
-    let others =
-        (0..sheet.body.columns).filter(|column| code_columns.binary_search(column).is_err());
+    let taken = FxHashSet::from_iter(code_columns);
+    let others = (0..sheet.body.columns).filter(|column| !taken.contains(column));
     let barcode_len = sheet.column(code_columns[0]).filled().find(|it| is_dna(it)).map(<[u8]>::len);
     let is_no_name = |value: &[u8]| {
         let is_barcode = |part: &[u8]| Some(part.len()) == barcode_len && is_dna(part);

@@ -49,6 +49,7 @@ fn read_chunk(
                 part.labels.push(label);
                 continue;
             }
+            (1, [b'+', ..]) => "a read's letters; reads that have none must be left out",
             (1, letters) => {
                 stretch.pack(letters, offset, layout, &mut part.words)?;
                 read_len = Some(letters.len());

@@ -2,7 +2,8 @@
 //! table alone. A sample's code is its two indexes, each filled up with `-` to the longest.
 
 use super::Read;
-use crate::detect::value::{is_dna, name_words, whole_number};
+use crate::detect::SampleColumns;
+use crate::detect::value::{is_dna, whole_number};
 use crate::error::{Error, Result};
 use crate::format;
 use crate::hint::Warning;
@@ -15,36 +16,20 @@ use crate::workloads::hamming::samples::{MAX_INDEX_LEN, Sample};
 
 const MAX_SAMPLES: usize = 10_000;
 
-struct Columns {
-    name: usize,
-    lane: Option<usize>,
-    indexes: [Option<usize>; 2],
-}
-
-impl Columns {
-    fn of(header: &Row) -> Option<Self> {
-        // `Sample ID` and `Index 2` are typed as often as the names of the standard.
-        let column =
-            |name: &str| header.fields.iter().position(|it| name_words(it).concat() == name);
-        let indexes = [Some(column("index").or(column("index1"))?), column("index2")];
-        Some(Self { name: column("sampleid")?, lane: column("lane"), indexes })
+fn sample_in(row: &Row, columns: &SampleColumns) -> Result<Sample, LineError> {
+    let field = |column: Option<usize>| column.map_or(&[][..], |column| row.field(column));
+    let indexes = [row.field(columns.index), field(columns.second_index)];
+    let is_index = |index: &[u8]| is_dna(index) && index.len() <= MAX_INDEX_LEN;
+    if let Some(other) = indexes.iter().find(|index| !index.is_empty() && !is_index(index)) {
+        let other = format::quoted(other);
+        return Err(row.error(format!(
+            "{other} is not an index of up to {MAX_INDEX_LEN} of A, C, G, T and N"
+        )));
     }
-
-    fn sample(&self, row: &Row) -> Result<Sample, LineError> {
-        let field = |column: Option<usize>| column.map_or(&[][..], |column| row.field(column));
-        let indexes = self.indexes.map(field);
-        let is_index = |index: &[u8]| is_dna(index) && index.len() <= MAX_INDEX_LEN;
-        if let Some(other) = indexes.iter().find(|index| !index.is_empty() && !is_index(index)) {
-            let other = format::quoted(other);
-            return Err(row.error(format!(
-                "{other} is not an index of up to {MAX_INDEX_LEN} of A, C, G, T and N"
-            )));
-        }
-        let lane = field(self.lane);
-        let lanes = lanes(lane)
-            .ok_or_else(|| row.error(format!("{} is not a lane", format::quoted(lane))))?;
-        Ok(Sample { lanes, indexes: indexes.map(<[u8]>::to_ascii_uppercase) })
-    }
+    let lane = field(columns.lane);
+    let lanes =
+        lanes(lane).ok_or_else(|| row.error(format!("{} is not a lane", format::quoted(lane))))?;
+    Ok(Sample { lanes, indexes: indexes.map(<[u8]>::to_ascii_uppercase) })
 }
 
 /// As in `1`, `1+2` or `1,2`. A sample without a lane is in all.
@@ -72,13 +57,13 @@ fn read_table(text: &Text, separator: u8) -> Result<Option<(Labels, Vec<Sample>)
                     .any(|it| section.eq_ignore_ascii_case(it))
             }
             _ if row.is_comment || !is_in_data => {}
-            (_, None) => columns = Columns::of(row),
+            (_, None) => columns = SampleColumns::of(&row.fields),
             _ if samples.len() == MAX_SAMPLES => {
                 return Err(row
                     .error(format!("there are more than {} samples", format::count(MAX_SAMPLES))));
             }
             (_, Some(columns)) => {
-                samples.push(columns.sample(row)?);
+                samples.push(sample_in(row, columns)?);
                 labels.push(row.field(columns.name));
             }
         }
