@@ -4,19 +4,24 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Once, OnceLock};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+
+const INTERRUPTED: i32 = 130;
 
 /// The drafts of running saves. While this is locked, the process does not end.
 pub(super) static DRAFTS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 static BEFORE_EXIT: OnceLock<Box<dyn Fn() + Send + Sync>> = OnceLock::new();
 
-/// Makes Ctrl-C, a hang-up and a request to terminate go through [`exit`].
+/// Makes Ctrl-C, a hang-up and a request to terminate wind up as [`exit`] does.
 pub fn exit_cleanly_on_interrupt() {
     static INSTALLED: Once = Once::new();
     INSTALLED.call_once(|| {
         keeping_ignored_signals(|| {
             // Without the handler, an interrupt only leaves a draft behind.
-            _ = ctrlc::set_handler(|| exit(130));
+            _ = ctrlc::set_handler(|| {
+                wind_up();
+                end_at_once(INTERRUPTED)
+            });
         })
     });
 }
@@ -51,10 +56,25 @@ pub fn before_exit(hook: impl Fn() + Send + Sync + 'static) {
 
 /// Ends the process without waiting for running jobs.
 pub fn exit(status: i32) -> ! {
+    wind_up();
+    std::process::exit(status)
+}
+
+/// Afterwards no save can begin or end.
+fn wind_up() {
     BEFORE_EXIT.get().into_iter().for_each(|hook| hook());
-    let drafts = DRAFTS.lock();
-    for path in drafts.iter() {
+    for path in MutexGuard::leak(DRAFTS.lock()) {
         _ = fs::remove_file(path);
     }
+}
+
+/// At a logout, Xlib is ending the process too, and the graphics driver crashes if both clean it up.
+fn end_at_once(status: i32) -> ! {
+    #[cfg(unix)]
+    // SAFETY: the call takes no pointers, and does not return.
+    unsafe {
+        libc::_exit(status)
+    }
+    #[cfg(not(unix))]
     std::process::exit(status)
 }
