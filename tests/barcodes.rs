@@ -102,6 +102,15 @@ on_both_devices! {
 }
 
 #[test]
+fn the_codes_and_the_pairs_cannot_go_to_one_file() {
+    let folder = Folder::new();
+    folder.write("codes", lines("ACGT / ACGA"));
+    folder
+        .run(&["hamming", "codes", "-o", "out", "--save-codes", "./out"])
+        .assert_fails_with("two outputs");
+}
+
+#[test]
 fn a_long_listing_of_groups_keeps_its_order() {
     let codes = String::from_iter((0..30_000).map(|record| format!("c0de{:04x}\n", record / 3)));
     let listing = run_with_input(&["hamming", "--within=0", "--groups", "--codes=hex"], codes);

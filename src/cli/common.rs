@@ -67,6 +67,20 @@ pub fn check_not_cut(file: &Path, output: Option<&Path>) -> Result<()> {
     }
 }
 
+/// The later output would replace the earlier.
+pub fn refuse_shared_outputs(outputs: &[&Path]) -> Result<()> {
+    let whole = |path: &Path| std::path::absolute(path).unwrap_or(path.to_owned());
+    for (index, path) in outputs.iter().enumerate() {
+        if outputs[..index].iter().any(|earlier| whole(earlier) == whole(path)) {
+            let path = path.display();
+            return Err(Error::invalid(format!(
+                "{path} is named for two outputs; give each its own"
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// One pass of a workload.
 pub struct Run<'a> {
     pub engine: &'a Engine,

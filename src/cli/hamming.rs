@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Status;
-use super::common::{Common, Outcome, Run, loaded};
+use super::common::{Common, Outcome, Run, loaded, refuse_shared_outputs};
 use super::reading::Reading;
 use super::terminal::write_to;
 use crate::detect::parse_positions;
@@ -142,6 +142,10 @@ fn is_folder(path: &Path) -> bool {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Status> {
+    // Both may go to a stream, such as standard output.
+    let is_file = |path: &&Path| *path != "-" && (path.is_file() || !path.exists());
+    let outputs = [&arguments.output, &arguments.save_codes].map(Option::as_deref);
+    refuse_shared_outputs(&Vec::from_iter(outputs.into_iter().flatten().filter(is_file)))?;
     let mut input = None;
     arguments.common.execute("hamming", |run| {
         let (first, second, input_bytes) = loaded(&mut input, || {

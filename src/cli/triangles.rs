@@ -6,11 +6,11 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Status;
-use super::common::{Common, Outcome, Run, loaded};
+use super::common::{Common, Outcome, Run, loaded, refuse_shared_outputs};
 use super::reading::Reading;
 use super::terminal::{print, write_to};
 use crate::detect::GraphFormat;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::input::Text;
 use crate::job::Job;
 use crate::workloads::triangles::{
@@ -76,17 +76,7 @@ impl Arguments {
     /// Refuses before the graph is read what would otherwise fail, or lose a table, at the end.
     fn check_outputs(&self) -> Result<()> {
         self.save.as_deref().map(SavedAs::of).transpose()?;
-        let outputs = self.outputs();
-        let whole = |path: &Path| std::path::absolute(path).unwrap_or(path.to_owned());
-        for (index, path) in outputs.iter().enumerate() {
-            if outputs[..index].iter().any(|earlier| whole(earlier) == whole(path)) {
-                let path = path.display();
-                return Err(Error::invalid(format!(
-                    "{path} is named for two outputs; give each its own"
-                )));
-            }
-        }
-        Ok(())
+        refuse_shared_outputs(&self.outputs())
     }
 
     fn dense_part(&self) -> Option<(Cohesion, u32)> {
