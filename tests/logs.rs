@@ -312,3 +312,34 @@ fn only_logs_and_tables_seem_logs() {
         assert_eq!(sift(&rig, &corpus_of(text), &[]).nature().unwrap(), expected, "{text}");
     }
 }
+
+#[test]
+fn what_goes_on_after_a_stretch_begins_in_it_and_onsets_are_told_to_the_millisecond() {
+    let (rig, job) = (Rig::new(Device::Cpu, None), &Job::default());
+    let line = |second: i64, millisecond: u32, text: &str| {
+        format!("{}.{millisecond:03} {text}\n", 1_700_000_000 + second)
+    };
+    let of_second = |second: i64| match second {
+        ..2000 => line(second, 0, "INFO all is well"),
+        _ => [
+            (0, "INFO all is well"),
+            (1, "WARN lease was lost"),
+            (2, "ERROR cannot reach its manager"),
+        ]
+        .map(|(millisecond, text)| line(second, millisecond, text))
+        .concat(),
+    };
+    let sifted = sift(&rig, &corpus_of(String::from_iter((0..9000).map(of_second))), &[]);
+    let (log, at) =
+        (sifted.log(job).unwrap(), |second: i64| (1_700_000_000 + second) * 1000 * MILLISECOND);
+    let inside = log.lines_in(&(at(1500)..at(2100)), job).unwrap();
+    let buckets = log::Buckets::dividing(&log.span(&inside, job).unwrap().unwrap(), 100);
+    let kinds = [log.values(&Field::Kind, false, job).unwrap()];
+    let mut changes = log::changes(&kinds, &inside, &sifted.units, Some(&buckets), job).unwrap();
+    changes.retain(|change| change.begins);
+    changes.sort_by_key(|change| change.onset);
+    let found =
+        changes.iter().map(|it| (str::from_utf8(&it.value[..4]).unwrap(), it.inside, it.outside));
+    assert_eq!(Vec::from_iter(found), [("WARN", 100, 6900), ("ERRO", 100, 6900)]);
+    assert!(changes[0].onset < changes[1].onset);
+}

@@ -4,7 +4,8 @@ use rayon::prelude::*;
 
 use super::super::sets::Selection;
 use super::dictionary::Id;
-use super::{Buckets, Field, Values};
+use super::time::{SECOND, Time};
+use super::{Buckets, Field, Tally, Values};
 use crate::error::Result;
 use crate::job::Job;
 
@@ -15,6 +16,9 @@ const LEAST_RISE: f64 = 1.5;
 const LEAST_SCORE: f64 = 10.8;
 const MOST_OF_A_FIELD: usize = 8;
 const MOST_KINDS: usize = 1000;
+/// Kinds that begin in one bucket are told apart to a millisecond, with so many more passes at most.
+const FINEST_WIDTH: Time = SECOND / 1000;
+const MOST_CLOSER_LOOKS: usize = 16;
 
 pub struct Change {
     pub field: Field,
@@ -24,8 +28,12 @@ pub struct Change {
     pub outside: u64,
     /// Its share within the stretch over its share in the rest.
     pub rise: f64,
-    /// Of a kind.
+    /// It goes on after the stretch, but none came before, where some would have been expected.
+    pub begins: bool,
+    /// Of a kind: its counts, and about when it first occurs within the stretch.
     pub by_bucket: Vec<u64>,
+    pub onset: Option<Time>,
+    id: Id,
     score: f64,
 }
 
@@ -45,7 +53,7 @@ fn score(counts: [u64; 2], totals: [u64; 2]) -> f64 {
 }
 
 /// `inside` is a part of `all`. Kinds come first, and of them all that are new, however rare. Then
-/// come values. Each are in the order of how sure the change is.
+/// come values. Each are in the order of how sure the change is. `buckets` cover the stretch.
 pub fn changes(
     fields: &[Values],
     inside: &Selection,
@@ -62,36 +70,79 @@ pub fn changes(
         let by_score = b.score.total_cmp(&a.score).then_with(|| a.value.cmp(&b.value));
         is_kind(b).cmp(&is_kind(a)).then(by_score)
     };
+    let lines_before = |(values, buckets): (&Values, &Buckets)| {
+        values.log.lines_in(&(Time::MIN..buckets.start), job).map(|earlier| earlier.and(all))
+    };
+    let before = fields.first().zip(buckets).map(lines_before).transpose()?;
+    let before = before.filter(|before| before.count() > 0);
     for values in fields {
         let is_kind = *values.field() == Field::Kind;
         let of_all = values.tally(all, None, job)?;
         let of_inside = values.tally(inside, buckets.filter(|_| is_kind), job)?;
+        let of_before = before.as_ref().map(|lines| values.tally(lines, None, job)).transpose()?;
         let least_score = LEAST_SCORE + 2.0 * (of_all.distinct() as f64).ln();
+        let beginning_score = |id: Id| {
+            let (lines, _) =
+                before.as_ref().zip(of_before.as_ref()).filter(|it| it.1.count_of(id) == 0)?;
+            Some(score([of_all.count_of(id), 0], [all.count() - lines.count(), lines.count()]))
+        };
         let change = |(id, inside): (Id, u64)| {
             let outside = of_all.count_of(id) - inside;
             let rise = (inside as f64 / totals[0] as f64) / (outside as f64 / totals[1] as f64);
             let score = score([inside, outside], totals);
-            let is_listed =
-                (is_kind && outside == 0) || (rise >= LEAST_RISE && score >= least_score);
-            is_listed.then(|| {
-                let (field, value) = (values.field().clone(), values.column.dictionary.value(id));
-                Change {
-                    field,
-                    value,
-                    inside,
-                    outside,
-                    rise,
-                    by_bucket: of_inside.by_bucket(id),
-                    score,
-                }
+            let beginning = beginning_score(id).filter(|&it| outside > 0 && it >= least_score);
+            let has_risen = rise >= LEAST_RISE && score >= least_score;
+            ((is_kind && outside == 0) || beginning.is_some() || has_risen).then(|| Change {
+                field: values.field().clone(),
+                value: values.column.dictionary.value(id),
+                inside,
+                outside,
+                rise,
+                begins: beginning.is_some(),
+                by_bucket: of_inside.by_bucket(id),
+                onset: None,
+                id,
+                score: beginning.unwrap_or(score),
             })
         };
         let mut own: Vec<Change> = of_inside.present().filter_map(change).collect();
         own.sort_by(order);
-        changes.extend(own.into_iter().take(if is_kind { MOST_KINDS } else { MOST_OF_A_FIELD }));
+        own.truncate(if is_kind { MOST_KINDS } else { MOST_OF_A_FIELD });
+        if let Some(buckets) = buckets.filter(|_| is_kind) {
+            let tally_over = |buckets: &Buckets| values.tally(inside, Some(buckets), job);
+            let mut looks_left = MOST_CLOSER_LOOKS;
+            find_onsets(&mut own, (&of_inside, buckets), &tally_over, &mut looks_left)?;
+        }
+        changes.append(&mut own);
     }
     changes.sort_by(order);
     Ok(changes)
+}
+
+/// Gives each change the start of the first bucket that has it. Where several share one, that is
+/// cut finer, the earliest first.
+fn find_onsets(
+    changes: &mut [Change],
+    (tally, buckets): (&Tally, &Buckets),
+    tally_over: &dyn Fn(&Buckets) -> Result<Tally>,
+    looks_left: &mut usize,
+) -> Result<()> {
+    for change in changes.iter_mut() {
+        let first = tally.by_bucket(change.id).iter().position(|&count| count > 0);
+        change.onset = first.map(|index| buckets.start_of(index));
+    }
+    changes.sort_by_key(|change| change.onset);
+    for tied in changes.chunk_by_mut(|a, b| a.onset == b.onset).filter(|tied| tied.len() > 1) {
+        if let Some(start) =
+            tied[0].onset.filter(|_| buckets.width > FINEST_WIDTH && *looks_left > 0)
+        {
+            *looks_left -= 1;
+            let finer =
+                Buckets::dividing(&(start..=start.saturating_add(buckets.width - 1)), buckets.len);
+            find_onsets(tied, (&tally_over(&finer)?, &finer), tally_over, looks_left)?;
+        }
+    }
+    Ok(())
 }
 
 #[test]

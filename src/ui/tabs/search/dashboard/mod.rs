@@ -48,7 +48,8 @@ pub struct Dashboard {
     pace: Pace,
     timeline: Timeline,
     ranked_rows: Rows,
-    has_other_order: bool,
+    /// By topic.
+    has_other_order: [bool; 2],
     typed_field: String,
 }
 
@@ -113,7 +114,7 @@ impl Dashboard {
         };
         if self.ranking.value().is_some_and(|shown| Some(shown.topic) != topic) || topic.is_none() {
             self.ranking.clear();
-            (self.ranked_rows, self.has_other_order) = Default::default();
+            self.ranked_rows = Rows::default();
         }
         let key =
             facets::Key { found: found.clone(), rules, field_views: choices.field_views.clone() };
@@ -173,6 +174,7 @@ impl Dashboard {
     /// The kinds or the changes, whichever the last update asked for.
     pub fn show_ranking(&mut self, ui: &mut Ui, chips: &[Chip]) -> Option<Wish> {
         let ranking = value_of(ui, &self.ranking, "Grouping the lines")?;
-        ranked_list::show(ui, &ranking, chips, (&mut self.ranked_rows, &mut self.has_other_order))
+        let has_other_order = &mut self.has_other_order[ranking.topic as usize];
+        ranked_list::show(ui, &ranking, chips, (&mut self.ranked_rows, has_other_order))
     }
 }

@@ -10,10 +10,11 @@ use crate::format;
 use crate::job::Job;
 use crate::ui::task::Shared;
 use crate::workloads::search::Filter;
+use crate::workloads::search::log::time::Time;
 use crate::workloads::search::log::{self, Buckets, Change, Entry, Field};
 
 pub const SPARK_BARS: usize = 40;
-/// Finer, to tell which change came first.
+/// Finer, so that few changes begin in the same one.
 const ONSET_STEPS: usize = 8 * SPARK_BARS;
 /// Changes are looked for in the open fields, and in so many of those that are worth a look.
 const COMPARED_FIELDS: usize = 8;
@@ -33,6 +34,7 @@ pub struct Item {
     pub figure: String,
     pub explanation: String,
     pub is_new: bool,
+    onset: Option<Time>,
 }
 
 pub struct Ranking {
@@ -53,9 +55,9 @@ pub fn rank((key, topic): Key, _: &Engine, job: &Job) -> Result<Ranking> {
     let mut other_order = Vec::from_iter(0..items.len());
     match topic {
         Topic::Kinds => other_order.reverse(),
+        // The frames of a stack trace have the time of their message, and outnumber it.
         Topic::Changes => other_order.sort_by_key(|&at| {
-            let onset = items[at].entry.by_bucket.iter().position(|&count| count > 0);
-            (!items[at].is_new, onset.unwrap_or(usize::MAX))
+            (!items[at].is_new, items[at].onset.unwrap_or(Time::MAX), items[at].entry.count)
         }),
     }
     let sifted = &key.found.sifted;
@@ -72,7 +74,8 @@ fn kinds(found: &Found, job: &Job) -> Result<Vec<Item>> {
         let figure = format::percent(entry.count as f64 / units.count() as f64);
         let explanation =
             format!("{}, {figure} of all", format::counted(entry.count, found.noun()));
-        Item { name: FieldName::of(&Field::Kind, &[]), entry, figure, explanation, is_new: false }
+        let name = FieldName::of(&Field::Kind, &[]);
+        Item { name, entry, figure, explanation, is_new: false, onset: None }
     };
     Ok(tally.top(usize::MAX).into_iter().map(item).collect())
 }
@@ -91,15 +94,18 @@ fn changes(key: &facets::Key, job: &Job) -> Result<Vec<Item>> {
     // A kind that is chosen from the list leaves the list as it is.
     let inside = sifted.units_apart_from(|it| keeps(it, &Field::Kind));
     let all = sifted.units_apart_from(|it| keeps(it, &Field::Kind) || it.is_about_time());
-    let item = |Change { field, value, inside, outside, rise, by_bucket, .. }: Change| {
-        let figure = if outside == 0 {
-            "new".to_owned()
-        } else {
-            format!("×{rise:.0$}", usize::from(rise < 10.0))
+    let item = |Change {
+                    field, value, inside, outside, rise, begins, by_bucket, onset, ..
+                }: Change| {
+        let figure = match outside {
+            0 => "new".to_owned(),
+            _ if begins => "begins".to_owned(),
+            _ => format!("×{rise:.0$}", usize::from(rise < 10.0)),
         };
         let (here, rest) = (format::counted(inside, found.noun()), format::count(outside));
         let explanation = match outside {
             0 => format!("{here} in the selection, and none outside"),
+            _ if begins => format!("{here} in the selection, none before it and {rest} after"),
             _ => format!("{here} in the selection and {rest} outside: {rise:.1} times the share"),
         };
         let entry = Entry { value, count: inside, by_bucket };
@@ -108,7 +114,8 @@ fn changes(key: &facets::Key, job: &Job) -> Result<Vec<Item>> {
             entry,
             figure,
             explanation,
-            is_new: outside == 0,
+            is_new: outside == 0 || begins,
+            onset,
         }
     };
     let buckets = log.span(&inside, job)?.map(|span| Buckets::dividing(&span, ONSET_STEPS));
