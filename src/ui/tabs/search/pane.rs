@@ -109,6 +109,12 @@ impl Pane {
         self.list.rows.go_to(self.lines(found).rank(line));
     }
 
+    /// Scrolls to `line`, and chooses none.
+    pub fn look_at(&mut self, found: &Shared<Found>, line: u64) {
+        self.keep_place_in(found);
+        (self.list.rows.top, self.list.rows.cursor) = (self.lines(found).rank(line), None);
+    }
+
     /// The line that the cursor is on once the list is that of `found`.
     pub fn line_at_cursor(&mut self, found: &Shared<Found>) -> Option<u64> {
         // An empty list is not drawn, and the place is kept for the next that has rows.

@@ -193,7 +193,7 @@ impl Viewer {
         match self.chosen {
             Some(line) if Some(line) == at_cursor => self.in_file.go_to(found, line),
             Some(line) => self.go_to(line),
-            None => self.in_file.list.rows.cursor = None,
+            None => self.in_file.look_at(found, found.sifted.shown_rows().select(0).unwrap_or(0)),
         }
     }
 
