@@ -35,6 +35,24 @@ fn a_dropped_folder_shows_its_groups_and_what_was_left_out() {
 }
 
 #[test]
+fn exact_copies_of_a_featureless_picture_can_be_cleared() {
+    with_own_trash(|| {
+        let folder = Folder::new();
+        for (name, level) in [("black", 0), ("white", 255), ("white again", 255)] {
+            let path = folder.write(&format!("all/{name}.png"), "");
+            image::GrayImage::from_pixel(300, 300, [level].into()).save(path).unwrap();
+        }
+        let all = folder.path().join("all");
+        let mut window = Window::with("Hamming", std::slice::from_ref(&all));
+        ["1 group", "1 file left out"].iter().for_each(|words| window.expect(words));
+        window.click("Move 1 photo…");
+        window.click("Move to the folder");
+        assert!(all.join("black.png").exists() && all.join("white.png").exists());
+        assert_eq!(contents(&all).len(), 2);
+    });
+}
+
+#[test]
 fn keys_mark_photos_and_undo_a_move() {
     with_own_trash(|| {
         let folder = Folder::new();

@@ -60,31 +60,32 @@ impl Skipped {
     fn new(path: &Path, reason: impl ToString) -> Self {
         Self { path: path.to_owned(), reason: reason.to_string() }
     }
+
+    /// `first` is the first file with the same bytes.
+    fn for_lack_of_detail(path: &Path, first: &Path) -> Self {
+        const LACK: &str = "has too little detail to compare";
+        match path == first {
+            true => Self::new(path, format!("it {LACK}")),
+            false => {
+                Self::new(path, format!("it is an exact copy of {}, which {LACK}", first.display()))
+            }
+        }
+    }
 }
 
-/// Of the pictures whose hashes say nothing, the first with each length and digest.
-#[derive(Default)]
-struct Featureless(HashMap<(u64, u64), PathBuf>);
-
-impl Featureless {
-    /// They form no groups, but an exact copy is worth knowing of.
-    fn skip(&mut self, path: PathBuf, len: u64, digest: u64) -> Skipped {
-        let first = self.0.entry((len, digest)).or_insert_with(|| path.clone());
-        let reason = match *first == path {
-            true => "it has too little detail to compare".to_owned(),
-            false => format!(
-                "it is an exact copy of {}, which has too little detail to compare",
-                first.display()
-            ),
-        };
-        Skipped { path, reason }
-    }
+/// A picture whose hashes say nothing, so that only its exact copies can be found.
+pub struct Featureless {
+    pub photo: Photo,
+    /// The length and a digest of its bytes.
+    contents: (u64, u64),
 }
 
 /// The pictures in a folder and below it, by name. Record `n` of its codes is photo `n`.
 pub struct Album {
     pub folder: PathBuf,
     pub photos: Vec<Photo>,
+    pub featureless: Vec<Featureless>,
+    /// Those that have no code, the featureless ones too.
     pub left_out: Vec<Skipped>,
 }
 
@@ -118,22 +119,26 @@ pub fn read(folders: &[&Path], cache: Option<&Path>, job: &Job) -> Result<Vec<Al
     let _phase = job.phase(Stage::Load, "hash photos");
     let files = Vec::from_iter(listings.iter().flat_map(|listing| &listing.files));
     let mut outcomes = fingerprints(&files, cache, job)?.into_iter();
-    let mut featureless = Featureless::default();
+    let mut first_by_contents = HashMap::new();
     let album = |(folder, Listing { files, mut left_out }): (&&Path, Listing)| {
-        let mut photos = Vec::new();
+        let (mut photos, mut featureless) = (Vec::new(), Vec::new());
         for (Listed { path, stamp }, outcome) in files.into_iter().zip(&mut outcomes) {
             match outcome {
                 Ok(Examined { fingerprint, digest: None }) => {
                     photos.push(Photo { path, stamp, fingerprint });
                 }
-                Ok(Examined { digest: Some(digest), .. }) => {
-                    left_out.push(featureless.skip(path, stamp.len, digest));
+                Ok(Examined { fingerprint, digest: Some(digest) }) => {
+                    let contents = (stamp.len, digest);
+                    let first = first_by_contents.entry(contents).or_insert_with(|| path.clone());
+                    left_out.push(Skipped::for_lack_of_detail(&path, first));
+                    featureless
+                        .push(Featureless { photo: Photo { path, stamp, fingerprint }, contents });
                 }
                 Err(reason) => left_out.push(Skipped { path, reason }),
             }
         }
         left_out.sort();
-        Album { folder: folder.to_path_buf(), photos, left_out }
+        Album { folder: folder.to_path_buf(), photos, featureless, left_out }
     };
     Ok(folders.iter().zip(listings).map(album).collect())
 }

@@ -1,12 +1,12 @@
 //! Which photos of each group stay, from a suggestion and the user's marks.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::moving::Removal;
-use super::{Album, Hash, Photo};
+use super::{Album, Hash, Photo, Skipped};
 use crate::workloads::hamming::Pairs;
 
 /// Whether the user wants a file kept. By path, so that a mark outlasts a change of distance.
@@ -14,7 +14,7 @@ pub type Marks = HashMap<PathBuf, bool>;
 
 #[derive(Clone, Copy)]
 pub struct Member {
-    /// Photos of a second album are numbered on from the first's.
+    /// Numbers the photos of each album, and then the featureless ones of each.
     node: u32,
     pub is_kept: bool,
     /// From its group's keeper.
@@ -36,10 +36,33 @@ pub struct Review {
 }
 
 fn photo_at(albums: &[Album], node: u32) -> (&Album, &Photo) {
-    match (node as usize).checked_sub(albums[0].photos.len()) {
-        None => (&albums[0], &albums[0].photos[node as usize]),
-        Some(index) => (&albums[1], &albums[1].photos[index]),
+    let mut index = node as usize;
+    for album in albums {
+        match album.photos.get(index) {
+            Some(photo) => return (album, photo),
+            None => index -= album.photos.len(),
+        }
     }
+    match index.checked_sub(albums[0].featureless.len()) {
+        None => (&albums[0], &albums[0].featureless[index].photo),
+        Some(index) => (&albums[1], &albums[1].featureless[index].photo),
+    }
+}
+
+/// The nodes of each set of featureless pictures with the same bytes. Of two albums, it has both.
+fn featureless_copies(albums: &[Album]) -> Vec<Vec<u32>> {
+    let first: usize = albums.iter().map(|album| album.photos.len()).sum();
+    let mut by_contents = BTreeMap::<_, Vec<u32>>::new();
+    for (node, picture) in (first as u32..).zip(albums.iter().flat_map(|album| &album.featureless))
+    {
+        by_contents.entry(picture.contents).or_default().push(node);
+    }
+    let second = (first + albums[0].featureless.len()) as u32;
+    let is_group = |nodes: &Vec<u32>| match albums {
+        [_] => nodes.len() > 1,
+        _ => nodes[0] < second && nodes[nodes.len() - 1] >= second,
+    };
+    by_contents.into_values().filter(is_group).collect()
 }
 
 /// Lowest for the likeliest original: the most pixels, the most bytes, the oldest, the shortest name.
@@ -57,7 +80,9 @@ impl Review {
             members.sort_by_cached_key(|member| rank(photo_at(&albums, member.node).1));
             Group { members, keeper: 0 }
         };
-        let groups = pairs.groups.iter().flat_map(|groups| groups.iter()).map(ranked).collect();
+        let copies = featureless_copies(&albums);
+        let alike = pairs.groups.iter().flat_map(|groups| groups.iter());
+        let groups = alike.chain(copies.iter().map(Vec::as_slice)).map(ranked).collect();
         let mut review = Self { albums, groups, hash, distance: pairs.query.distance };
         (0..review.groups.len()).for_each(|group| review.judge(group, marks));
         review
@@ -65,6 +90,16 @@ impl Review {
 
     pub fn photo(&self, member: &Member) -> (&Album, &Photo) {
         photo_at(&self.albums, member.node)
+    }
+
+    /// The files that are neither compared nor in a group.
+    pub fn left_out(&self) -> Vec<Skipped> {
+        let members = self.groups.iter().flat_map(|group| &group.members);
+        let photos = members.map(|member| self.photo(member).1);
+        let grouped: HashSet<_> =
+            photos.filter(|it| it.fingerprint.is_featureless).map(|it| &it.path).collect();
+        let all = self.albums.iter().flat_map(|album| &album.left_out);
+        all.filter(|file| !grouped.contains(&file.path)).cloned().collect()
     }
 
     /// Decides anew about one group. Whatever the marks say, its keeper stays.

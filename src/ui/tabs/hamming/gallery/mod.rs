@@ -177,7 +177,7 @@ impl Gallery {
         let (counts, distance) = (Vec::from_iter(counts).join(" and "), found.key.2);
         let among = if albums.len() > 1 { "between" } else { "among" };
         let detail = format!("within distance {distance}, {among} {counts}");
-        let left_out = || albums.iter().flat_map(|album| &album.left_out);
+        let left_out = &reviewed.left_out;
         let mut wish = None;
         let buttons = |ui: &mut Ui, _: &mut ()| {
             let (count, bytes) = reviewed.surplus;
@@ -193,10 +193,10 @@ impl Gallery {
             } else if groups > 0 {
                 ui.add_enabled(false, Button::new(label));
             }
-            let label = format!("{} left out", format::counted(left_out().count(), "file"));
+            let label = format!("{} left out", format::counted(left_out.len(), "file"));
             let warning = egui::RichText::new(&label).color(palette(ui).mark);
-            if left_out().next().is_some() && ui.button(warning).clicked() {
-                self.skipped = Some(SkippedList::new(label, left_out().cloned().collect()));
+            if !left_out.is_empty() && ui.button(warning).clicked() {
+                self.skipped = Some(SkippedList::new(label, left_out.clone()));
             }
         };
         let answer = |ui: &mut Ui, _: &mut ()| {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::workloads::hamming::photos::{Marks, Member, Review};
+use crate::workloads::hamming::photos::{Marks, Member, Review, Skipped};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
@@ -30,6 +30,7 @@ pub struct Reviewed {
     pub chosen: Place,
     /// The number and the bytes of the photos that are not kept.
     pub surplus: (usize, usize),
+    pub left_out: Vec<Skipped>,
 }
 
 fn surplus(review: &Review) -> (usize, usize) {
@@ -51,6 +52,7 @@ impl Reviewed {
         Self {
             chosen: same.unwrap_or(Place { group, member: 1 }),
             surplus: surplus(&review),
+            left_out: review.left_out(),
             review,
         }
     }

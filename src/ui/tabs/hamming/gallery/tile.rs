@@ -32,8 +32,11 @@ pub fn date(photo: &Photo) -> jiff::civil::DateTime {
 /// How it stands to the keeper of its group, or why that says too little.
 pub fn standing(reviewed: &Reviewed, place: Place) -> String {
     let photo = reviewed.review.photo(reviewed.member(place)).1;
+    let size_of = |photo: &Photo| (photo.fingerprint.pixels(), photo.stamp.len);
+    let second = reviewed.review.photo(reviewed.member(Place { member: 1, ..place })).1;
     match (place.member, reviewed.review.groups[place.group].keeper) {
         _ if photo.fingerprint.has_more_frames => "more frames".to_owned(),
+        (0, 0) if size_of(photo) == size_of(second) => "first copy".to_owned(),
         (0, 0) => "largest".to_owned(),
         (member, keeper) if member == keeper => "kept".to_owned(),
         _ => format!("distance {}", reviewed.member(place).distance),
