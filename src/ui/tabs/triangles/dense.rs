@@ -47,7 +47,7 @@ pub fn slider(ui: &mut Ui, part: &DensePart) -> Option<u32> {
         Cohesion::Core => format!("Each vertex has {}", format::counted(k, "neighbour")),
         Cohesion::Truss => format!("Each edge is in {}", format::counted(k - 2, "triangle")),
     };
-    widgets::faint(ui, format!("{rule} or more within it. A higher K is tighter."));
+    widgets::faint(ui, format!("{rule} or more. A higher K leaves tighter communities."));
     (k != part.k).then_some(k)
 }
 
@@ -61,7 +61,8 @@ pub fn chart_by_k(ui: &mut Ui, part: &DensePart) -> Option<u32> {
         };
         Vec::from_iter((least..=greatest).map(point))
     };
-    let key = [(colors.series[0], "Edges left"), (colors.series[1], "Vertices left")];
+    let key =
+        [(colors.series[0], "Edges"), (colors.series[1], "Vertices"), (colors.series[5], "Pieces")];
     let rect = ui.available_rect_before_wrap();
     let rect = rect.with_max_y(rect.top() + (0.42 * rect.height()).min(220.0));
     ui.advance_cursor_after_rect(rect);
@@ -74,8 +75,9 @@ pub fn chart_by_k(ui: &mut Ui, part: &DensePart) -> Option<u32> {
             widgets::plot(ui, "By K").x_grid_spacer(move |input| marks_at(ticks.clone(), &input));
         let plot = plot.y_grid_spacer(log_marks).y_axis_formatter(log_label).include_y(0.0);
         let shown = plot.show(ui, |plot| {
-            let lines = [points_of(|layer| layer.edges), points_of(|layer| layer.vertices)];
-            for (points, (color, _)) in lines.into_iter().zip(key) {
+            let counts: [fn(&Layer) -> u64; 3] =
+                [|layer| layer.edges, |layer| layer.vertices, |layer| layer.pieces.len() as u64];
+            for (points, (color, _)) in counts.map(points_of).into_iter().zip(key) {
                 let chosen = points[(part.k - least) as usize];
                 plot.points(Points::new("", chosen).radius(3.5).color(color).allow_hover(false));
                 plot.line(Line::new("", points).color(color).width(1.5).allow_hover(false));
