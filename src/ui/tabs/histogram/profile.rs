@@ -84,13 +84,18 @@ pub fn show(
     let [top, bottom] =
         BAND.map(|bits| shown.transform.position_from_point(&PlotPoint::new(0.0, bits)).y);
     let across = shown.transform.frame().x_range();
-    let (painter, mut names_end) = (ui.painter(), f32::MIN);
+    let (painter, mut names_end, mut left_of_this) = (ui.painter(), f32::MIN, None);
     for x in (across.min as i32..across.max as i32).map(|x| x as f32) {
         let Some(region) = region_at(regions, offset_at(egui::pos2(x, top))) else { continue };
-        let is_first =
-            x == across.min.floor() || region.range.start > offset_at(egui::pos2(x - 1.0, top));
+        let left = left_of_this.replace(region);
+        let is_first = left.is_none_or(|left| left.range != region.range);
         let format = region.signature.filter(|_| is_first);
-        let color = format.map_or(parts::color(ui, region.kind), |_| colors.text);
+        let ends_format = is_first && left.is_some_and(|left| left.signature.is_some());
+        let color = if format.is_some() || ends_format {
+            colors.text
+        } else {
+            parts::color(ui, region.kind)
+        };
         painter.rect_filled(Rect::from_x_y_ranges(x..=x + 1.0, top..=bottom), 0, color);
         if let Some(name) = format.filter(|_| x > names_end) {
             let (place, align) = (egui::pos2(x + 4.0, top - 3.0), Align2::LEFT_BOTTOM);

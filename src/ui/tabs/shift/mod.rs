@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::engine::Engine;
-use crate::english::is_stray;
+use crate::english::{has_few_strays, is_stray};
 use crate::error::Result;
 use crate::format;
 use crate::input::{Identity, Source, whole_characters_len};
@@ -375,10 +375,10 @@ impl Tab for ShiftTab {
 
     fn export(&self) -> Option<Export> {
         let (input, key) = (self.input.as_ref()?, self.shift_key(false)?);
-        let name = if input.paths.is_empty() && key.1.alphabet == Alphabet::U32 {
-            "shifted.bin".to_owned()
-        } else {
-            format!("shifted-{}", input.name)
+        let is_text = has_few_strays(&key.1.apply_plainly(&self.taken.current()?.start));
+        let name = match input.paths.is_empty() {
+            true => format!("shifted.{}", if is_text { "txt" } else { "bin" }),
+            false => format!("shifted-{}", input.name),
         };
         Some(Export::new(&name, move |engine, out, job| {
             apply(&key, engine, Some(out), job).map(drop)
