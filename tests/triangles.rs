@@ -75,7 +75,7 @@ on_both_devices! {
     }
 
     fn random_graphs_agree_with_set_intersection(rig) {
-        for seed in seeds(150) {
+        for seed in seeds(700) {
             let random = &mut fastrand::Rng::with_seed(seed);
             let (vertices, spread) = (random.usize(1..if seed % 10 == 9 { 250 } else { 50 }), random.choice([8, 22, 33, 64]).unwrap());
             let ids: Vec<u64> = (0..vertices).map(|_| random.u64(..) >> (64 - spread)).collect();
