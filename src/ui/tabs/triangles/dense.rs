@@ -61,8 +61,11 @@ pub fn chart_by_k(ui: &mut Ui, part: &DensePart) -> Option<u32> {
         };
         Vec::from_iter((least..=greatest).map(point))
     };
-    let key =
-        [(colors.series[0], "Edges"), (colors.series[1], "Vertices"), (colors.series[5], "Pieces")];
+    let key = [
+        (colors.series[0], "Edges left"),
+        (colors.series[1], "Vertices left"),
+        (colors.series[5], "Pieces left"),
+    ];
     let rect = ui.available_rect_before_wrap();
     let rect = rect.with_max_y(rect.top() + (0.42 * rect.height()).min(220.0));
     ui.advance_cursor_after_rect(rect);
