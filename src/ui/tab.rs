@@ -22,6 +22,8 @@ pub struct Kind {
     /// Also its key in the stored settings, so it never changes.
     pub name: &'static str,
     /// What to drop here, and what will come of it.
+    /// What people bring to it, which its name does not tell them.
+    pub subject: &'static str,
     pub invitation: &'static str,
     pub promise: &'static str,
     pub sample: Sample,

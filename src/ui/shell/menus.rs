@@ -40,8 +40,12 @@ fn tab_buttons(ui: &mut Ui, session: &mut Session) {
             .widget_info(|| egui::WidgetInfo::selected(egui::Role::Tab, true, is_open, tab.name));
         let documents = session.workspace.in_tab(tab).count();
         let keys = shortcuts::of_tab(index).map(|keys| ui.ctx().format_shortcut(&keys));
-        let hint =
-            format!("{}    {}", format::counted(documents, "document"), keys.unwrap_or_default());
+        let hint = format!(
+            "{}: {}    {}",
+            tab.subject,
+            format::counted(documents, "document"),
+            keys.unwrap_or_default()
+        );
         if response.on_hover_text(hint).clicked() {
             session.intents.push(Intent::ShowTab(tab));
         }

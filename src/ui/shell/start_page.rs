@@ -29,6 +29,7 @@ pub fn show(ui: &mut Ui, session: &mut Session) {
                     .extend(typed_path(&session.typed_path).map(|it| Intent::Route(vec![it])));
             }
             widgets::faint(ui, tab.sample.suggestion);
+            centred_row(ui, |ui| other_tabs(ui, session));
             ui.add_space(GAP);
             open_files(ui, session);
             recent_files(ui, session);
@@ -52,6 +53,16 @@ fn buttons(ui: &mut Ui, session: &mut Session) {
         if ui.button(starter.label).on_hover_text(starter.explanation).clicked() {
             let settings = serde_json::json!(session.preferences[tab.name].settings);
             session.intents.push(Intent::Open(tab, (starter.request)(&settings)));
+        }
+    }
+}
+
+fn other_tabs(ui: &mut Ui, session: &mut Session) {
+    ui.label(RichText::new("In the other tabs").color(palette(ui).text_faint));
+    for &tab in tabs::ALL.iter().filter(|&&tab| tab != session.workspace.tab) {
+        let link = quiet_button(RichText::new(tab.subject).color(palette(ui).accent));
+        if ui.add(link).on_hover_text(tab.promise).clicked() {
+            session.intents.push(Intent::ShowTab(tab));
         }
     }
 }

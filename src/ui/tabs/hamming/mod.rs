@@ -41,6 +41,7 @@ use sheet_check::SheetView;
 
 pub static KIND: Kind = Kind {
     name: "Hamming",
+    subject: "Photos and barcodes",
     invitation: "Drop a folder of photos, or a list of hashes or barcodes",
     promise: "Clear duplicates, match reads to a whitelist, collapse UMIs, or check a sample sheet.",
     sample: Sample {

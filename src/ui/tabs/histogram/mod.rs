@@ -37,6 +37,7 @@ use hidden::Hidden;
 
 pub static KIND: Kind = Kind {
     name: "Histogram",
+    subject: "Binaries",
     invitation: "Drop any file",
     promise: "See what it is made of, where its parts begin, and the bytes themselves.",
     sample: Sample {

@@ -42,6 +42,7 @@ use viewer::Viewer;
 
 pub static KIND: Kind = Kind {
     name: "Search",
+    subject: "Logs and text",
     invitation: "Drop a log or any text file",
     promise: "Matching lines follow your typing. Folders, rotated logs and archives work too.",
     sample: Sample {

@@ -32,6 +32,7 @@ use key::{Settings, TypedKey};
 
 pub static KIND: Kind = Kind {
     name: "Shift",
+    subject: "Ciphers",
     invitation: "Drop a file to shift or to crack",
     promise: "Caesar, Vigenère, ROT47, XOR and repeating keys, on text or bytes.",
     sample: Sample {

@@ -38,6 +38,7 @@ use explorer::{Explorer, Place, View};
 
 pub static KIND: Kind = Kind {
     name: "Triangles",
+    subject: "Graphs",
     invitation: "Drop a graph",
     promise: "Find triangles and dense parts in edge lists, Matrix Market, METIS, GraphML and more.",
     sample: Sample {
