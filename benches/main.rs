@@ -364,7 +364,7 @@ fn main() {
             reading::all(&bench.folder, arguments.small);
         }
         if is_wanted("photos") {
-            photos::generate(&bench.folder, arguments.small);
+            photos::generate(&bench.folder, size);
         }
         if is_wanted("logs") {
             logs::all(size).iter().for_each(|log| _ = log.input.path(&bench.folder));
@@ -384,7 +384,7 @@ fn main() {
         reading::print_table(&bench, arguments.small, baseline.as_deref());
     }
     if is_wanted("photos") {
-        photos::print_table(&bench, arguments.small, !arguments.no_peers);
+        photos::print_table(&bench, size, !arguments.no_peers);
     }
     if is_wanted("logs") {
         logs::print_table(&bench, size, &devices, &arguments);

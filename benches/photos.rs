@@ -11,6 +11,7 @@ use std::process::Command;
 use rayon::prelude::*;
 use serde_json::Value;
 
+use crate::cases::Size;
 use crate::peers::{PYTHON_PEERS, timed_answer};
 use crate::process::{self, median};
 use crate::{Bench, cell};
@@ -25,8 +26,12 @@ const MOST_SCENES: u64 = 40;
 const WITHIN: &str = "6";
 
 /// The count, the width and the height.
-fn shape(is_small: bool) -> (u64, u32, u32) {
-    if is_small { (20, 800, 600) } else { (2000, 4000, 3000) }
+fn shape(size: Size) -> (u64, u32, u32) {
+    match size {
+        Size::Small => (20, 800, 600),
+        Size::Usual => (2000, 4000, 3000),
+        Size::Tenfold => (20_000, 4000, 3000),
+    }
 }
 
 /// The number of scenes, and of the files of each.
@@ -35,8 +40,8 @@ fn scenes(count: u64) -> (u64, u64) {
     (scenes, count / scenes)
 }
 
-pub fn generate(inputs: &Path, is_small: bool) -> PathBuf {
-    let (count, width, height) = shape(is_small);
+pub fn generate(inputs: &Path, size: Size) -> PathBuf {
+    let (count, width, height) = shape(size);
     let (folder, draft) = (inputs.join(format!("scenes-{count}")), inputs.join("photos-draft"));
     if folder.exists() {
         return folder;
@@ -61,8 +66,8 @@ pub fn generate(inputs: &Path, is_small: bool) -> PathBuf {
     folder
 }
 
-pub fn print_table(bench: &Bench, is_small: bool, with_peer: bool) {
-    let ((count, width, height), folder) = (shape(is_small), generate(&bench.folder, is_small));
+pub fn print_table(bench: &Bench, size: Size, with_peer: bool) {
+    let ((count, width, height), folder) = (shape(size), generate(&bench.folder, size));
     let (scenes, files_each) = scenes(count);
     let alike = scenes * files_each * (files_each - 1) / 2;
     let cache = bench.folder.join("photos-cache");

@@ -1,6 +1,7 @@
 //! What a user of the GPU can be kept waiting by: the driver's compiler, a text that does not fit,
 //! another job, and an unlucky pattern. All but the first are measured through the library.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Arc, OnceLock};
@@ -150,10 +151,14 @@ fn half_resident_in_window(log: &Path, text: &Arc<Corpus>) -> String {
     window.enter("Pattern", "");
     let keystroke = |letter: char| {
         window.settle();
-        let started = Instant::now();
+        let (started, drawn_after) = (Instant::now(), Cell::new(0.0));
         window.0.event(egui::Event::Text(letter.into()));
-        window.draw_until(|window| window.shows("so far") || !window.0.state().is_busy());
-        (ms_since(started), window.shows("so far"))
+        window.draw_until(|window| {
+            // Reading the last frame's texts is the benchmark's work, and not the window's.
+            drawn_after.set(ms_since(started));
+            window.shows("so far") || !window.0.state().is_busy()
+        });
+        (drawn_after.get(), window.shows("so far"))
     };
     let (times, marks): (Vec<f64>, Vec<bool>) = TYPED.chars().map(keystroke).unzip();
     let marked = marks.iter().filter(|&&is_marked| is_marked).count();
