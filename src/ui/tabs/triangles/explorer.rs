@@ -150,7 +150,10 @@ impl Explorer {
         };
         match subject {
             Some(subject) => {
-                if self.scene.want(worker, Lane::Gpu, subject, Scene::of).is_none() {
+                let shown = self.scene.value().cloned();
+                let lay_out =
+                    move |subject, _: &_, job: &_| Scene::of(subject, shown.as_deref(), job);
+                if self.scene.want(worker, Lane::Gpu, subject, lay_out).is_none() {
                     self.corners.rows = Default::default();
                 }
             }

@@ -11,6 +11,10 @@ const STEPS: usize = 150;
 const FAR: f32 = 1.0;
 /// Keeps parts that no edge joins in view.
 const GRAVITY: f32 = 0.25;
+/// The first step's longest move, as a share of the root of the number of vertices.
+const BOLDEST: f32 = 0.3;
+/// The same for a layout that starts from an earlier one, and is to stay like it.
+const GENTLEST: f32 = 0.03;
 const GOLDEN_ANGLE: f32 = 2.399_963;
 
 /// A group of vertices in a tree of halves (Barnes and Hut). Its own groups follow it in the list.
@@ -52,13 +56,42 @@ fn repulsion(point: Pos2, groups: &[Group]) -> Vec2 {
     force
 }
 
-fn spiral(len: usize) -> Vec<Pos2> {
-    let point = |place: f32| Pos2::ZERO + place.sqrt() * Vec2::angled(place * GOLDEN_ANGLE);
-    (0..len).map(|place| point(place as f32)).collect()
+fn on_spiral(place: usize) -> Vec2 {
+    (place as f32).sqrt() * Vec2::angled(place as f32 * GOLDEN_ANGLE)
 }
 
-/// The same graph always settles the same way.
-pub fn settle(vertices: usize, edges: &[[usize; 2]], job: &Job) -> Result<Vec<Pos2>> {
+/// Centres the points that are known, and gives them the room that so many need.
+fn refitted(earlier: &[Option<Pos2>]) -> Vec<Option<Vec2>> {
+    let known = Vec::from_iter(earlier.iter().flatten().map(|point| point.to_vec2()));
+    let middle = known.iter().fold(Vec2::ZERO, |sum, &point| sum + point) / known.len() as f32;
+    let squares: f32 = known.iter().map(|&point| (point - middle).length_sq()).sum();
+    let scale = known.len() as f32 / squares.sqrt().max(1.0);
+    earlier.iter().map(|point| point.map(|it| (it.to_vec2() - middle) * scale)).collect()
+}
+
+/// A new vertex starts near its known neighbours. With no known vertex, all start on a spiral.
+fn first_points(earlier: &[Option<Pos2>], edges: &[[usize; 2]]) -> Vec<Pos2> {
+    let known = refitted(earlier);
+    let mut neighbours = vec![(Vec2::ZERO, 0.0); known.len()];
+    for [from, to] in edges.iter().flat_map(|&[a, b]| [[a, b], [b, a]]) {
+        if let Some(point) = known[to] {
+            neighbours[from].0 += point;
+            neighbours[from].1 += 1.0;
+        }
+    }
+    let new_point = |place: usize| match neighbours[place] {
+        (_, 0.0) => on_spiral(place),
+        (sum, count) => sum / count + on_spiral(place).normalized(),
+    };
+    (0..known.len())
+        .map(|place| known[place].unwrap_or_else(|| new_point(place)).to_pos2())
+        .collect()
+}
+
+/// `earlier` has an entry for each vertex: where the user saw it last, if anywhere. The same
+/// arguments always settle the same way.
+pub fn settle(earlier: &[Option<Pos2>], edges: &[[usize; 2]], job: &Job) -> Result<Vec<Pos2>> {
+    let vertices = earlier.len();
     let _phase = job.phase(Stage::Compute, "drawing");
     job.expect(STEPS);
     let mut degrees = vec![0.0f32; vertices];
@@ -66,7 +99,9 @@ pub fn settle(vertices: usize, edges: &[[usize; 2]], job: &Job) -> Result<Vec<Po
     // The edges of a dense group share their pull, or it would shrink to a dot.
     let strengths =
         Vec::from_iter(edges.iter().map(|&[a, b]| 1.0 / (degrees[a] * degrees[b]).sqrt()));
-    let mut points = spiral(vertices);
+    let new_share = earlier.iter().filter(|it| it.is_none()).count() as f32 / vertices as f32;
+    let boldness = GENTLEST + (BOLDEST - GENTLEST) * new_share.powi(4);
+    let mut points = first_points(earlier, edges);
     for step in 0..STEPS {
         job.advance(1)?;
         let mut groups = Vec::with_capacity(2 * vertices);
@@ -80,7 +115,7 @@ pub fn settle(vertices: usize, edges: &[[usize; 2]], job: &Job) -> Result<Vec<Po
             forces[b] -= pull;
         }
         let heat = 1.0 - step as f32 / STEPS as f32;
-        let longest_move = 0.3 * (vertices as f32).sqrt() * heat.powi(3) + 0.01;
+        let longest_move = boldness * (vertices as f32).sqrt() * heat.powi(3) + 0.01;
         for (point, force) in points.iter_mut().zip(forces) {
             *point += force.normalized() * (0.3 * force.length()).min(longest_move);
         }
@@ -96,7 +131,8 @@ mod tests {
     fn two_cliques_on_a_bridge_settle_apart_and_no_vertices_meet() {
         let pairs = Vec::from_iter((0..20).flat_map(|a| (0..a).map(move |b| [a, b])));
         let cliques = pairs.iter().copied().filter(|[a, b]| a % 2 == b % 2);
-        let points = settle(20, &Vec::from_iter(cliques.chain([[0, 1]])), &Job::default()).unwrap();
+        let points =
+            settle(&[None; 20], &Vec::from_iter(cliques.chain([[0, 1]])), &Job::default()).unwrap();
         let mean_distance = |is_within: bool| {
             let chosen =
                 Vec::from_iter(pairs.iter().filter(|[a, b]| (a % 2 == b % 2) == is_within));
@@ -105,5 +141,27 @@ mod tests {
         };
         assert!(mean_distance(false) > 2.0 * mean_distance(true));
         assert!(pairs.iter().all(|&[a, b]| points[a].distance(points[b]) > 0.3));
+    }
+
+    #[test]
+    fn vertices_keep_their_side_when_others_come_or_go() {
+        // Six cliques in a ring. A vertex's clique is its number modulo 6.
+        let ring_of = |len: usize| {
+            let pairs = (0..len).flat_map(|a| (0..a).map(move |b| [a, b]));
+            let bridges = (0..6).map(|a| [a, (a + 1) % 6]);
+            Vec::from_iter(pairs.filter(|[a, b]| a % 6 == b % 6).chain(bridges))
+        };
+        let job = Job::default();
+        let mut before = settle(&[None; 60], &ring_of(60), &job).unwrap();
+        for len in [90, 150, 36] {
+            let earlier = Vec::from_iter((0..len).map(|place| before.get(place).copied()));
+            let after = settle(&earlier, &ring_of(len), &job).unwrap();
+            let side = |points: &[Pos2], clique: usize| {
+                let members = points.iter().skip(clique).step_by(6);
+                members.fold(Vec2::ZERO, |sum, point| sum + point.to_vec2()).normalized()
+            };
+            assert!((0..6).all(|it| side(&before, it).dot(side(&after, it)) > 0.9), "{len}");
+            before = after;
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The part of a graph that is seen up close, laid out.
 
 use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use egui::Pos2;
 use rayon::prelude::*;
@@ -8,7 +9,6 @@ use rayon::prelude::*;
 use super::counted::Counted;
 use super::decomposed::{Decomposed, DensePart};
 use super::forces;
-use crate::engine::Engine;
 use crate::error::Result;
 use crate::format;
 use crate::job::Job;
@@ -147,7 +147,8 @@ pub struct Scene {
 }
 
 impl Scene {
-    pub fn of(subject: Subject, _: &Engine, job: &Job) -> Result<Self> {
+    /// A piece starts from the layout of the piece that was `shown`, so that moving K moves little.
+    pub fn of(subject: Subject, shown: Option<&Self>, job: &Job) -> Result<Self> {
         let whole = match subject {
             Subject::Vertex(counted, vertex) => Whole::of_vertex(counted, vertex, job)?,
             Subject::Edge(decomposed, edge) => Whole::of_edge(&decomposed, edge),
@@ -163,7 +164,15 @@ impl Scene {
                 format::count(vertices.len())
             );
         }
-        let points = forces::settle(vertices.len(), &edges, job)?;
+        let are_pieces =
+            |shown: &&Self| focus.is_empty() && shown.focus_len == 0 && shown.counted == counted;
+        let seen: HashMap<&u32, &Pos2> = shown
+            .filter(are_pieces)
+            .iter()
+            .flat_map(|it| it.vertices.iter().zip(&it.points))
+            .collect();
+        let earlier = Vec::from_iter(vertices.iter().map(|it| seen.get(it).map(|&&point| point)));
+        let points = forces::settle(&earlier, &edges, job)?;
         Ok(Self { counted, words, vertices, focus_len: focus.len(), edges, points, corners })
     }
 
