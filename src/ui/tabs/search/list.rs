@@ -122,7 +122,7 @@ impl Setter {
             job.append(&String::from_iter(run.iter().map(|cell| cell.drawn())), 0.0, format);
         }
         if let Some((width, lines)) = self.wrap {
-            (job.wrap.max_width, job.wrap.max_rows, job.wrap.break_anywhere) = (width, lines, true);
+            (job.wrap.max_width, job.wrap.max_rows) = (width, lines);
         }
         (cells, self.context.fonts_mut(|fonts| fonts.layout_job(job)))
     }
