@@ -50,6 +50,9 @@ fn a_region_opens_decompressed_and_its_key_is_found_and_corrected() {
     window.draw_until(|window| starts(window, "Dear keeper"));
     submit(&mut window, "Key byte 2", "d");
     assert!(starts(&window, "Dfar kefper"));
+    window.press(Modifiers::COMMAND, Key::S);
+    let suggested = window.control("File path").value().unwrap();
+    assert_eq!(std::path::Path::new(&suggested).parent(), Some(folder.path()));
 }
 
 #[test]

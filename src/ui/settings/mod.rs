@@ -49,6 +49,10 @@ impl Settings {
         }
     }
 
+    pub fn latest_file(&self) -> Option<&Path> {
+        self.recent.first().map(|entry| entry.1.as_path())
+    }
+
     pub fn recent_in(&self, tab: TabId) -> impl Iterator<Item = &PathBuf> {
         self.recent.iter().filter(|entry| entry.0 == tab.name).map(|entry| &entry.1)
     }

@@ -1,6 +1,6 @@
 //! Asking for a path: through the system's dialog, or in the window if the system has none.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use egui::Ui;
@@ -42,6 +42,8 @@ enum Asking {
 pub struct Dialogs {
     has_system_dialogs: bool,
     asking: Option<(Purpose, Asking)>,
+    /// Where the latest dialog started.
+    folder: Option<PathBuf>,
 }
 
 impl Purpose {
@@ -53,8 +55,9 @@ impl Purpose {
         matches!(self, Self::OpenFolder | Self::Folder(_))
     }
 
-    fn ask_in_window(&self) -> Asking {
-        let suggested = self.suggested_name().and_then(|name| std::path::absolute(name).ok());
+    fn ask_in_window(&self, folder: Option<&Path>) -> Asking {
+        let in_folder = |name| std::path::absolute(folder.unwrap_or(".".as_ref()).join(name)).ok();
+        let suggested = self.suggested_name().and_then(in_folder);
         Asking::InWindow {
             typed: suggested.unwrap_or_default().display().to_string(),
             is_new: true,
@@ -64,7 +67,7 @@ impl Purpose {
 
 impl Dialogs {
     pub fn new(has_system_dialogs: bool) -> Self {
-        Self { has_system_dialogs, asking: None }
+        Self { has_system_dialogs, asking: None, folder: None }
     }
 
     pub fn is_asking(&self) -> bool {
@@ -76,6 +79,7 @@ impl Dialogs {
         if self.asking.is_some() {
             return;
         }
+        self.folder.clone_from(&folder);
         let (name, wants_folder) = (purpose.suggested_name(), purpose.wants_folder());
         let choose = async move {
             let dialog =
@@ -100,7 +104,7 @@ impl Dialogs {
         let asking = if self.has_system_dialogs {
             Asking::System(Box::new(Errand::start(worker, Lane::Waiting, ask_system)))
         } else {
-            purpose.ask_in_window()
+            purpose.ask_in_window(self.folder.as_deref())
         };
         self.asking = Some((purpose, asking));
     }
@@ -111,7 +115,7 @@ impl Dialogs {
         match dialog.take_outcome()? {
             Ok((paths, waited)) if !paths.is_empty() || waited > FASTEST_CANCEL => self.end(paths),
             _ => {
-                let in_window = purpose.ask_in_window();
+                let in_window = purpose.ask_in_window(self.folder.as_deref());
                 self.asking.as_mut()?.1 = in_window;
                 None
             }

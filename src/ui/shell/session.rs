@@ -340,11 +340,14 @@ impl Session {
         }
     }
 
-    /// The dialog starts beside the visible document's file, or else the latest one's.
+    /// The dialog starts beside the visible document's file, or on a start page beside the tab's
+    /// latest. A part of a file has no path, and most likely came from the latest file of any tab.
     fn ask(&mut self, purpose: Purpose) {
-        let visible = self.workspace.visible().and_then(|document| document.request().first_path());
-        let file = visible
-            .or_else(|| self.settings.recent_in(self.workspace.tab).next().map(|it| it.as_ref()));
+        let file = match self.workspace.visible() {
+            Some(document) => document.request().first_path(),
+            None => self.settings.recent_in(self.workspace.tab).next().map(PathBuf::as_path),
+        };
+        let file = file.or(self.settings.latest_file());
         let folder = file.and_then(|file| file.parent()).map(PathBuf::from);
         self.dialogs.ask(purpose, folder, &self.worker);
     }
