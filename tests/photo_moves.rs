@@ -133,7 +133,8 @@ fn the_largest_of_each_group_stays_and_undo_brings_back_the_rest() {
     assert_eq!(names(&scene.away), "a.jpg d-copy.jpg sub/c.jpg");
     fs::remove_dir(scene.all.join("sub")).unwrap();
     assert_eq!(scene.undo(), "");
-    assert!(contents(&scene.all) == before && names(&scene.away).is_empty());
+    assert!(contents(&scene.all) == before);
+    assert_eq!(fs::read_dir(&scene.away).unwrap().count(), 0);
 }
 
 #[test]

@@ -42,6 +42,8 @@ pub struct Moved {
     /// `None` for the trash.
     pub to: Option<PathBuf>,
     len: u64,
+    /// The subfolders that were made for it, innermost first.
+    made: Vec<PathBuf>,
 }
 
 #[derive(Default)]
@@ -116,15 +118,20 @@ pub fn move_away(
         job.advance(1)?;
         let _alone = ONE_AT_A_TIME.lock();
         let from = &removal.photo.path;
-        let moved = removal.check(is_intact).and_then(|()| match destination {
-            Destination::Trash => trash::delete(from).map(|()| None).map_err(trash_failure),
-            Destination::Folder(folder) => move_beside_others(from, &folder.join(removal.name()))
-                .map(Some)
-                .map_err(|error| error.to_string()),
+        let wanted = match destination {
+            Destination::Trash => None,
+            Destination::Folder(folder) => Some(folder.join(removal.name())),
+        };
+        let above = wanted.iter().flat_map(|wanted| wanted.ancestors().skip(1));
+        let made =
+            above.take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned).collect();
+        let moved = removal.check(is_intact).and_then(|()| match &wanted {
+            None => trash::delete(from).map(|()| None).map_err(trash_failure),
+            Some(wanted) => move_beside_others(from, wanted).map(Some).map_err(|it| it.to_string()),
         });
         let (journal, len) = (&mut *journal.lock(), removal.photo.stamp.len);
         match moved {
-            Ok(to) => journal.moved.push(Moved { from: from.clone(), to, len }),
+            Ok(to) => journal.moved.push(Moved { from: from.clone(), to, len, made }),
             Err(reason) => journal.skipped.push(Skipped::new(from, reason)),
         }
     }
@@ -171,6 +178,8 @@ pub fn undo(journal: &Mutex<Journal>, job: &Job) -> Result<()> {
             Some(to) => move_file(to, &moved.from).map_err(|error| error.to_string()),
             None => restore(moved, &trashed),
         };
+        // This fails for a folder that still holds anything.
+        _ = moved.made.iter().try_for_each(fs::remove_dir);
         let journal = &mut *journal.lock();
         journal.moved.pop();
         if let Err(reason) = outcome {
