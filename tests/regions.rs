@@ -166,6 +166,13 @@ on_both_devices! {
         );
     }
 
+    fn an_xz_stream_that_is_cut_short_does_not_take_in_the_next(rig) {
+        let whole = written(lzma_rust2::XzWriter::new(Vec::new(), Default::default()).unwrap()).finish().unwrap();
+        let file = [&whole[..whole.len() - 20], &whole].concat();
+        let second = format!("{},{},compressed,xz", whole.len() - 20, file.len());
+        assert_eq!(regions(rig, &file).lines().last(), Some(second.as_str()));
+    }
+
     fn padding_and_text_have_exact_edges(rig) {
         let file = [vec![0; 3001], letter().repeat(8), vec![0xFF; 4099], noise(9000)].concat();
         let [text, padding] = [3001 + 8 * letter().len(), 7100 + 8 * letter().len()];

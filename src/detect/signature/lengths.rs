@@ -36,10 +36,15 @@ pub fn bzip2(bytes: &[u8]) -> Option<usize> {
     is_decoded_whole(bzip2::bufread::BzDecoder::new(&mut rest)).then(|| bytes.len() - rest.len())
 }
 
+/// A footer that follows another header is not this stream's. Both have a Z.
 pub fn xz(bytes: &[u8]) -> Option<usize> {
-    let is_footer =
-        |&at: &usize| at >= 22 && Some(crc32(&bytes[at - 6..at])) == little(bytes, at - 10, 4);
-    marks(bytes, b"YZ").find(is_footer).map(|at| at + 2)
+    let is_header = |end: usize| bytes[..end].ends_with(b"\xFD7zXZ");
+    let is_footer = |&end: &usize| {
+        bytes[end - 2] == b'Y'
+            && Some(crc32(&bytes[end - 8..end - 2])) == little(bytes, end - 12, 4)
+    };
+    let ends = marks(bytes, b"Z").map(|at| at + 1).skip_while(|&end| end < 24);
+    ends.take_while(|&end| !is_header(end)).find(is_footer)
 }
 
 pub fn zstd(bytes: &[u8]) -> Option<usize> {
