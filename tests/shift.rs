@@ -166,3 +166,16 @@ fn bad_keys_are_refused_and_a_range_never_replaces_its_file() {
     }
     assert_eq!(folder.read("file"), b"abcdef");
 }
+
+#[test]
+fn a_flag_that_changes_nothing_is_named() {
+    let folder = Folder::new();
+    folder.write("file", "abcd");
+    let said = |flags: &str| {
+        let arguments = Vec::from_iter("shift --key 1 file".split(' ').chain(flags.split(' ')));
+        folder.run(&arguments).stderr
+    };
+    assert!(said("--max 9").contains("--max changes nothing"));
+    assert!(said("--alphabet bytes --digits").contains("--digits changes nothing"));
+    assert_eq!(said("--digits"), "");
+}

@@ -119,6 +119,18 @@ impl Arguments {
         Ok(if self.decode { cipher.reversed() } else { cipher })
     }
 
+    fn note_idle_flags(&self, cipher: &Cipher, run: &Run) {
+        if self.digits && cipher.alphabet != Alphabet::Letters {
+            run.job.note("--digits changes nothing here: it is for the alphabet letters");
+        }
+        if self.max != shift::DEFAULT_MAX
+            && cipher.alphabet != Alphabet::U32
+            && self.random.is_none()
+        {
+            run.job.note("--max changes nothing here: it is for --alphabet u32");
+        }
+    }
+
     fn open(&self, run: &Run) -> Result<Arc<Source>> {
         let whole = match self.random {
             Some(count) => shift::random_values(count, self.max, run.job)?,
@@ -143,6 +155,7 @@ pub fn run(arguments: &Arguments) -> Result<Status> {
         check_not_cut(&arguments.file, arguments.output.as_deref())?;
     }
     arguments.common.execute("shift", |run| {
+        arguments.note_idle_flags(&cipher, run);
         if arguments.crack {
             let source = loaded(&mut source, || arguments.open(run))?;
             return match arguments.all {
