@@ -162,11 +162,13 @@ impl Bench {
         };
         // A slow query has no warm-up to speak of, so the single runs stand for it. With `auto`,
         // asking for repeats would change the choice that is being measured.
-        let stands_alone = device == "auto" || first_run(&|run| number(&run["compute_ms"])) > 500.0;
+        let first_query = first_run(&|run| number(&run["compute_ms"]));
+        let stands_alone = device == "auto" || first_query > 500.0;
         let summary = if stands_alone {
             singles[0].0.clone()
         } else {
-            self.summary(case, &["--device", device, "--repeat=8"]).0
+            let repeats = if device == "cpu" && first_query > 250.0 { "2" } else { "8" };
+            self.summary(case, &["--device", device, "--repeat", repeats]).0
         };
         let later_runs = |time: &str| match summary["runs"].as_array().filter(|_| !stands_alone) {
             Some(runs) => median(runs[1..].iter().map(|run| number(&run[time]))),
