@@ -78,7 +78,10 @@ impl Body {
     /// The end of a description: the lines that were left out, with `comments` among the data.
     pub fn skipped(&self, comments: usize) -> String {
         let comments = comments + self.comments_above;
-        let headings = format!("; {} above them skipped", format::counted(self.headings, "line"));
+        let headings = match (self.headings, &self.header) {
+            (1, Some(_)) => "; a header skipped".to_owned(),
+            (lines, _) => format!("; {} above them skipped", format::counted(lines, "line")),
+        };
         let parts = [
             (self.headings > 0).then_some(headings),
             (comments > 0).then(|| format!("; {} skipped", format::counted(comments, "comment"))),
