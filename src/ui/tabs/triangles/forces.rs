@@ -11,6 +11,8 @@ const STEPS: usize = 150;
 const FAR: f32 = 1.0;
 /// Keeps parts that no edge joins in view.
 const GRAVITY: f32 = 0.25;
+/// For a vertex with no edge, which would else drift far out and shrink the rest of the picture.
+const LONE_GRAVITY: f32 = 2.0;
 /// The first step's longest move, as a share of the root of the number of vertices.
 const BOLDEST: f32 = 0.3;
 /// The same for a layout that starts from an earlier one, and is to stay like it.
@@ -106,8 +108,12 @@ pub fn settle(earlier: &[Option<Pos2>], edges: &[[usize; 2]], job: &Job) -> Resu
         job.advance(1)?;
         let mut groups = Vec::with_capacity(2 * vertices);
         add_groups(&mut points.clone(), &mut groups);
-        let unjoined = |&point: &Pos2| repulsion(point, &groups) - GRAVITY * point.to_vec2();
-        let mut forces: Vec<Vec2> = points.par_iter().with_min_len(64).map(unjoined).collect();
+        let unjoined = |(&point, &degree): (&Pos2, &f32)| {
+            let gravity = if degree == 0.0 { LONE_GRAVITY } else { GRAVITY };
+            repulsion(point, &groups) - gravity * point.to_vec2()
+        };
+        let mut forces: Vec<Vec2> =
+            points.par_iter().zip(&degrees).with_min_len(64).map(unjoined).collect();
         for (&[a, b], strength) in edges.iter().zip(&strengths) {
             let along = points[b] - points[a];
             let pull = along * (along.length() * strength);

@@ -141,7 +141,7 @@ impl Tab for TrianglesTab {
         let (data, edges) = (self.data(), self.loaded.current());
         let description = edges.map(|edges| edges.description.clone());
         self.read_as.show(ui, (&mut self.reading, data), description, |ui| {
-            toggle(ui, &mut self.drop_zeros, "Drop zeros")
+            toggle(ui, &mut self.drop_zeros, "Drop zero weights")
                 .on_hover_text("If the edges have weights, leave out those whose weight is 0");
             self.explorer.restriction_button(ui);
         });
