@@ -7,6 +7,8 @@ use std::sync::Arc;
 
 use super::moving::Removal;
 use super::{Album, Hash, Photo, Skipped};
+use crate::error::Result;
+use crate::output::{Csv, Out};
 use crate::workloads::hamming::Pairs;
 
 /// Whether the user wants a file kept. By path, so that a mark outlasts a change of distance.
@@ -21,6 +23,7 @@ pub struct Member {
     pub distance: u32,
 }
 
+#[derive(Clone)]
 pub struct Group {
     /// The one that is suggested first.
     pub members: Vec<Member>,
@@ -28,6 +31,7 @@ pub struct Group {
     pub keeper: usize,
 }
 
+#[derive(Clone)]
 pub struct Review {
     pub albums: Arc<Vec<Album>>,
     pub groups: Vec<Group>,
@@ -126,6 +130,25 @@ impl Review {
     pub fn surplus(&self) -> impl Iterator<Item = &Photo> {
         let members = self.groups.iter().flat_map(|group| &group.members);
         members.filter(|member| !member.is_kept).map(|member| self.photo(member).1)
+    }
+
+    /// One row for each photo of each group, as it is marked now.
+    pub fn write_csv(&self, out: Out) -> Result<()> {
+        let header = ["group", "path", "mark", "distance", "width", "height", "bytes"];
+        let mut csv = Csv::new(out, &header)?;
+        for (group, number) in self.groups.iter().zip(1usize..) {
+            for member in &group.members {
+                let photo = self.photo(member).1;
+                let [width, height] = photo.fingerprint.size;
+                csv.integer(number)?;
+                csv.text(photo.path.to_string_lossy().as_bytes())?;
+                csv.text(if member.is_kept { "keep" } else { "move" })?;
+                [member.distance, width, height].into_iter().try_for_each(|it| csv.integer(it))?;
+                csv.integer(photo.stamp.len)?;
+                csv.end_row()?;
+            }
+        }
+        csv.finish()
     }
 
     /// What is to be moved out of `groups`.

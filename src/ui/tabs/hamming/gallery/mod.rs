@@ -27,7 +27,6 @@ use crate::ui::tab::{Action, Digest, Env, Export, Tab, Tasks, digest};
 use crate::ui::task::{Activity, Shared, Task};
 use crate::ui::theme::palette;
 use crate::ui::widgets::{self, Side, SidePane, bar, card, outbox, segmented};
-use crate::workloads::hamming::Detail;
 use crate::workloads::hamming::photos::{self, Album, Hash, Marks, Review};
 use crate::workloads::hamming::{self, Codes, Pairs, Query};
 use dialogs::{Base, Confirmation, SkippedList};
@@ -299,10 +298,10 @@ impl Tab for Gallery {
     }
 
     fn export(&self) -> Option<Export> {
-        let found = self.found.current()?.clone();
-        Some(Export::new("groups.csv", move |_, out, job| {
-            found.pairs.write_groups_csv(Detail::Labels, out, job)
-        }))
+        let (_, reviewed) =
+            self.reviewed.as_ref().filter(|it| Some(&it.0) == self.found.current())?;
+        let review = reviewed.review.clone();
+        Some(Export::new("groups.csv", move |_, out, _| review.write_csv(out)))
     }
 
     fn digest(&self) -> Option<Digest> {
