@@ -14,6 +14,7 @@ use crate::job::{Job, Stage};
 
 /// Enough records for a first page in most sets; later batches grow.
 const FIRST_BATCH: u32 = 2048;
+const MOST_GROWTH: u32 = 4;
 
 /// Records are counted from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +43,13 @@ pub struct Pairs {
 struct Batch {
     firsts: Vec<u32>,
     links: Vec<Link>,
+}
+
+/// After `len` records that had so many `links`. Each search goes through all columns, so a batch
+/// should fill most of the `room`, but one that overflows it is wasted.
+fn next_batch_len(len: u32, links: usize, room: usize) -> u32 {
+    let filling = f64::from(len) * 0.7 * room as f64 / links as f64;
+    (filling as u32).clamp(1, len.saturating_mul(MOST_GROWTH))
 }
 
 impl Pairs {
@@ -218,14 +226,9 @@ impl Pairs {
         let (mut start, end) = (from, self.first.len() as u32);
         while start < end {
             let records = start..end.min(start.saturating_add(batch_len));
-            let (batch, can_grow) = match self.links.get() {
-                // Only a sample sheet keeps more links than there is room for.
-                Some(kept) => (Some(self.batch_of(kept, records.clone())), kept.len() <= room),
-                None => {
-                    let batch = self.search_batch(engine, records.clone(), room, job)?;
-                    let can_grow = batch.as_ref().is_some_and(|it| it.links.len() < room / 8);
-                    (batch, can_grow)
-                }
+            let batch = match self.links.get() {
+                Some(kept) => Some(self.batch_of(kept, records.clone())),
+                None => self.search_batch(engine, records.clone(), room, job)?,
             };
             let Some(batch) = batch else {
                 batch_len = records.len().div_ceil(4) as u32;
@@ -234,10 +237,15 @@ impl Pairs {
             job.expect(end as usize);
             job.advance(start as usize)?;
             start = records.end;
+            batch_len = match self.links.get() {
+                // Only a sample sheet keeps more links than there is room for.
+                Some(kept) if kept.len() > room => batch_len,
+                Some(_) => batch_len.saturating_mul(MOST_GROWTH),
+                None => next_batch_len(batch_len, batch.links.len(), room),
+            };
             if !visit(records, batch)? {
                 break;
             }
-            batch_len = batch_len.saturating_mul(if can_grow { 4 } else { 1 });
         }
         Ok(())
     }
@@ -284,4 +292,12 @@ impl Pairs {
         }
         links
     }
+}
+
+#[test]
+fn batches_grow_until_their_links_fill_most_of_the_room() {
+    let after = |len: &u32| Some(next_batch_len(*len, 10 * *len as usize, 100_001));
+    let lens = Vec::from_iter(std::iter::successors(Some(100), after).take(6));
+    assert_eq!(lens, [100, 400, 1600, 6400, 7000, 7000]);
+    assert_eq!([next_batch_len(1, 5, 5), next_batch_len(9, 0, 1)], [1, 36]);
 }
