@@ -104,15 +104,9 @@ QUESTIONS = {
 }
 
 
-class Way(NamedTuple):
-    """How DuckDB holds the log."""
-
-    statements: list[str]
-    # Then a question is set against our repeated query, and else against our one process.
-    is_loaded: bool
-
-
-def measure(way: Way, questions: list[str], threads: int) -> dict[str, object]:
+def measure(
+    statements: list[str], questions: list[str], threads: int, is_loaded: bool
+) -> dict[str, object]:
     import duckdb
 
     def timed(query: str) -> tuple[float, Rows]:
@@ -122,35 +116,35 @@ def measure(way: Way, questions: list[str], threads: int) -> dict[str, object]:
 
     def ask(question: Question) -> dict[str, object]:
         ms, rows = timed(question.query)
-        # The better of two runs, where that takes little time.
-        again = timed(question.query)[0] if way.is_loaded and ms < 2000 else ms
+        # A loaded table stands beside our repeated query, so it gets the better of two short runs.
+        again = timed(question.query)[0] if is_loaded and ms < 2000 else ms
         return {"ms": min(ms, again), "answer": question.answer(rows)}
 
     with duckdb.connect(config={"threads": threads}) as database:
         database.execute("SET enable_progress_bar = false")
-        load = sum(timed(statement)[0] for statement in way.statements)
+        load = sum(timed(statement)[0] for statement in statements)
         return {"load": load} | {name: ask(QUESTIONS[name]) for name in questions}
 
 
 def main() -> None:
     name, path, threads, *questions = sys.argv[1:]
     from_file, from_lines = FORMATS[name]
+    ways = {
+        "file": [f"CREATE VIEW log AS {from_file}"],
+        "lines": [f"CREATE TABLE lines AS FROM {LINES}", f"CREATE VIEW log AS {from_lines}"],
+        "columns": [f"CREATE TABLE log AS {from_file}"],
+    }
     # A view takes no parameters.
     literal = "'" + path.replace("'", "''") + "'"
-    from_file, lines = (query.replace("$path", literal) for query in (from_file, LINES))
-    ways = {
-        "file": Way([f"CREATE VIEW log AS {from_file}"], False),
-        "lines": Way(
-            [f"CREATE TABLE lines AS FROM {lines}", f"CREATE VIEW log AS {from_lines}"], True
-        ),
-        "columns": Way([f"CREATE TABLE log AS {from_file}"], True),
-    }
-    # The kinds are asked once, since their time is of no use.
-    timed_ones = [name for name in questions if name != "kinds"]
     try:
         report = {
-            name: measure(way, questions if name == "columns" else timed_ones, int(threads))
-            for name, way in ways.items()
+            way: measure(
+                [it.replace("$path", literal) for it in steps],
+                questions,
+                int(threads),
+                way != "file",
+            )
+            for way, steps in ways.items()
         }
     except ModuleNotFoundError:
         report = None

@@ -94,7 +94,6 @@ fn agrees(ours: &Value, theirs: &Value) -> bool {
 /// DuckDB's times, in the order of `WAYS`. Panics if an answer is not `ours`.
 fn checked_times(report: &Value, [name, key, _]: Question, ours: &Value) -> [f64; 3] {
     WAYS.map(|way| {
-        let way = if key == KINDS[1] { "columns" } else { way };
         let (ms, theirs) = (&report[way][key]["ms"], &report[way][key]["answer"]);
         assert!(theirs.is_object() && agrees(ours, theirs), "DuckDB's {way} disagrees on {name}");
         number(ms)
