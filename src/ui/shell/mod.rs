@@ -17,6 +17,7 @@ mod shortcuts;
 mod start_page;
 mod status;
 mod strip;
+mod taps;
 
 use egui::{CentralPanel, Frame, Margin, Panel, Ui, ViewportCommand};
 
@@ -40,6 +41,7 @@ impl App {
         launch: Launch,
     ) -> Result<Self> {
         theme::install(context);
+        context.add_plugin(taps::Taps::default());
         let session = Session::start(context, storage, launch)?;
         Ok(Self { session, drop_target: DropTarget::default(), title: String::new() })
     }
