@@ -51,6 +51,22 @@ fn edges_are_listed_with_their_common_neighbours() {
 }
 
 #[test]
+fn a_tap_within_one_frame_moves_k_and_the_vertices_that_join_are_marked() {
+    let (mut window, _folder) = window_with(&lines(KITE));
+    window.click("Densest community");
+    window.expect("The 4-truss has 4 vertices");
+    assert!(!window.shows("New at K"));
+    let pos = window.0.get_by_role(egui::Role::Slider).rect().center();
+    let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
+    let change = |pressed| Event::PointerButton { pos, button, pressed, modifiers };
+    window.0.input_mut().events.extend([Event::PointerMoved(pos), change(true), change(false)]);
+    window.settle();
+    window.expect("The 3-truss has 5 vertices");
+    window.expect("New at K = 3");
+    assert!(!window.0.ctx.input(|input| input.pointer.any_down()));
+}
+
+#[test]
 fn the_slider_chooses_what_is_listed_and_saved() {
     let (mut window, folder) = window_with(&lines(&format!("{KITE} / f g / g h / h i / i g")));
     window.click("Cores");

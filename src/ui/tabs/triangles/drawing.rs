@@ -146,9 +146,11 @@ impl Pose {
         let (colors, scene) = (palette(ui), &self.scene);
         let mut dots = self.dots(area, look.shares, colors);
         let is_marked = |place: &usize| *place < scene.focus_len || look.chosen.contains(place);
-        (0..dots.len()).filter(is_marked).for_each(|place| dots[place].color = colors.mark);
+        let is_new = |place: &usize| scene.newcomers.as_ref().is_some_and(|it| it.is_new[*place]);
+        let is_stressed = |place: &usize| is_marked(place) || is_new(place);
+        (0..dots.len()).filter(is_stressed).for_each(|place| dots[place].color = colors.mark);
 
-        let opacity = (16.0 * (self.zoom / scene.edges.len() as f32).sqrt()).clamp(0.1, 0.6);
+        let opacity = edge_opacity(&scene.edges, &dots);
         let plain = Stroke::new(1.0, colors.text_faint.gamma_multiply(opacity));
         let line = |ends: &[usize; 2]| {
             let stroke = match look.pointed {
@@ -169,7 +171,7 @@ impl Pose {
         let mut by_rank =
             Vec::from_iter((0..dots.len()).filter(|&it| area.contains(dots[it].centre)));
         by_rank.sort_by(|a, b| {
-            is_marked(b).cmp(&is_marked(a)).then(look.shares[*b].total_cmp(&look.shares[*a]))
+            is_stressed(b).cmp(&is_stressed(a)).then(look.shares[*b].total_cmp(&look.shares[*a]))
         });
         let names = self.names(ui, area, &dots, &by_rank);
         // The subject and the strongest lie on top.
@@ -215,6 +217,14 @@ impl Pose {
         }
         names
     }
+}
+
+/// So faint that edges which lie on each other add up to a shade, and not to a solid patch.
+fn edge_opacity(edges: &[[usize; 2]], dots: &[Dot]) -> f32 {
+    let length: f32 = edges.iter().map(|&[a, b]| dots[a].centre.distance(dots[b].centre)).sum();
+    let bounds = dots.iter().fold(Rect::NOTHING, |bounds, dot| bounds | Rect::from_pos(dot.centre));
+    let layers = length / bounds.expand(1.0).area();
+    (0.2 / layers).clamp(0.03, 0.6)
 }
 
 fn dot_at(dots: &[Dot], pointer: Pos2) -> Option<usize> {
@@ -263,14 +273,14 @@ impl Drawing {
         let shares = Vec::from_iter(scene.vertices.iter().map(share));
         let ends = [least, most].map(|&it| measured.shown(measure, it));
         let marked = match (scene.focus_len, context.chosen.len()) {
-            (0, 0) => None,
-            (1, 0) => Some("Chosen vertex"),
-            (_, 0) => Some("Chosen edge"),
-            _ => Some("Chosen triangle"),
+            (0, 0) => scene.newcomers.as_ref().map(|it| format!("New at K = {}", it.k)),
+            (1, 0) => Some("Chosen vertex".to_owned()),
+            (_, 0) => Some("Chosen edge".to_owned()),
+            _ => Some("Chosen triangle".to_owned()),
         };
         let key = |ui: &mut Ui| {
             ramp(ui, measure.title(), &ends);
-            marked.into_iter().for_each(|label| widgets::legend_entry(ui, colors.mark, label));
+            marked.iter().for_each(|label| widgets::legend_entry(ui, colors.mark, label));
         };
         widgets::chart_with_key(ui, rect, TITLE, key, |ui| {
             ui.add(egui::Label::new(&scene.words).wrap());

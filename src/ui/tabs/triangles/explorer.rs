@@ -127,6 +127,16 @@ impl Explorer {
         }
     }
 
+    /// Leads to the innermost truss, for those who do not know that word.
+    pub fn community_button(&mut self, ui: &mut Ui) {
+        let meaning = "The innermost truss: the part whose edges are in the most triangles";
+        if self.place.view.cohesion().is_none()
+            && ui.button("Densest community").on_hover_text(meaning).clicked()
+        {
+            (self.place.view, self.place.truss) = (View::Trusses, None);
+        }
+    }
+
     /// Nothing of another graph may stay, since its vertices have other numbers.
     fn start_over(&mut self, counted: &Shared<Counted>) {
         let old = std::mem::take(self);

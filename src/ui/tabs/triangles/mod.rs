@@ -44,7 +44,7 @@ pub static KIND: Kind = Kind {
     sample: Sample {
         name: "services.csv",
         bytes: include_bytes!("../../../../assets/samples/services.csv"),
-        suggestion: "The sample is a shop's services. Trusses shows their knot; lower K for the rest.",
+        suggestion: "The sample is a shop's services. Open their densest community, then lower K.",
     },
     capacity: 1,
     reads_folders_itself: false,
@@ -174,7 +174,13 @@ impl Tab for TrianglesTab {
             format::counted(totals.vertices, "vertex"),
             format::counted(totals.edges, "edge")
         );
-        widgets::headline(ui, &format::counted(totals.triangles, "triangle"), &size, env.remarks);
+        let count = format::counted(totals.triangles, "triangle");
+        widgets::bar(
+            ui,
+            &mut self.explorer,
+            |ui, _| widgets::headline(ui, &count, &size, env.remarks),
+            |ui, explorer| _ = (totals.triangles > 0).then(|| explorer.community_button(ui)),
+        );
         if totals.edges == 0 {
             let area = ui.available_rect_before_wrap();
             return card(ui, area, "empty", |ui| {

@@ -14,7 +14,7 @@ use crate::format;
 use crate::job::Job;
 use crate::ui::task::Shared;
 use crate::ui::widgets::{Cell, Column, Tabular};
-use crate::workloads::triangles::{Neighbourhood, Piece};
+use crate::workloads::triangles::{Cohesion, Neighbourhood, Piece};
 
 const MAX_VERTICES: usize = 2_000;
 const MAX_EDGES: usize = 20_000;
@@ -133,6 +133,25 @@ impl Whole {
     }
 }
 
+/// The vertices of a piece that its K lets in, and that the next would leave out.
+pub struct Newcomers {
+    pub k: u32,
+    /// By place among the vertices.
+    pub is_new: Vec<bool>,
+}
+
+impl Newcomers {
+    /// `None` if that tells no vertices apart.
+    fn among(vertices: &[u32], DensePart { decomposed, cohesion, k }: &DensePart) -> Option<Self> {
+        let last_ks = match cohesion {
+            Cohesion::Core => &decomposed.numbers.cores,
+            Cohesion::Truss => &decomposed.vertex_trusses,
+        };
+        let is_new = Vec::from_iter(vertices.iter().map(|&it| last_ks[it as usize] == *k));
+        (is_new.contains(&true) && is_new.contains(&false)).then_some(Self { k: *k, is_new })
+    }
+}
+
 pub struct Scene {
     pub counted: Shared<Counted>,
     /// What it is, and how much of it is drawn.
@@ -144,15 +163,16 @@ pub struct Scene {
     pub edges: Vec<[usize; 2]>,
     pub points: Vec<Pos2>,
     pub corners: Corners,
+    pub newcomers: Option<Newcomers>,
 }
 
 impl Scene {
     /// A piece starts from the layout of the piece that was `shown`, so that moving K moves little.
     pub fn of(subject: Subject, shown: Option<&Self>, job: &Job) -> Result<Self> {
-        let whole = match subject {
-            Subject::Vertex(counted, vertex) => Whole::of_vertex(counted, vertex, job)?,
-            Subject::Edge(decomposed, edge) => Whole::of_edge(&decomposed, edge),
-            Subject::Piece(part, piece) => Whole::of_piece(&part, piece, job)?,
+        let whole = match &subject {
+            Subject::Vertex(counted, vertex) => Whole::of_vertex(counted.clone(), *vertex, job)?,
+            Subject::Edge(decomposed, edge) => Whole::of_edge(decomposed, *edge),
+            Subject::Piece(part, piece) => Whole::of_piece(part, *piece, job)?,
         };
         let mut vertices = whole.vertices_by_strength();
         let all = vertices.len();
@@ -173,7 +193,12 @@ impl Scene {
             .collect();
         let earlier = Vec::from_iter(vertices.iter().map(|it| seen.get(it).map(|&&point| point)));
         let points = forces::settle(&earlier, &edges, job)?;
-        Ok(Self { counted, words, vertices, focus_len: focus.len(), edges, points, corners })
+        let newcomers = match &subject {
+            Subject::Piece(part, _) => Newcomers::among(&vertices, part),
+            _ => None,
+        };
+        let focus_len = focus.len();
+        Ok(Self { counted, words, vertices, focus_len, edges, points, corners, newcomers })
     }
 
     /// The vertices that a row of its table names.
