@@ -44,7 +44,9 @@ fn exact_copies_of_a_featureless_picture_can_be_cleared() {
         }
         let all = folder.path().join("all");
         let mut window = Window::with("Hamming", std::slice::from_ref(&all));
-        ["1 group", "1 file left out"].iter().for_each(|words| window.expect(words));
+        ["1 group", "among 2 photos", "1 file left out"]
+            .iter()
+            .for_each(|words| window.expect(words));
         let exported = window.export_to(&folder.path().join("groups.csv"));
         assert!(exported.contains("white.png,keep,0,300,300,"), "{exported}");
         assert!(exported.contains("white again.png,move,0,300,300,"), "{exported}");

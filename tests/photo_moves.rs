@@ -134,7 +134,7 @@ fn the_largest_of_each_group_stays_and_undo_brings_back_the_rest() {
     fs::remove_dir(scene.all.join("sub")).unwrap();
     assert_eq!(scene.undo(), "");
     assert!(contents(&scene.all) == before);
-    assert_eq!(fs::read_dir(&scene.away).unwrap().count(), 0);
+    assert!(!scene.away.exists());
 }
 
 #[test]

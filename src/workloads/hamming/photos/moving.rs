@@ -42,7 +42,7 @@ pub struct Moved {
     /// `None` for the trash.
     pub to: Option<PathBuf>,
     len: u64,
-    /// The subfolders that were made for it, innermost first.
+    /// The folders that were made for it, innermost first.
     made: Vec<PathBuf>,
 }
 
@@ -108,7 +108,11 @@ pub fn move_away(
     albums.dedup();
     destination.check(&albums)?;
     if let Destination::Folder(folder) = destination {
+        // Only a trial, so that a folder that cannot be made is one error. The first photo makes it
+        // for good, and takes it away when it is put back.
+        let tried = missing_folders(folder);
         fs::create_dir_all(folder).about(folder.display())?;
+        _ = tried.iter().try_for_each(fs::remove_dir);
     }
     let looks_the_same = decode_again(removals, cache, job)?;
     let is_intact = |photo: &Photo| looks_the_same[photo.path.as_path()] && has_its_stamp(photo);
@@ -122,9 +126,7 @@ pub fn move_away(
             Destination::Trash => None,
             Destination::Folder(folder) => Some(folder.join(removal.name())),
         };
-        let above = wanted.iter().flat_map(|wanted| wanted.ancestors().skip(1));
-        let made =
-            above.take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned).collect();
+        let made = wanted.as_deref().and_then(Path::parent).map_or(Vec::new(), missing_folders);
         let moved = removal.check(is_intact).and_then(|()| match &wanted {
             None => trash::delete(from).map(|()| None).map_err(trash_failure),
             Some(wanted) => move_beside_others(from, wanted).map(Some).map_err(|it| it.to_string()),
@@ -136,6 +138,11 @@ pub fn move_away(
         }
     }
     Ok(())
+}
+
+/// Those that making `folder` would make, innermost first.
+fn missing_folders(folder: &Path) -> Vec<PathBuf> {
+    folder.ancestors().take_while(|it| it.symlink_metadata().is_err()).map(Path::to_owned).collect()
 }
 
 /// Whether each file still gives its fingerprint. That may be from the cache, and a disk or a

@@ -96,12 +96,25 @@ impl Review {
         photo_at(&self.albums, member.node)
     }
 
-    /// The files that are neither compared nor in a group.
-    pub fn left_out(&self) -> Vec<Skipped> {
+    fn grouped_featureless(&self) -> HashSet<&PathBuf> {
         let members = self.groups.iter().flat_map(|group| &group.members);
         let photos = members.map(|member| self.photo(member).1);
-        let grouped: HashSet<_> =
-            photos.filter(|it| it.fingerprint.is_featureless).map(|it| &it.path).collect();
+        photos.filter(|it| it.fingerprint.is_featureless).map(|it| &it.path).collect()
+    }
+
+    /// For each album, how many of its files are compared or in a group.
+    pub fn photo_counts(&self) -> Vec<usize> {
+        let grouped = self.grouped_featureless();
+        let count = |album: &Album| {
+            let copies = album.featureless.iter().filter(|it| grouped.contains(&it.photo.path));
+            album.photos.len() + copies.count()
+        };
+        self.albums.iter().map(count).collect()
+    }
+
+    /// All other files.
+    pub fn left_out(&self) -> Vec<Skipped> {
+        let grouped = self.grouped_featureless();
         let all = self.albums.iter().flat_map(|album| &album.left_out);
         all.filter(|file| !grouped.contains(&file.path)).cloned().collect()
     }

@@ -172,7 +172,7 @@ impl Gallery {
     fn headline(&mut self, ui: &mut Ui, env: &Env) -> Option<Wish> {
         let (found, reviewed) = self.reviewed.as_ref()?;
         let (albums, groups) = (&reviewed.review.albums, reviewed.review.groups.len());
-        let counts = albums.iter().map(|album| format::counted(album.photos.len(), "photo"));
+        let counts = reviewed.photo_counts.iter().map(|&count| format::counted(count, "photo"));
         let (counts, distance) = (Vec::from_iter(counts).join(" and "), found.key.2);
         let among = if albums.len() > 1 { "between" } else { "among" };
         let detail = format!("within distance {distance}, {among} {counts}");

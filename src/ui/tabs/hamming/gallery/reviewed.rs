@@ -30,6 +30,8 @@ pub struct Reviewed {
     pub chosen: Place,
     /// The number and the bytes of the photos that are not kept.
     pub surplus: (usize, usize),
+    /// Of each album.
+    pub photo_counts: Vec<usize>,
     pub left_out: Vec<Skipped>,
 }
 
@@ -52,6 +54,7 @@ impl Reviewed {
         Self {
             chosen: same.unwrap_or(Place { group, member: 1 }),
             surplus: surplus(&review),
+            photo_counts: review.photo_counts(),
             left_out: review.left_out(),
             review,
         }
