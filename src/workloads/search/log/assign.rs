@@ -94,7 +94,7 @@ impl Learner {
             return self.go_through_rounds(log, column, self.done_by_card.1, None, job).map(drop);
         }
         if first.cells.get(column).is_none() {
-            let on_card = log.on_card(Cost::KINDS, job, |card| {
+            let on_card = log.on_card(Cost::Kinds, job, |card| {
                 let trial = card.trial()?;
                 let done = self.go_through_rounds(log, column, card.pages(), Some(&trial), job)?;
                 done.map(|()| trial.keep_as(column)).transpose()

@@ -6,7 +6,7 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::super::sets::{LineSet, Selection};
 use super::super::{as_shown, without_line_end};
@@ -148,7 +148,7 @@ impl Values {
         let lacks_cells =
             |page: &Arc<Page>| page.volume == 0 && page.cells.get(&self.column).is_none();
         if self.log.pages.iter().any(lacks_cells) {
-            self.log.on_card(Cost::FIELD, job, |card| card.fetch_cells(self))?;
+            self.log.on_card(Cost::Values(self), job, |card| card.fetch_cells(self))?;
         }
         Ok(())
     }
@@ -173,13 +173,24 @@ impl Values {
         self.log.shelf.if_intact(pages.par_iter().map(cells).collect(), job)
     }
 
+    fn of_first_lines(&self) -> Result<Vec<Vec<u8>>> {
+        let (Range { start, end }, mut cursor) = (self.log.pages[0].lines.clone(), self.cursor());
+        let mut values = Vec::new();
+        self.log.shelf.read(start..end.min(start + FIRST_LINES), cursor.sight, |line, text| {
+            values.push(cursor.value(0, line, text).into_owned());
+        })?;
+        Ok(values)
+    }
+
+    /// The distinct values of the first lines, as a share of those lines.
+    pub(super) fn variety(&self) -> Result<f64> {
+        let values = self.of_first_lines()?;
+        Ok(FxHashSet::from_iter(&values).len() as f64 / values.len() as f64)
+    }
+
     /// The first lines usually tell.
     pub(super) fn has_any(&self, job: &Job) -> Result<bool> {
-        let (Range { start, end }, mut cursor) = (self.log.pages[0].lines.clone(), self.cursor());
-        let mut has_any = false;
-        self.log.shelf.read(start..end.min(start + FIRST_LINES), cursor.sight, |line, text| {
-            has_any = has_any || !cursor.value(0, line, text).is_empty();
-        })?;
+        let has_any = self.of_first_lines()?.iter().any(|value| !value.is_empty());
         let all = self.log.shelf.lines.iter().map(|it| LineSet::intersection(&[], it.count()));
         Ok(has_any || self.tally(&Selection::new(all.collect()), None, job)?.distinct() > 0)
     }

@@ -108,7 +108,7 @@ impl Values {
         };
         let chosen = match self.records {
             Some(_) => None,
-            None => log.on_card(Cost::FIELD, job, on_card)?,
+            None => log.on_card(Cost::Values(self), job, on_card)?,
         };
         let first = chosen.as_ref().map_or(0, |chosen| chosen.0);
         let cells = self.fill(&Vec::from_iter(first..log.pages.len()), job)?;

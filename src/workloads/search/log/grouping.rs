@@ -109,7 +109,8 @@ fn group(
         log.shelf.engine.stay_on_cpu("records and sorting", job);
         None
     } else {
-        log.on_card(Cost::FIELD, job, |card| card.count(lines, values, buckets))?
+        let cost = values.map_or(Cost::Times, Cost::Values);
+        log.on_card(cost, job, |card| card.count(lines, values, buckets))?
     };
     let (first, mut counts) = counted.unwrap_or_default();
     if buckets.is_some() {

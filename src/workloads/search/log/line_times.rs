@@ -79,7 +79,7 @@ pub struct Times(pub(super) Arc<Log>);
 impl Log {
     pub fn times(self: &Arc<Self>, job: &Job) -> Result<Times> {
         if self.pages.iter().any(|page| page.volume == 0 && page.times.get().is_none()) {
-            self.on_card(Cost::FIELD, job, |card| card.fetch_times())?;
+            self.on_card(Cost::Times, job, |card| card.fetch_times())?;
         }
         self.read_times(0, job).map(|()| Times(self.clone()))
     }
@@ -135,7 +135,7 @@ impl Log {
 
     /// The earliest and the latest time of `lines`, if any has one.
     pub fn span(&self, lines: &Selection, job: &Job) -> Result<Option<RangeInclusive<Time>>> {
-        let on_card = self.on_card(Cost::FIELD, job, |card| card.span(lines))?;
+        let on_card = self.on_card(Cost::Times, job, |card| card.span(lines))?;
         let (first, span) = on_card.unwrap_or_default();
         self.read_times(first, job)?;
         let of_page = |page: &Arc<Page>| {
@@ -150,7 +150,7 @@ impl Log {
 
     pub fn lines_in(&self, period: &Range<Time>, job: &Job) -> Result<Selection> {
         let period = period.start.max(NO_TIME + 1)..=period.end.saturating_sub(1);
-        let chosen = self.on_card(Cost::FIELD, job, |card| card.lines_in(period.clone()))?;
+        let chosen = self.on_card(Cost::Times, job, |card| card.lines_in(period.clone()))?;
         self.read_times(chosen.as_ref().map_or(0, |chosen| chosen.0), job)?;
         self.select(chosen, job, |page| {
             let PageTimes { times, span, .. } = self.pages[page].times.wait();

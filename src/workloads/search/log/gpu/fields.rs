@@ -80,6 +80,10 @@ fn kernel_for(extractor: &Extractor) -> Result<(&'static Kernel<ReadField>, &str
     }
 }
 
+pub(super) fn has_kernel(extractor: &Extractor) -> bool {
+    kernel_for(extractor).is_ok()
+}
+
 fn plan_of(run: &Run, extractor: &Extractor, phrases: &mut Phrases) -> FieldPlan {
     let column = run.header.as_ref().and_then(|header| {
         let lines = header.lines.iter().flat_map(|line| line.iter().copied().chain([b'\n']));

@@ -8,6 +8,7 @@
 //! host. Then the CPU takes all pages.
 
 mod columns;
+mod cost;
 mod cover;
 mod dictionary;
 mod fields;
@@ -20,6 +21,7 @@ mod words;
 use std::any::Any;
 use std::sync::Arc;
 
+pub use cost::Cost;
 pub use dictionary::Entries;
 pub use kinds::Trial;
 
@@ -31,15 +33,6 @@ use crate::gpu::{Ptr, Queue, Resident};
 use crate::job::Job;
 use cover::Cover;
 use kept::{Kept, Key};
-
-/// What one core takes for a byte of text, in seconds.
-#[derive(Clone, Copy)]
-pub struct Cost(f64);
-
-impl Cost {
-    pub const FIELD: Self = Self(0.75e-9);
-    pub const KINDS: Self = Self(4.5e-9);
-}
 
 /// One job's access to the covered pages.
 pub struct Card<'a> {
@@ -64,8 +57,10 @@ impl Log {
             return Ok(None);
         }
         let source = &self.shelf.lines[0].text.source;
-        let estimate =
-            || Estimate { core_seconds: cost.0 * source.len() as f64, upload_bytes: source.len() };
+        let estimate = || Estimate {
+            core_seconds: cost.seconds_per_byte() * source.len() as f64,
+            upload_bytes: source.len(),
+        };
         let on_gpu = |queue: &Queue| {
             let bytes = queue.bytes_of(source)?;
             let (text, len) = bytes.start().ok_or(Error::GpuMemory)?;
