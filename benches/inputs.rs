@@ -1,10 +1,12 @@
 //! The benchmark's inputs, generated from fixed seeds and kept for the next run.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use crate::{barcodes, log_lines};
@@ -30,7 +32,7 @@ const RUSSIAN_STEMS: &str = "сервер запрос ответ файл ди�
 const RUSSIAN_ENDINGS: [&str; 7] = ["", "а", "у", "ом", "ы", "ов", "ами"];
 const RUSSIAN_SHORT_WORDS: &str = "и в на с к о по из за не но от до для при это уже был нет все";
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Input {
     Log(usize),
     /// Of about so many bytes, as is the next.
@@ -223,6 +225,14 @@ impl Input {
             }),
         }
     }
+}
+
+/// A few at a time, since one thread writes each, and each holds 256 MB meanwhile.
+pub fn generate(inputs: impl Iterator<Item = Input>, folder: &Path) {
+    let waiting = Mutex::new(HashSet::<_>::from_iter(inputs).into_iter());
+    let write_all =
+        || std::iter::from_fn(|| waiting.lock().next()).for_each(|it| _ = it.path(folder));
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(write_all)));
 }
 
 /// The path of an input, which is written unless an earlier run has left it.

@@ -1,5 +1,6 @@
 //! Questions about an access log and a JSON log, on each device, beside DuckDB.
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,7 +14,7 @@ use crate::inputs::Input;
 use crate::process::median;
 use crate::viewer;
 use crate::window::{milliseconds, typing_times, window_on};
-use crate::{Arguments, Bench, cell, number, print_phases};
+use crate::{Arguments, Bench, cell, number, print_phases, verdict_on_auto};
 
 const DUCKDB_CALLER: &str = include_str!("logs.py");
 /// How DuckDB holds the log.
@@ -120,6 +121,7 @@ pub fn print_table(bench: &Bench, size: Size, devices: &[String], arguments: &Ar
         );
         for question @ [name, _, flag] in log.questions {
             let (case, mut answer) = (Case::new(name, log.input, &["grep", flag, "-e", ""]), None);
+            let mut processes = HashMap::new();
             for device in devices {
                 let ours = bench.measure(&case, device);
                 let result = &ours.summary["result"];
@@ -143,8 +145,11 @@ pub fn print_table(bench: &Bench, size: Size, devices: &[String], arguments: &Ar
                     [ours.process, ours.query, ours.kernels, ours.longest_launch].map(cell);
                 let (alone, memory) =
                     (cell(question_alone(&ours.summary)), ours.host_bytes / 1_000_000);
-                let chosen = ours.summary["device"].as_str().filter(|chosen| chosen != device);
-                let device = chosen.map_or(device.clone(), |chosen| format!("{device}: {chosen}"));
+                let chosen = ours.summary["device"].as_str().unwrap_or_default().to_owned();
+                let own = *processes.entry(chosen.clone()).or_insert(ours.process);
+                let verdict = verdict_on_auto(own, processes.values().copied().fold(own, f64::min));
+                let device =
+                    if chosen == *device { chosen } else { format!("{device}: {chosen}{verdict}") };
                 println!(
                     "| {name} | {device} | {process} | {on_file} | {query} | {on_lines} | {alone} | {kernels} | {longest} | {memory} | {on_columns} |"
                 );

@@ -229,7 +229,6 @@ impl Bench {
         };
         let auto = measured.extract_if(.., is_folded).last();
         let best = measured.iter().map(|(_, times)| times.process).fold(f64::MAX, f64::min);
-        let is_near_best = |process: f64| process <= (1.2 * best).max(best + 10.0);
         for (row, (device, times)) in measured.iter().enumerate() {
             let [process, to_answer, load, query, kernels, longest] = [
                 times.process,
@@ -245,7 +244,7 @@ impl Bench {
                 .map_or(String::new(), |bytes| format!(" + {}", bytes / 1_000_000));
             let remark = match &auto {
                 Some((_, auto)) if auto.summary["device"] == *device => {
-                    let verdict = if is_near_best(times.process) { "" } else { ", a poor choice" };
+                    let verdict = verdict_on_auto(times.process, best);
                     let shares = self.shares_of_limits(case, times);
                     format!("`auto` {}{verdict}; {shares}", cell(auto.process))
                 }
@@ -293,6 +292,11 @@ impl Bench {
             );
         }
     }
+}
+
+/// From the times of a process on the device that `auto` chose, and on the better one.
+fn verdict_on_auto(chosen: f64, best: f64) -> &'static str {
+    if chosen <= (1.2 * best).max(best + 10.0) { "" } else { ", a poor choice" }
 }
 
 fn cell(value: f64) -> String {
@@ -362,19 +366,16 @@ fn main() {
     let mut cases = cases::all(size);
     cases.retain(|case| is_wanted(&case.name));
     if arguments.generate {
+        let logs = logs::all(size).map(|log| log.input).into_iter().filter(|_| is_wanted("logs"));
+        let inputs_of = |case: &Case| [Some(case.input), case.extra_input, case.tenth];
+        inputs::generate(logs.chain(cases.iter().flat_map(inputs_of).flatten()), &bench.folder);
         if is_wanted("reading") {
             reading::all(&bench.folder, arguments.small);
         }
         if is_wanted("photos") {
             photos::generate(&bench.folder, size);
         }
-        if is_wanted("logs") {
-            logs::all(size).iter().for_each(|log| _ = log.input.path(&bench.folder));
-        }
-        return cases
-            .iter()
-            .flat_map(|case| case.extra_input.into_iter().chain(case.tenth).chain([case.input]))
-            .for_each(|input| _ = input.path(&bench.folder));
+        return;
     }
     // In a process of its own, since a child's peak memory starts at that of its parent.
     let own_path = std::env::current_exe().expect("the benchmark knows its own path");
