@@ -268,6 +268,19 @@ fn a_time_is_gone_to_and_anything_else_is_refused() {
 }
 
 #[test]
+fn an_answer_that_opens_at_the_chosen_line_tells_of_the_lines_above() {
+    let folder = Folder::new();
+    let mut window = Window::with("Search", &[folder.write("a.log", numbered(5000))]);
+    window.go_to("3000");
+    assert!(!window.shows("lines above"));
+    window.fill("Pattern", "7$");
+    let above = window.texts().into_iter().find(|text| text.ends_with(" lines above")).unwrap();
+    window.click(&above);
+    window.expect("7: line 7");
+    assert!(!window.shows("lines above"));
+}
+
+#[test]
 fn following_scrolls_only_while_the_end_is_in_sight() {
     let folder = Folder::new();
     let path = folder.write("a.log", numbered(500));

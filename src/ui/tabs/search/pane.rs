@@ -69,6 +69,8 @@ pub struct Pane {
     far_matches: Task<(Shared<Found>, Vec<u64>), FarMatches>,
     /// How many rows there were when the end went out of sight.
     seen_len: Option<u64>,
+    /// A new answer has opened at the chosen line, and no other line has been chosen since.
+    has_opened_midway: bool,
 }
 
 impl Pane {
@@ -148,7 +150,7 @@ impl Pane {
             self.list.rows.top *=
                 u64::from(self.list.rows.cursor.is_some() || self.listing == Listing::All);
             self.list.reset();
-            self.seen_len = None;
+            (self.seen_len, self.has_opened_midway) = (None, self.listing == Listing::Shown);
         }
         self.made_from.iter_mut().for_each(|made_from| made_from.0 = found.clone());
     }
@@ -200,9 +202,21 @@ impl Pane {
         self.long_lines
             .retain(|&line| lines.contains(line) && shown.view.visible.contains(&lines.rank(line)));
         paint_marks(ui, &shown, lines, scene);
+        self.offer_start(ui, &shown);
         self.offer_end(ui, &shown, found);
         let sort = columns.zip(shown.title_clicked).map(|(all, it)| all.next_sort(it, sorting));
         self.wish(ui, &shown, scene).or(sort)
+    }
+
+    /// Tells of the rows above, or the top one would pass for the first of a new answer.
+    fn offer_start(&mut self, ui: &mut Ui, shown: &Shown) {
+        let rows = &mut self.list.rows;
+        self.has_opened_midway &= rows.top > 0 && !shown.view.moved && !rows.stays_at_end;
+        let above = format!("{} above", format::counted(rows.top, "line"));
+        if self.has_opened_midway && corner_button(ui, shown, Align::Min, above, "Go to the start")
+        {
+            rows.top = 0;
+        }
     }
 
     /// While a followed list is scrolled away from its end, tells of the rows that have come since.
@@ -216,12 +230,8 @@ impl Pane {
         if new == 0 {
             return;
         }
-        let area = shown.view.area.shrink(GAP);
-        let corner = UiBuilder::new().max_rect(area).layout(egui::Layout::bottom_up(Align::Max));
-        let button = egui::Button::new(format::counted(new, "new line")).selected(true);
-        if ui.new_child(corner).add(button).on_hover_text("Go to the end").clicked() {
+        if corner_button(ui, shown, Align::Max, format::counted(new, "new line"), "Go to the end") {
             rows.is_at_end = true;
-            ui.ctx().request_repaint();
         }
     }
 
@@ -263,6 +273,20 @@ impl Pane {
         let marked = shown.gutter_clicked.and_then(|row| lines.select(row));
         wish.or(marked.map(Wish::ToggleMark)).or(chosen.map(Wish::Choose))
     }
+}
+
+/// Lies over the rows, at their right and at the top or bottom. Returns whether it was clicked.
+fn corner_button(ui: &mut Ui, shown: &Shown, end: Align, label: String, meaning: &str) -> bool {
+    let from_end = if end == Align::Min { egui::Layout::top_down } else { egui::Layout::bottom_up };
+    let corner =
+        UiBuilder::new().max_rect(shown.view.area.shrink(GAP)).layout(from_end(Align::Max));
+    // Otherwise the list would take the press as the start of a drag, and choose the row beneath.
+    let button = egui::Button::new(label).selected(true).sense(egui::Sense::click_and_drag());
+    let button = ui.new_child(corner).add(button);
+    if button.clicked() {
+        ui.ctx().request_repaint();
+    }
+    button.on_hover_text(meaning).clicked()
 }
 
 /// The file's label at the left of the gutter, and the number at its right.
