@@ -233,18 +233,18 @@ fn the_cache_knows_only_unchanged_files_and_can_be_lost() {
         assert_eq!(a.fingerprint == b.fingerprint, are_equal);
     };
     expect("", false);
-    expect("2 pictures known", false);
+    expect("2 files known", false);
     // The same size, and only the time differs.
     fs::write(&a, bmp(2)).unwrap();
     fs::File::options().write(true).open(&a).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
-    expect("1 picture known", true);
+    expect("1 file known", true);
 
     let shelf = fs::read_dir(&cache).unwrap().next().unwrap().unwrap().path();
     let stored = fs::read_to_string(&shelf).unwrap();
     for spoilt in [&stored[..stored.len() / 2], &stored.replace("\"version\":", "\"version\":9")] {
         fs::write(&shelf, spoilt).unwrap();
         expect("", true);
-        expect("2 pictures known", true);
+        expect("2 files known", true);
     }
     fs::remove_dir_all(&cache).unwrap();
     fs::write(&cache, "in the way").unwrap();

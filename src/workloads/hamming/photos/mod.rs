@@ -65,7 +65,7 @@ impl Skipped {
     fn for_lack_of_detail(path: &Path, first: &Path) -> Self {
         const LACK: &str = "has too little detail to compare";
         match path == first {
-            true => Self::new(path, format!("it {LACK}")),
+            true => Self::new(path, format!("it {LACK}, except with exact copies")),
             false => {
                 Self::new(path, format!("it is an exact copy of {}, which {LACK}", first.display()))
             }
@@ -165,7 +165,7 @@ fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Ve
     let mut outcomes = Vec::from_iter(files.iter().map(|file| cache.get(file).map(Ok)));
     let unknown = Vec::from_iter((0..files.len()).filter(|&index| outcomes[index].is_none()));
     if unknown.len() < files.len() {
-        let known = format::counted(files.len() - unknown.len(), "picture");
+        let known = format::counted(files.len() - unknown.len(), "file");
         job.note(format!("{known} known from the cache"));
     }
     job.expect(unknown.len());
