@@ -52,18 +52,22 @@ fn edges_are_listed_with_their_common_neighbours() {
 
 #[test]
 fn a_tap_within_one_frame_moves_k_and_the_vertices_that_join_are_marked() {
-    let (mut window, _folder) = window_with(&lines(KITE));
+    let (mut window, folder) = window_with(&lines(KITE));
     window.click("Densest community");
     window.expect("The 4-truss has 4 vertices");
-    assert!(!window.shows("New at K"));
+    assert!(!window.shows("Join below"));
     let pos = window.0.get_by_role(egui::Role::Slider).rect().center();
     let (button, modifiers) = (PointerButton::Primary, Modifiers::NONE);
     let change = |pressed| Event::PointerButton { pos, button, pressed, modifiers };
     window.0.input_mut().events.extend([Event::PointerMoved(pos), change(true), change(false)]);
     window.settle();
     window.expect("The 3-truss has 5 vertices");
-    window.expect("New at K = 3");
+    window.expect("Join below K = 4");
     assert!(!window.0.ctx.input(|input| input.pointer.any_down()));
+    window.press(Modifiers::NONE, Key::ArrowLeft);
+    window.expect("Join below K = 3");
+    let saved = window.export_to(&folder.path().join("all.graphml"));
+    assert!(saved.contains(r#">e</data><data key="core">2</data><data key="truss">3</data>"#));
 }
 
 #[test]

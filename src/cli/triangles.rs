@@ -119,7 +119,7 @@ fn write_edges(
         write_to(Some(path), |out| graph.write_triangles(out, job))?;
     }
     if let Some(path) = &arguments.save {
-        write_to(Some(path), |out| graph.save(SavedAs::of(path)?, out, job))?;
+        write_to(Some(path), |out| graph.save(SavedAs::of(path)?, &[], out, job))?;
     }
     Ok(())
 }

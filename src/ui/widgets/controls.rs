@@ -35,6 +35,15 @@ pub fn toggle(ui: &mut Ui, value: &mut bool, label: &str) -> Response {
     response
 }
 
+/// One that takes the arrow keys once it has been touched.
+pub fn slider(ui: &mut Ui, slider: egui::Slider) -> Response {
+    let response = ui.add(slider);
+    if response.drag_stopped() {
+        response.request_focus();
+    }
+    response
+}
+
 pub fn dropdown<T: Clone + PartialEq>(
     ui: &mut Ui,
     name: &str,

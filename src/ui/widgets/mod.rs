@@ -22,7 +22,7 @@ pub use charts::{
 };
 pub use controls::{
     Icon, dropdown, menu, menu_look, primary_button, quiet_button, right_click_menu, segmented,
-    submenu, toggle,
+    slider, submenu, toggle,
 };
 pub use field::{Field, MAX_TYPED, refuse_long_text, was_submitted};
 pub use hex::{Hex, Selection, cut_to_len, range_fields};

@@ -16,8 +16,10 @@ use crate::parallel::pieces;
 const GRAPHML_START: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
 <graphml xmlns="http://graphml.graphdrawing.org/xmlns">
 <key id="name" for="node" attr.name="name" attr.type="string"/>
-<graph edgedefault="undirected">
 "#;
+
+/// A name, and a value for each edge or for each vertex.
+type Attribute<'a> = (&'a str, &'a [u32]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SavedAs {
@@ -42,7 +44,7 @@ impl SavedAs {
 
 impl DistinctEdges {
     /// CSV `source,target`, and then the `columns`, whose values go by edge id.
-    pub fn write_edges(&self, columns: &[(&str, &[u32])], out: Out, job: &Job) -> Result<()> {
+    pub fn write_edges(&self, columns: &[Attribute], out: Out, job: &Job) -> Result<()> {
         let titles = ["source", "target"].into_iter().chain(columns.iter().map(|it| it.0));
         let pieces = pieces(0..self.ends.len(), ROWS_PER_PIECE);
         Csv::write_in_parallel(out, &Vec::from_iter(titles), pieces, job, |edge, csv| {
@@ -88,9 +90,16 @@ impl Graph {
         })
     }
 
-    pub fn save(&self, saved_as: SavedAs, out: Out, job: &Job) -> Result<()> {
+    /// Only GraphML has a place for `of_vertices`.
+    pub fn save(
+        &self,
+        saved_as: SavedAs,
+        of_vertices: &[Attribute],
+        out: Out,
+        job: &Job,
+    ) -> Result<()> {
         if saved_as == SavedAs::Graphml {
-            return self.write_graphml(out, job);
+            return self.write_graphml(of_vertices, out, job);
         }
         let is_changed = |&vertex: &u32| {
             !self.links(vertex).is_empty() && looks_like_formula(&self.source.vertex_name(vertex))
@@ -108,22 +117,26 @@ impl Graph {
     }
 
     /// A name is both the node's id, which NetworkX goes by, and its `name`, which igraph does.
-    fn write_graphml(&self, out: Out, job: &Job) -> Result<()> {
+    fn write_graphml(&self, of_vertices: &[Attribute], out: Out, job: &Job) -> Result<()> {
         let name = |vertex| xml_text(&self.source.vertex_name(vertex));
-        out.write_all(GRAPHML_START.as_bytes()).about(OUTPUT)?;
-        write_pieces(
-            out,
-            pieces(0..self.source.vertex_slots(), ROWS_PER_PIECE),
-            job,
-            |piece, out| {
-                let vertices = piece.map(|vertex| vertex as u32);
-                vertices.filter(|&vertex| !self.links(vertex).is_empty()).try_for_each(|vertex| {
-                    let name = name(vertex)?;
-                    writeln!(out, r#"<node id="{name}"><data key="name">{name}</data></node>"#)
-                        .about(OUTPUT)
-                })
-            },
-        )?;
+        let declare = |(key, _): &Attribute| {
+            format!("<key id=\"{key}\" for=\"node\" attr.name=\"{key}\" attr.type=\"int\"/>\n")
+        };
+        let keys = String::from_iter(of_vertices.iter().map(declare));
+        writeln!(out, r#"{GRAPHML_START}{keys}<graph edgedefault="undirected">"#).about(OUTPUT)?;
+        let write_node = |vertex: usize, out: Out| {
+            let name = name(vertex as u32)?;
+            write!(out, r#"<node id="{name}"><data key="name">{name}</data>"#).about(OUTPUT)?;
+            for (key, values) in of_vertices {
+                write!(out, r#"<data key="{key}">{}</data>"#, values[vertex]).about(OUTPUT)?;
+            }
+            writeln!(out, "</node>").about(OUTPUT)
+        };
+        let vertices = pieces(0..self.source.vertex_slots(), ROWS_PER_PIECE);
+        write_pieces(out, vertices, job, |piece, out| {
+            let mut linked = piece.filter(|&vertex| !self.links(vertex as u32).is_empty());
+            linked.try_for_each(|vertex| write_node(vertex, out))
+        })?;
         write_pieces(out, pieces(0..self.ends.len(), ROWS_PER_PIECE), job, |piece, out| {
             self.ends[piece].iter().try_for_each(|&[a, b]| {
                 writeln!(out, r#"<edge source="{}" target="{}"/>"#, name(a)?, name(b)?)

@@ -197,8 +197,7 @@ impl HammingTab {
         let slider = egui::Slider::new(&mut settings.distance, 0..=width)
             .logarithmic(width > 64)
             .smallest_positive(1.0);
-        if ui
-            .add(slider.clamping(egui::SliderClamping::Edits))
+        if widgets::slider(ui, slider.clamping(egui::SliderClamping::Edits))
             .accessible_name("Distance")
             .changed()
             || changed_mode

@@ -139,7 +139,7 @@ impl Settings {
                 Alphabet::Xor => slider.hexadecimal(2, false, false).prefix("0x"),
                 _ => slider,
             };
-            ui.add(slider).labelled_by(label.id);
+            widgets::slider(ui, slider).labelled_by(label.id);
             return;
         }
         Field::new("Repeating key", &mut typed.text, "Repeats").code().width(280.0).show(ui);

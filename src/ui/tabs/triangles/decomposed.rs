@@ -125,7 +125,9 @@ impl DensePart {
         let ending = if saved_as == SavedAs::Csv { "csv" } else { "graphml" };
         let name = format!("{}{}.{ending}", self.name(), hub.map_or("", |_| "-piece"));
         Export::new(&name, move |_, out, job| {
-            Graph::of(&self.subgraph(hub, job)?, job)?.save(saved_as, out, job)
+            let Decomposed { numbers, vertex_trusses, .. } = &*self.decomposed;
+            let last_ks = [("core", &numbers.cores[..]), ("truss", vertex_trusses)];
+            Graph::of(&self.subgraph(hub, job)?, job)?.save(saved_as, &last_ks, out, job)
         })
     }
 }

@@ -40,7 +40,7 @@ pub fn slider(ui: &mut Ui, part: &DensePart) -> Option<u32> {
     ui.horizontal(|ui| {
         let label = ui.label("K");
         ui.spacing_mut().slider_width = (ui.available_width() - 70.0).max(40.0);
-        ui.add(Slider::new(&mut k, least_k(part.cohesion)..=greatest_k(part)))
+        widgets::slider(ui, Slider::new(&mut k, least_k(part.cohesion)..=greatest_k(part)))
             .labelled_by(label.id);
     });
     let rule = match part.cohesion {

@@ -273,7 +273,7 @@ impl Drawing {
         let shares = Vec::from_iter(scene.vertices.iter().map(share));
         let ends = [least, most].map(|&it| measured.shown(measure, it));
         let marked = match (scene.focus_len, context.chosen.len()) {
-            (0, 0) => scene.newcomers.as_ref().map(|it| format!("New at K = {}", it.k)),
+            (0, 0) => scene.newcomers.as_ref().map(|it| format!("Join below K = {}", it.below_k)),
             (1, 0) => Some("Chosen vertex".to_owned()),
             (_, 0) => Some("Chosen edge".to_owned()),
             _ => Some("Chosen triangle".to_owned()),

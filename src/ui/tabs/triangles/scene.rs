@@ -133,22 +133,24 @@ impl Whole {
     }
 }
 
-/// The vertices of a piece that its K lets in, and that the next would leave out.
+/// The vertices that lowering K has let into a piece.
 pub struct Newcomers {
-    pub k: u32,
+    pub below_k: u32,
     /// By place among the vertices.
     pub is_new: Vec<bool>,
 }
 
 impl Newcomers {
-    /// `None` if that tells no vertices apart.
-    fn among(vertices: &[u32], DensePart { decomposed, cohesion, k }: &DensePart) -> Option<Self> {
-        let last_ks = match cohesion {
-            Cohesion::Core => &decomposed.numbers.cores,
-            Cohesion::Truss => &decomposed.vertex_trusses,
+    /// Those that `earlier_k` left out, and at least the last to join. `None` if that is all of them.
+    fn among(vertices: &[u32], part: &DensePart, earlier_k: Option<u32>) -> Option<Self> {
+        let last_ks = match part.cohesion {
+            Cohesion::Core => &part.decomposed.numbers.cores,
+            Cohesion::Truss => &part.decomposed.vertex_trusses,
         };
-        let is_new = Vec::from_iter(vertices.iter().map(|&it| last_ks[it as usize] == *k));
-        (is_new.contains(&true) && is_new.contains(&false)).then_some(Self { k: *k, is_new })
+        let last_ks = vertices.iter().map(|&vertex| last_ks[vertex as usize]);
+        let below_k = (last_ks.clone().min()? + 1).max(earlier_k.unwrap_or(0));
+        let is_new = Vec::from_iter(last_ks.map(|k| k < below_k));
+        is_new.contains(&false).then_some(Self { below_k, is_new })
     }
 }
 
@@ -163,6 +165,8 @@ pub struct Scene {
     pub edges: Vec<[usize; 2]>,
     pub points: Vec<Pos2>,
     pub corners: Corners,
+    /// If it is a piece.
+    part: Option<DensePart>,
     pub newcomers: Option<Newcomers>,
 }
 
@@ -184,21 +188,19 @@ impl Scene {
                 format::count(vertices.len())
             );
         }
-        let are_pieces =
-            |shown: &&Self| focus.is_empty() && shown.focus_len == 0 && shown.counted == counted;
-        let seen: HashMap<&u32, &Pos2> = shown
-            .filter(are_pieces)
-            .iter()
-            .flat_map(|it| it.vertices.iter().zip(&it.points))
-            .collect();
+        let part = if let Subject::Piece(part, _) = subject { Some(part) } else { None };
+        let shown = shown.filter(|it| part.is_some() && it.part.is_some() && it.counted == counted);
+        let seen: HashMap<&u32, &Pos2> =
+            shown.iter().flat_map(|it| it.vertices.iter().zip(&it.points)).collect();
         let earlier = Vec::from_iter(vertices.iter().map(|it| seen.get(it).map(|&&point| point)));
         let points = forces::settle(&earlier, &edges, job)?;
-        let newcomers = match &subject {
-            Subject::Piece(part, _) => Newcomers::among(&vertices, part),
-            _ => None,
-        };
+        let newcomers = part.as_ref().and_then(|part| {
+            let earlier = shown.and_then(|it| it.part.as_ref());
+            let earlier_k = earlier.filter(|it| it.cohesion == part.cohesion).map(|it| it.k);
+            Newcomers::among(&vertices, part, earlier_k)
+        });
         let focus_len = focus.len();
-        Ok(Self { counted, words, vertices, focus_len, edges, points, corners, newcomers })
+        Ok(Self { counted, words, vertices, focus_len, edges, points, corners, part, newcomers })
     }
 
     /// The vertices that a row of its table names.
