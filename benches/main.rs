@@ -42,7 +42,7 @@ struct Arguments {
     /// Use inputs of ten times the usual size, to see how time and memory grow
     #[arg(long, conflicts_with = "small")]
     tenfold: bool,
-    /// Where the inputs are generated and kept; the full size needs 70 GB
+    /// Where the inputs are generated and kept; the full size needs 85 GB
     #[arg(long, default_value = concat!(env!("CARGO_TARGET_TMPDIR"), "/inputs"))]
     inputs: PathBuf,
     /// The program to measure

@@ -207,6 +207,8 @@ fn random_patterns(engine: &Engine, text: &Arc<Corpus>) {
         find(engine, text, &pattern, &job, || ());
         (ms_since(started), pattern, job.report())
     };
+    // Or else the first pattern would pay for loading the text.
+    find(engine, text, "", &Job::default(), || ());
     let mut measured: Vec<_> = (0..PATTERNS).map(measure).collect();
     measured.sort_by(|a, b| a.0.total_cmp(&b.0));
     let percentile = |percent: usize| cell(measured[(measured.len() - 1) * percent / 100].0);
