@@ -66,12 +66,12 @@ impl Vectors {
     }
 
     /// How much longer all threads take than their share of one core's estimate. With AVX-512 this
-    /// was 2.5 for pairs and 2.8 for the nearest, on 16 threads of a Xeon. It weighs the CPU against
-    /// the GPU, and has no part in the choice between two methods.
+    /// is 1.1 to 2.8 on 16 threads, depending on the Xeon. It weighs the CPU against the GPU, and
+    /// has no part in the choice between two methods.
     pub fn slowdown_on_all_cores(self) -> f64 {
         match self {
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512 => 2.7,
+            Self::Avx512 => 2.0,
             _ => 1.0,
         }
     }

@@ -23,6 +23,8 @@ use table::Table;
 
 /// Of the columns that a piece of rows meets at a time. They stay in a core's cache.
 const TILE_WORDS: usize = 3 << 10;
+/// On one core, for a code that is new. One that repeats often is found in the cache.
+const COLLAPSE_SECONDS: f64 = 1.5e-7;
 
 /// In seconds of one core.
 fn costs(words: usize, vectors: Vectors) -> Costs {
@@ -37,11 +39,13 @@ fn costs(words: usize, vectors: Vectors) -> Costs {
 
 pub fn estimate(search: &Search) -> Estimate {
     let (rows, columns) = (search.rows, search.columns);
-    let vectors = Vectors::best();
-    let planned = plan(search, estimate_sides(search), &costs(rows.layout.words(), vectors));
+    let (vectors, distinct) = (Vectors::best(), estimate_sides(search));
+    let collapsing = (distinct.0 + distinct.1.unwrap_or(0)) as f64 * COLLAPSE_SECONDS;
+    let comparing = plan(search, distinct, &costs(rows.layout.words(), vectors)).seconds;
     let upload_bytes =
         size_of_val(&rows.words[..]) + columns.map_or(0, |codes| size_of_val(&codes.words[..]));
-    Estimate { core_seconds: planned.seconds * vectors.slowdown_on_all_cores(), upload_bytes }
+    let core_seconds = (collapsing + comparing) * vectors.slowdown_on_all_cores();
+    Estimate { core_seconds, upload_bytes }
 }
 
 pub fn search(search: &Search, job: &Job) -> Result<Found> {

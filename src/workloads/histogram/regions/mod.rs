@@ -85,11 +85,12 @@ pub fn regions(engine: &Engine, source: &Source, job: &Job) -> Result<Vec<Region
     source.if_intact(survey.and_then(|survey| cut(source, survey, job)), job)
 }
 
-/// As a few blocks suggest.
+/// As a few blocks suggest. Even steps would meet the same part of each of an image's units.
 fn cpu_rate(source: &Source) -> f64 {
     const LOOKS: usize = 16;
-    let is_ascii = |look: usize| {
-        let start = source.len() / LOOKS * look;
+    let mut random = fastrand::Rng::with_seed(1);
+    let is_ascii = |_| {
+        let start = random.usize(..=source.len());
         source.slice(start..source.len().min(start + blocks::BLOCK_LEN)).is_ascii()
     };
     if (0..LOOKS).all(is_ascii) { CPU_ASCII_RATE } else { CPU_RATE }
@@ -108,4 +109,13 @@ fn cut(source: &Source, Survey { runs, mut found }: Survey, job: &Job) -> Result
     };
     let parts = (0..=placed.len()).into_par_iter().map(gap_and_placed);
     Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+}
+
+#[test]
+fn a_file_whose_units_start_with_text_is_not_taken_for_text() {
+    let rate_of = |bytes| cpu_rate(&Source::from_bytes("image", bytes));
+    let mut unit = vec![b'a'; 16 * blocks::BLOCK_LEN];
+    assert_eq!(rate_of(unit.repeat(16)), CPU_ASCII_RATE);
+    unit[2 * blocks::BLOCK_LEN..].fill(0xFF);
+    assert_eq!(rate_of(unit.repeat(16)), CPU_RATE);
 }
