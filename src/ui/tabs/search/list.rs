@@ -111,6 +111,8 @@ impl Setter {
                 Ink::Column => {
                     (colors.accent.lerp_to_gamma(colors.text, 0.35), Color32::TRANSPARENT)
                 }
+                // The amber of its bars is too faint for letters on white.
+                Ink::Level(Level::Warn) => (colors.mark, Color32::TRANSPARENT),
                 Ink::Level(level) => (level_color(colors, level), Color32::TRANSPARENT),
                 Ink::Highlight(color) => on(highlight_color(colors, color)),
                 Ink::EarlierMatch => {
