@@ -212,9 +212,11 @@ impl Pane {
     fn offer_start(&mut self, ui: &mut Ui, shown: &Shown) {
         let rows = &mut self.list.rows;
         self.has_opened_midway &= rows.top > 0 && !shown.view.moved && !rows.stays_at_end;
+        if !self.has_opened_midway {
+            return;
+        }
         let above = format!("{} above", format::counted(rows.top, "line"));
-        if self.has_opened_midway && corner_button(ui, shown, Align::Min, above, "Go to the start")
-        {
+        if corner_button(ui, shown, Align::Min, above, "Go to the start") {
             rows.top = 0;
         }
     }

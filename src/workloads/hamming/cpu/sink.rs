@@ -110,10 +110,8 @@ pub fn unite(parents: &[AtomicU32], mut a: u32, mut b: u32) {
 
 #[test]
 fn links_are_kept_up_to_the_limit_and_not_past_it() {
-    use crate::workloads::hamming::{Query, ReadOptions, read};
-    let job = &crate::job::Job::default();
-    let source = crate::input::Source::from_bytes("codes", b"ACGT\nACGA\n".to_vec());
-    let rows = &read(&crate::input::Text::verbatim(source), &ReadOptions::default(), job).unwrap();
+    use crate::workloads::hamming::{Codes, Query, layout::Layout};
+    let rows = &Codes::new("two", Layout::bits(64), vec![0, 1], Default::default(), "").unwrap();
     for max_links in [0, 5, LINKS_PER_REPORT, 3 * LINKS_PER_REPORT - 1] {
         for added in [max_links, max_links + 1, max_links + 2 * LINKS_PER_REPORT] {
             let query = Query { distance: 1, ..Query::default() };
