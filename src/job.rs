@@ -2,6 +2,7 @@
 //! [`Report`] of phases, kernels and notes.
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use parking_lot::Mutex;
@@ -9,6 +10,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::hint::{Hint, Warning};
+use crate::turns::{Turn, Turns};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -110,6 +112,8 @@ pub struct Job {
     done: AtomicUsize,
     expected: AtomicUsize,
     log: Mutex<Log>,
+    /// The jobs with which it shares the cores, and when its turn among them began.
+    cores: OnceLock<(Arc<Turns>, Instant)>,
 }
 
 impl Job {
@@ -119,6 +123,29 @@ impl Job {
 
     pub fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+    }
+
+    /// Only for a job with a pool of its own: a thread that stands aside must hold no other's work.
+    pub fn share_cores<'a>(&self, cores: &'a Arc<Turns>) -> Turn<'a> {
+        let turn = cores.begin();
+        _ = self.cores.set((cores.clone(), turn.began));
+        turn
+    }
+
+    /// [`Self::check`] for work that keeps all cores busy for long, and holds no lock that another job
+    /// needs. It first lets a job that has just begun have them.
+    #[inline]
+    pub fn make_way(&self) -> Result<()> {
+        match self.cores.get() {
+            Some((cores, began)) => self.make_way_in(cores, *began),
+            None => self.check(),
+        }
+    }
+
+    #[inline]
+    pub fn make_way_in(&self, turns: &Turns, began: Instant) -> Result<()> {
+        turns.make_way(began, &self.cancelled);
+        self.check()
     }
 
     /// Starts the progress anew; 0 means that the amount of work is unknown.

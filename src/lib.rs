@@ -20,6 +20,7 @@ mod input;
 mod job;
 mod output;
 mod parallel;
+mod turns;
 mod ui;
 mod workloads;
 

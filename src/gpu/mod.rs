@@ -16,7 +16,6 @@ mod queue;
 mod resident;
 mod slicer;
 mod transfer;
-mod turns;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -40,6 +39,7 @@ pub use slicer::{Items, Tiles, Work, even_stride};
 use crate::error::{Error, Result};
 use crate::input::Identity;
 use crate::job::{Job, Stage};
+use crate::turns::Turns;
 use driver::Context;
 
 /// A card that could not be started again is left alone for this long, since trying can be slow.
@@ -62,7 +62,7 @@ pub struct Gpu {
     pub profile: Profile,
     memory_cap: Option<usize>,
     usage: Arc<memory::Usage>,
-    turns: turns::Turns,
+    turns: Turns,
     /// `None` once the context is lost. The window takes this lock, so no job holds it for long.
     workspace: Mutex<Option<Arc<Workspace>>>,
     /// Held while a new context is made: when that last failed, and why.
@@ -112,7 +112,7 @@ impl Gpu {
             profile: Profile::of(card, wishes.profile)?,
             memory_cap: wishes.memory_cap,
             usage: Arc::default(),
-            turns: turns::Turns::default(),
+            turns: Turns::default(),
             workspace: Mutex::default(),
             failed_restart: Mutex::default(),
         };

@@ -6,10 +6,10 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::driver::{Event, Shape};
-use super::turns::Turn;
 use super::{Buffer, Entry, Gpu, Kernel, Preparing, Profile, Workspace};
 use crate::error::{Error, Result};
 use crate::job::{Job, KernelTime, Stage};
+use crate::turns::Turn;
 
 #[derive(Clone, Copy)]
 pub struct Grid {
@@ -63,7 +63,7 @@ pub struct Queue<'a> {
     pub gpu: &'a Gpu,
     pub job: &'a Job,
     pub(super) workspace: &'a Workspace,
-    pub(super) turn: Turn<'a>,
+    turn: Turn<'a>,
     launches: RefCell<Launches>,
     /// Host memory that queued copies have yet to read.
     pub(super) in_flight: RefCell<Vec<Vec<u8>>>,
@@ -74,6 +74,11 @@ impl<'a> Queue<'a> {
         let (turn, launches, in_flight) =
             (gpu.turns.begin(), RefCell::default(), RefCell::default());
         Self { gpu, job, workspace, turn, launches, in_flight }
+    }
+
+    /// Lets a job that has just begun have the card first, and checks for cancellation.
+    pub(super) fn make_way(&self) -> Result<()> {
+        self.job.make_way_in(&self.gpu.turns, self.turn.began)
     }
 
     pub fn profile(&self) -> &Profile {

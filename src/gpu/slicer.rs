@@ -223,7 +223,7 @@ impl Queue<'_> {
         parameter: P,
         times: usize,
     ) -> Result<()> {
-        self.turn.make_way(self.job)?;
+        self.make_way()?;
         (0..times).try_for_each(|_| self.launch(kernel, grid, parameter))?;
         self.time_launches()
     }
@@ -238,7 +238,7 @@ impl Queue<'_> {
         let all = slicer.left.end;
         let progress_at = |tile: usize| (progress as u128 * tile as u128 / all as u128) as usize;
         while let Some(slice) = slicer.next() {
-            self.turn.make_way(self.job)?;
+            self.make_way()?;
             let first_launch = self.launch_count();
             launch(slice.clone())?;
             if slice.end < all {

@@ -15,6 +15,7 @@ use super::heap;
 use crate::engine::{Device, Engine, EngineOptions};
 use crate::error::{Result, contain_panic};
 use crate::job::Job;
+use crate::turns::Turns;
 
 /// More readers than this would only fight over the disk.
 const MAX_READERS: usize = 8;
@@ -129,6 +130,7 @@ impl Schedule {
 pub struct Lanes {
     schedule: Mutex<Schedule>,
     job_finished: Condvar,
+    cores: Arc<Turns>,
     /// With what it was made from.
     engine: Mutex<(Arc<Engine>, EngineOptions)>,
     /// Changes with the device, so that results are computed again on the new one.
@@ -146,6 +148,7 @@ impl Lanes {
         Ok(Arc::new(Self {
             schedule: Mutex::default(),
             job_finished: Condvar::new(),
+            cores: Arc::default(),
             engine: Mutex::new(new_engine(options)?),
             generation: AtomicU64::new(0),
             context: context.clone(),
@@ -238,12 +241,15 @@ impl Worker {
         let progress = Arc::new(Progress { job, thread: OnceLock::new(), submitted });
         let (sender, outcome) = mpsc::channel();
         let (shared, context) = (progress.clone(), self.lanes.context.clone());
-        let engine = self.lanes.engine();
+        let (engine, cores) = (self.lanes.engine(), self.lanes.cores.clone());
         let order = move || {
             _ = shared.thread.set(std::thread::current());
             let run = || work(&engine, &shared.job);
             let outcome = shared.job.check().and_then(|()| match lane {
-                Lane::Gpu | Lane::Io => engine.install(run),
+                Lane::Gpu | Lane::Io => {
+                    let _turn = shared.job.share_cores(&cores);
+                    engine.install(run)
+                }
                 Lane::Waiting => contain_panic(run),
             });
             if sender.send(outcome).is_ok() {

@@ -133,7 +133,7 @@ impl Cores<'_> {
             };
             for (bucket_rows, bucket_columns) in table.buckets(piece.clone()) {
                 for tile in pieces(bucket_columns, tile_len) {
-                    self.job.check()?;
+                    self.job.make_way()?;
                     let sides = [(&rows.planes, bucket_rows.clone()), (&columns.planes, tile)];
                     self.vectors.compare(
                         sides,

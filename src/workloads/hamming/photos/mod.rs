@@ -172,7 +172,7 @@ fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Ve
     let mut saved_at = Instant::now();
     for batch in unknown.chunks(BATCH_PER_THREAD * rayon::current_num_threads()) {
         let hash = |&index: &usize| {
-            job.check().ok()?;
+            job.make_way().ok()?;
             let outcome = examine(files[index], job);
             job.advance(1).ok().map(|()| (index, outcome))
         };

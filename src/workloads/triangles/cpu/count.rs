@@ -87,7 +87,7 @@ impl Counter<'_> {
         let (graph, Scratch { marks, first_places, credits }) = (self.graph, scratch);
         let (is_crediting, mut total) = (!self.by_rank.is_empty(), 0);
         for lowest in piece.filter(|&lowest| graph.targets_of(lowest).len() > 1) {
-            self.job.check()?;
+            self.job.make_way()?;
             let (targets, total_before) = (graph.targets_of(lowest), total);
             for (place, &target) in targets.iter().enumerate().rev() {
                 marks[target as usize / 32] |= 1 << (target % 32);

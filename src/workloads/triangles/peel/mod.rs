@@ -67,6 +67,7 @@ impl Peeling {
     fn run_round<P: Peeled>(&self, peeled: &P, round: &[u32], job: &Job) -> Result<Vec<u32>> {
         scan(round).for_each(|item| self.states[item as usize].store(LEAVING, Relaxed));
         let remove_all = |items: &[u32]| {
+            job.make_way()?;
             let mut next_round = Vec::new();
             items.iter().for_each(|&item| peeled.remove(item, self, &mut next_round));
             job.advance(items.len()).map(|()| next_round)

@@ -115,6 +115,7 @@ impl Task<'_> {
             self.codes.len() >= LEAST_SLICED_ROWS && columns.len() >= LEAST_SLICED_COLUMNS;
         let sliced = is_sliced.then(|| Rows::<WORDS>::new(self.codes));
         for chunk in pieces(self.columns.clone(), self.chunk_len) {
+            self.job.make_way()?;
             let codes = &columns.words[chunk.start * words..chunk.end * words];
             match &sliced {
                 Some(rows) => rows.scan(codes, chunk.start, &mut best),
