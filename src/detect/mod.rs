@@ -15,6 +15,7 @@ mod column;
 pub mod graph;
 mod headings;
 mod json;
+mod log_header;
 mod mark;
 mod members;
 mod options;
@@ -27,6 +28,7 @@ pub mod signature;
 mod text;
 pub mod value;
 
+pub use log_header::LogHeader;
 pub use mark::Mark;
 pub use options::{GraphFormat, Notation, ReadOptions, parse_positions};
 pub use preview::Preview;

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::fields::Shape;
-use super::fields::table::Header;
 use super::shelf::{Shelf, Sight};
 use super::time::{self, Choice, Clock, TimeOptions};
+use crate::detect::LogHeader;
 use crate::error::Result;
 
 /// The sample is so many runs of lines, the first at the file's start and the last at its end.
@@ -24,7 +24,7 @@ pub struct Layout {
     pub times: Option<Choice>,
     pub shape: Shape,
     /// The first.
-    pub header: Option<Arc<Header>>,
+    pub header: Option<Arc<LogHeader>>,
     /// Some quoted cell goes on in the next line.
     pub has_broken_rows: bool,
     /// The file had enough lines that those to come need no new look.
@@ -70,9 +70,9 @@ impl Layout {
     ) -> Result<Self> {
         let (lines, corpus) = (sample(shelf, file)?, &shelf.corpus);
         let shape = Shape::of(&lines);
-        let declared = lines.iter().find_map(|line| Header::declared_by(line));
+        let declared = lines.iter().find_map(|line| LogHeader::declared_by(line));
         let header =
-            declared.or_else(|| (!shape.is_access_log).then(|| Header::first_of(&lines))?);
+            declared.or_else(|| (!shape.is_access_log).then(|| LogHeader::readable_in(&lines))?);
         let file_date = corpus.date_of(file).and_then(|date| Timestamp::try_from(date).ok());
         let sample = time::Sample {
             name: &corpus.names[file],

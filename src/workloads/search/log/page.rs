@@ -8,11 +8,11 @@ use rayon::prelude::*;
 
 use super::super::sets::Selection;
 use super::column::KeptCells;
-use super::fields::table::Header;
 use super::layout::Layout;
 use super::line_times::PageTimes;
 use super::shelf::{Shelf, Sight};
 use super::time::Time;
+use crate::detect::LogHeader;
 use crate::error::Result;
 
 /// A page's lines end in so many blocks of a scan, which stay in a core's cache.
@@ -23,7 +23,7 @@ const MAX_LINES: u64 = 1 << 15;
 const FEW_LINES: usize = 24;
 
 /// Each with the index of the line from which it holds.
-type Headers = Vec<(usize, Arc<Header>)>;
+type Headers = Vec<(usize, Arc<LogHeader>)>;
 
 pub struct Page {
     pub file: usize,
@@ -55,7 +55,7 @@ impl Page {
         let declared_in = |lines: &Range<u64>| {
             let mut headers = Headers::new();
             shelf.read(lines.clone(), Sight::Stored, |index, line| {
-                headers.extend(Header::declared_by(line).map(|it| (index, Arc::new(it))));
+                headers.extend(LogHeader::declared_by(line).map(|it| (index, Arc::new(it))));
             })?;
             Ok(headers)
         };
@@ -94,12 +94,12 @@ impl Page {
         lines.members(self.lines.clone()).map(|line| (line - self.lines.start) as usize)
     }
 
-    pub fn header_at(&self, index: usize) -> Option<&Header> {
+    pub fn header_at(&self, index: usize) -> Option<&LogHeader> {
         self.headers.iter().rfind(|header| header.0 <= index).map(|header| &*header.1)
     }
 
     /// Its lines, cut where a new header holds.
-    pub fn under_each_header(&self) -> impl Iterator<Item = (Range<u64>, Option<&Arc<Header>>)> {
+    pub fn under_each_header(&self) -> impl Iterator<Item = (Range<u64>, Option<&Arc<LogHeader>>)> {
         let line = |index: usize| self.lines.start + index as u64;
         let starts = self.headers.iter().map(move |(index, header)| (line(*index), Some(header)));
         let ends = starts.clone().map(|start| start.0).chain([self.lines.end]);

@@ -13,9 +13,9 @@ use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::captures::Captures;
 
 use super::super::{Query, pattern};
+use crate::detect::LogHeader;
 use crate::error::{Error, Result};
 pub use level::Level;
-use table::Header;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Field {
@@ -127,7 +127,7 @@ impl Extractor {
         Reader { extractor: self, column: None, scratch: None }
     }
 
-    pub fn column_in(&self, header: &Header) -> Option<usize> {
+    pub fn column_in(&self, header: &LogHeader) -> Option<usize> {
         match self {
             Self::Named { name, .. } => header.column_of(name.as_bytes()),
             Self::Level => header.names.iter().position(|name| {
@@ -141,7 +141,7 @@ impl Extractor {
 pub struct Reader<'a> {
     extractor: &'a Extractor,
     /// The latest header, and the field's column under it.
-    column: Option<(&'a Header, Option<usize>)>,
+    column: Option<(&'a LogHeader, Option<usize>)>,
     scratch: Option<(Cache, Captures)>,
 }
 
@@ -152,7 +152,7 @@ impl<'a> Reader<'a> {
         &mut self,
         line: &'l [u8],
         shape: &Shape,
-        header: Option<&'a Header>,
+        header: Option<&'a LogHeader>,
     ) -> Cow<'l, [u8]> {
         let cell = header.and_then(|header| {
             self.column.take_if(|latest| !std::ptr::eq(latest.0, header));

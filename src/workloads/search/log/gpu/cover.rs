@@ -8,10 +8,10 @@ use parking_lot::Mutex;
 use super::super::super::matches::Block;
 use super::super::super::sets::LineSet;
 use super::super::Log;
-use super::super::fields::table::Header;
 use super::super::layout::Layout;
 use super::super::page::Page;
 use super::words;
+use crate::detect::LogHeader;
 use crate::error::Result;
 use crate::gpu::{Buffer, Queue, Resident};
 
@@ -23,7 +23,7 @@ pub struct Run {
     pub lines: Range<u64>,
     pub starts_file: bool,
     pub layout: Arc<Layout>,
-    pub header: Option<Arc<Header>>,
+    pub header: Option<Arc<LogHeader>>,
 }
 
 pub struct Cover {
