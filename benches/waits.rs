@@ -88,26 +88,22 @@ fn keystrokes() -> impl Iterator<Item = &'static str> {
 
 /// What a process's first search takes longer than that of the next, less the start of the GPU.
 fn empty_cache(bench: &Bench, log: &Path, pattern: &str) -> String {
+    let search = |cache: &Path| {
+        let mut command = Command::new(&bench.program);
+        command.env("CUDA_CACHE_PATH", cache).args(["grep", "--device=gpu", "--json", pattern]);
+        let printed = bench.run(command.arg(log)).expect("the program is there").stdout;
+        let summary: serde_json::Value =
+            serde_json::from_str(&printed).expect("the program prints JSON");
+        let phases = summary["runs"][0]["phases"].as_array().into_iter().flatten();
+        let after_start = phases.filter(|phase| phase["name"] != "start GPU");
+        after_start.map(|phase| number(&phase["ms"])).sum::<f64>()
+    };
+    let new_cache = || tempfile::tempdir().expect("a temporary folder can be made");
+    // Or else the first run would also pay for reading the log and the driver's compiler from disk.
+    search(new_cache().path());
     let added = |_| {
-        let cache = tempfile::tempdir().expect("a temporary folder can be made");
-        let [cold, warm] = [(); 2].map(|()| {
-            let mut command = Command::new(&bench.program);
-            command.env("CUDA_CACHE_PATH", cache.path()).args([
-                "grep",
-                "--device=gpu",
-                "--json",
-                pattern,
-            ]);
-            let printed = bench.run(command.arg(log)).expect("the program is there").stdout;
-            let summary: serde_json::Value =
-                serde_json::from_str(&printed).expect("the program prints JSON");
-            let phases = summary["runs"][0]["phases"].as_array().into_iter().flatten();
-            phases
-                .filter(|phase| phase["name"] != "start GPU")
-                .map(|phase| number(&phase["ms"]))
-                .sum::<f64>()
-        });
-        cold - warm
+        let cache = new_cache();
+        search(cache.path()) - search(cache.path())
     };
     format!("{} ms more", cell(median((0..bench.runs).map(added))))
 }
