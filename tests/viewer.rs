@@ -86,8 +86,10 @@ fn the_pane_below_shows_no_line_that_a_later_filter_has_removed() {
         ("2", Some("line 120")),
         ("55", Some("line 155")),
         ("none", None),
-        ("5", Some("line 155")),
+        // Each answer starts from the line that was gone to, and not from its last stand-in.
+        ("5", Some("line 125")),
         ("e 9$", Some("line 9")),
+        ("0$", Some("line 120")),
     ] {
         window.fill("Pattern", pattern);
         assert_eq!(below(&window).as_deref(), expected, "{pattern}");
@@ -171,8 +173,8 @@ fn files_are_listed_told_apart_and_switched_and_a_damaged_one_stops_nothing() {
     for words in [
         "3 matching lines",
         "Not searched: ",
-        "kafka0/…6-12-19-16 2: hit",
-        "kafka1/…6-12-19-16 2: hit",
+        "kafka0/…2016-12-19-16 2: hit",
+        "kafka1/…2016-12-19-16 2: hit",
     ] {
         window.expect(words);
     }
@@ -278,6 +280,17 @@ fn an_answer_that_opens_at_the_chosen_line_tells_of_the_lines_above() {
     window.click(&above);
     window.expect("7: line 7");
     assert!(!window.shows("lines above"));
+
+    // The list keeps the keys when the button above it goes.
+    window.go_to("3000");
+    window.fill("Pattern", "8$");
+    window.expect("lines above");
+    window.control("Matching lines").focus();
+    window.settle();
+    window.press(Modifiers::NONE, Key::Home);
+    assert!(!window.shows("lines above"));
+    window.press(Modifiers::NONE, Key::End);
+    window.expect("line 4998");
 }
 
 #[test]

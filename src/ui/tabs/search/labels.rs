@@ -4,16 +4,20 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 const LEAST_LEN: usize = 18;
+/// A label is longer by up to so many characters rather than start within a word or a number.
+const SLACK: usize = 3;
 
 /// Keeps a name's first folder, where it has one, and as much of its end as fits.
 fn shortened(name: &str, len: usize) -> String {
     let characters = Vec::from_iter(name.chars());
-    if characters.len() <= len {
+    if characters.len() <= len + SLACK {
         return name.to_owned();
     }
     let folder_len = characters.iter().position(|&it| std::path::is_separator(it)).map(|at| at + 1);
     let head = folder_len.unwrap_or(len / 3).min(len / 2);
-    let tail = &characters[characters.len() - (len - head - 1)..];
+    let cut = characters.len() - (len - head - 1);
+    let word_start = (cut - SLACK..=cut).rfind(|&at| !characters[at - 1].is_alphanumeric());
+    let tail = &characters[word_start.unwrap_or(cut)..];
     characters[..head].iter().chain(&['…']).chain(tail).collect()
 }
 
@@ -51,7 +55,7 @@ fn labels_keep_what_tells_files_apart() {
             "kafka1/server.log.2016-12-19-16",
             "kafka1/server.log"
         ]),
-        ["kafka0/…6-12-19-16", "kafka1/…6-12-19-16", "kafka1/server.log"]
+        ["kafka0/…2016-12-19-16", "kafka1/…2016-12-19-16", "kafka1/server.log"]
     );
     let alike = labels(&[
         "production-eu-1-application-server.log",

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use egui::{Align, Align2, Ui, UiBuilder, pos2, vec2};
+use egui::{Align, Align2, RichText, Ui, UiBuilder, pos2, vec2};
 
 use super::cells::{Cell, Ink, Inking, character_start};
 use super::dashboard::Columns;
@@ -69,7 +69,7 @@ pub struct Pane {
     far_matches: Task<(Shared<Found>, Vec<u64>), FarMatches>,
     /// How many rows there were when the end went out of sight.
     seen_len: Option<u64>,
-    /// A new answer has opened at the chosen line, and no other line has been chosen since.
+    /// A new answer has opened at the chosen line, and its start has not been in sight.
     has_opened_midway: bool,
 }
 
@@ -117,12 +117,18 @@ impl Pane {
         (self.list.rows.top, self.list.rows.cursor) = (self.lines(found).rank(line), None);
     }
 
-    /// The line that the cursor is on once the list is that of `found`.
-    pub fn line_at_cursor(&mut self, found: &Shared<Found>) -> Option<u64> {
+    /// Gives the cursor's place on screen to `line`, or else to the next or the last line that is
+    /// listed, and returns that one.
+    pub fn rest_near(&mut self, found: &Shared<Found>, line: u64) -> Option<u64> {
+        let lines = self.lines(found);
         // An empty list is not drawn, and the place is kept for the next that has rows.
-        let last = self.lines(found).count().checked_sub(1)?;
+        let row = lines.rank(line).min(lines.count().checked_sub(1)?);
         self.keep_place_in(found);
-        self.lines(found).select(self.list.rows.cursor?.min(last))
+        if self.list.rows.cursor != Some(row) {
+            self.list.rows.renumber(|_| row);
+            self.list.rows.go_to(row);
+        }
+        lines.select(row)
     }
 
     pub fn selected_rows(&self) -> Option<Range<u64>> {
@@ -186,6 +192,8 @@ impl Pane {
             titles: &columns.map(|it| it.titles(sorting)).unwrap_or_default(),
             title_indent: if is_folded(found, listing) { FOLD_WIDTH } else { 0 },
         };
+        let offered_top = self.list.rows.top;
+        self.offer_start(ui);
         let long_lines = &mut self.long_lines;
         let shown = self.list.show(ui, layout, |row| {
             let Some(line) = lines.select(row) else { return Row::default() };
@@ -202,21 +210,32 @@ impl Pane {
         self.long_lines
             .retain(|&line| lines.contains(line) && shown.view.visible.contains(&lines.rank(line)));
         paint_marks(ui, &shown, lines, scene);
-        self.offer_start(ui, &shown);
+        if self.has_opened_midway && self.list.rows.top != offered_top {
+            ui.ctx().request_repaint();
+        }
+        self.has_opened_midway &= self.list.rows.top > 0;
         self.offer_end(ui, &shown, found);
         let sort = columns.zip(shown.title_clicked).map(|(all, it)| all.next_sort(it, sorting));
         self.wish(ui, &shown, scene).or(sort)
     }
 
-    /// Tells of the rows above, or the top one would pass for the first of a new answer.
-    fn offer_start(&mut self, ui: &mut Ui, shown: &Shown) {
+    /// Tells of the rows above, or the top one would pass for the first of a new answer. It takes a
+    /// row's room, and so stays until the start is in sight: a click must not move the rows.
+    fn offer_start(&mut self, ui: &mut Ui) {
         let rows = &mut self.list.rows;
-        self.has_opened_midway &= rows.top > 0 && !shown.view.moved && !rows.stays_at_end;
-        if !self.has_opened_midway {
+        if !self.has_opened_midway || rows.top == 0 || rows.stays_at_end {
             return;
         }
-        let above = format!("{} above", format::counted(rows.top, "line"));
-        if corner_button(ui, shown, Align::Min, above, "Go to the start") {
+        let (_, row) = ui.allocate_space(vec2(ui.available_width(), LINE_HEIGHT));
+        ui.add_space(-ui.spacing().item_spacing.y);
+        let ui = &mut ui.new_child(UiBuilder::new().max_rect(row.shrink2(vec2(GAP, 0.0))));
+        (ui.spacing_mut().interact_size.y, ui.spacing_mut().button_padding) = (0.0, vec2(6.0, 0.0));
+        let above = RichText::new(format!("{} above", format::counted(rows.top, "line"))).small();
+        if ui
+            .add(egui::Button::new(above).selected(true))
+            .on_hover_text("Go to the start")
+            .clicked()
+        {
             rows.top = 0;
         }
     }
@@ -232,7 +251,7 @@ impl Pane {
         if new == 0 {
             return;
         }
-        if corner_button(ui, shown, Align::Max, format::counted(new, "new line"), "Go to the end") {
+        if corner_button(ui, shown, format::counted(new, "new line"), "Go to the end") {
             rows.is_at_end = true;
         }
     }
@@ -277,11 +296,10 @@ impl Pane {
     }
 }
 
-/// Lies over the rows, at their right and at the top or bottom. Returns whether it was clicked.
-fn corner_button(ui: &mut Ui, shown: &Shown, end: Align, label: String, meaning: &str) -> bool {
-    let from_end = if end == Align::Min { egui::Layout::top_down } else { egui::Layout::bottom_up };
-    let corner =
-        UiBuilder::new().max_rect(shown.view.area.shrink(GAP)).layout(from_end(Align::Max));
+/// Lies over the last rows, at their right. Returns whether it was clicked.
+fn corner_button(ui: &mut Ui, shown: &Shown, label: String, meaning: &str) -> bool {
+    let layout = egui::Layout::bottom_up(Align::Max);
+    let corner = UiBuilder::new().max_rect(shown.view.area.shrink(GAP)).layout(layout);
     // Otherwise the list would take the press as the start of a drag, and choose the row beneath.
     let button = egui::Button::new(label).selected(true).sense(egui::Sense::click_and_drag());
     let button = ui.new_child(corner).add(button);

@@ -73,7 +73,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
     });
     match wish {
         Some(Wish::Choose(line)) => {
-            viewer.chosen = Some(line);
+            viewer.choose(line);
             viewer.in_file.go_to(&found, line);
         }
         other => grant(other, viewer, &found, env),
@@ -82,7 +82,7 @@ pub fn show(ui: &mut Ui, viewer: &mut Viewer, env: &mut Env) {
         below.and_then(|rect| surface(ui, rect, "below", |ui| pane_below(ui, viewer, &scene)));
     match wish {
         Some(Wish::Choose(line)) if viewer.below() == Below::InFile => {
-            viewer.chosen = Some(line);
+            viewer.choose(line);
             viewer.lines.go_to(&found, line);
         }
         other => grant(other, viewer, &found, env),

@@ -64,6 +64,8 @@ pub struct Viewer {
 
     /// The line that the pane below shows. The user may choose one that the filters leave out.
     pub chosen: Option<u64>,
+    /// The line that the user chose. While the filters leave it out, `chosen` stands in for it.
+    wanted: Option<u64>,
     /// The marked lines in order, each with the id of its mark.
     pub marked: Vec<(u64, u64)>,
     pub lines: Pane,
@@ -186,13 +188,15 @@ impl Viewer {
         }
     }
 
-    /// If new filters leave the chosen line out, the one that has taken its row is chosen.
+    pub fn choose(&mut self, line: u64) {
+        (self.chosen, self.wanted) = (Some(line), Some(line));
+    }
+
+    /// Each answer starts from the user's own line, so half-typed patterns do not carry the choice off.
     fn choose_among_shown(&mut self, found: &Shared<Found>) {
-        let at_cursor = self.lines.line_at_cursor(found);
-        self.chosen = self.chosen.filter(|&line| found.sifted.shown.contains(line)).or(at_cursor);
+        self.chosen = self.wanted.and_then(|line| self.lines.rest_near(found, line));
         match self.chosen {
-            Some(line) if Some(line) == at_cursor => self.in_file.go_to(found, line),
-            Some(line) => self.go_to(line),
+            Some(line) => self.in_file.go_to(found, line),
             None => self.in_file.look_at(found, found.sifted.shown_rows().select(0).unwrap_or(0)),
         }
     }
@@ -292,7 +296,8 @@ impl Viewer {
     /// Chooses `line` in the file, and the nearest line among those shown.
     pub fn go_to(&mut self, line: u64) {
         let Some(found) = self.found.value() else { return };
-        self.chosen = Some(line).filter(|&line| found.sifted.visible.contains(line));
+        self.wanted = Some(line);
+        self.chosen = self.wanted.filter(|&line| found.sifted.visible.contains(line));
         self.lines.go_to(found, line);
         self.in_file.go_to(found, line);
     }
@@ -396,7 +401,7 @@ impl Viewer {
     /// The answer to another order is read from its top.
     pub fn sort(&mut self, sort: Option<(FieldName, bool)>) {
         self.choices.sort_by(sort);
-        (self.chosen, self.lines.list.rows.cursor) = (None, None);
+        (self.chosen, self.wanted, self.lines.list.rows.cursor) = (None, None, None);
         self.lines.list.rows.is_at_end = false;
     }
 

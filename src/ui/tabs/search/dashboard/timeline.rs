@@ -313,7 +313,7 @@ fn paint_bars(
     painter.rect_filled(
         Rect::from_min_size(area.min, scale.size() + vec2(3.0, 0.0)),
         2,
-        colors.canvas.gamma_multiply(0.8),
+        colors.canvas,
     );
     painter.galley(area.min, scale, colors.text_secondary);
 }
