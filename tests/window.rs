@@ -318,6 +318,9 @@ fn hamming_points_to_the_nearest_pairs_and_shows_groups_neighbours_and_pictures(
     );
     window.expect("The smallest distance in the set is 2, in 1 pair");
     window.click("Show distance 2");
+    window.press(Modifiers::NONE, Key::ArrowUp);
+    window.expect("within distance 3");
+    window.press(Modifiers::NONE, Key::ArrowDown);
     window.expect("Records 1 and 2 differ at positions 12, 13");
     window
         .draw_until(|window| window.shows("Picture of a.png") && window.shows("Picture of b.png"));

@@ -82,7 +82,7 @@ fn the_slider_chooses_what_is_listed_and_saved() {
     window.expect("The 3-truss has 8 vertices and 11 edges, in 2 pieces");
     window.expect("The piece of the 3-truss around c: 5 vertices");
     assert_eq!(window.export_to(&folder.path().join("all.graphml")).matches("<edge ").count(), 11);
-    window.click("Export");
+    window.click("More exports");
     assert_eq!(
         save(&mut window, &folder, "The chosen piece as CSV…", "piece.csv").lines().count(),
         9
@@ -92,7 +92,7 @@ fn the_slider_chooses_what_is_listed_and_saved() {
 #[test]
 fn saving_names_that_csv_changes_says_so() {
     let (mut window, folder) = window_with(&lines("@ann bob / bob cy / cy @ann"));
-    ["Cores", "Export"].iter().for_each(|it| window.click(it));
+    ["Cores", "More exports"].iter().for_each(|it| window.click(it));
     assert!(save(&mut window, &folder, "The chosen piece as CSV…", "piece.csv").contains("'@ann"));
     window.draw_until(|window| window.shows("GraphML keeps them as they are"));
 }
@@ -114,7 +114,9 @@ fn a_kept_truss_restricts_every_figure_list_and_export() {
     window.click("Trusses");
     window.0.get_by_role(egui::Role::Slider).focus();
     window.settle();
-    window.press(Modifiers::NONE, Key::ArrowLeft);
+    for key in [Key::ArrowDown, Key::ArrowUp, Key::ArrowUp, Key::ArrowDown] {
+        window.press(Modifiers::NONE, key);
+    }
     window.expect("in the 3-truss, among 5 vertices and 8 edges");
     window.click("Cores");
     window.expect("in the 3-core, among 4 vertices and 6 edges");

@@ -1,7 +1,11 @@
 //! Buttons, switches and menus.
 
+use std::ops::RangeInclusive;
+
+use egui::emath::Numeric;
 use egui::{
-    Button, Frame, Rect, Response, RichText, Role, Sense, Stroke, Ui, Vec2, WidgetInfo, vec2,
+    Button, EventFilter, Frame, Key, Modifiers, Rect, Response, RichText, Role, Sense, Slider,
+    Stroke, Ui, Vec2, WidgetInfo, vec2,
 };
 
 use crate::ui::theme::{self, GAP, RADIUS, palette};
@@ -35,11 +39,28 @@ pub fn toggle(ui: &mut Ui, value: &mut bool, label: &str) -> Response {
     response
 }
 
-/// One that takes the arrow keys once it has been touched.
-pub fn slider(ui: &mut Ui, slider: egui::Slider) -> Response {
-    let response = ui.add(slider);
+/// One that takes all four arrow keys once it has been touched.
+pub fn slider<N: Numeric>(
+    ui: &mut Ui,
+    value: &mut N,
+    range: RangeInclusive<N>,
+    styled: impl FnOnce(Slider) -> Slider,
+) -> Response {
+    let mut response = ui.add(styled(Slider::new(value, range.clone())));
     if response.drag_stopped() {
         response.request_focus();
+    }
+    if response.has_focus() {
+        let arrows =
+            EventFilter { horizontal_arrows: true, vertical_arrows: true, ..Default::default() };
+        ui.memory_mut(|memory| memory.set_focus_lock_filter(response.id, arrows));
+        let [up, down] = [Key::ArrowUp, Key::ArrowDown]
+            .map(|key| ui.input_mut(|input| input.count_and_consume_key(Modifiers::NONE, key)));
+        if up != down {
+            let stepped = value.to_f64() + up as f64 - down as f64;
+            *value = N::from_f64(stepped.clamp(range.start().to_f64(), range.end().to_f64()));
+            response.mark_changed();
+        }
     }
     response
 }

@@ -121,6 +121,7 @@ struct HammingTab {
     pair_view: PairView,
     /// Its codes have not been seen yet.
     is_input_new: bool,
+    must_focus_distance: bool,
 }
 
 fn load((text, input, options): LoadKey, engine: &Engine, job: &Job) -> Result<Loaded> {
@@ -194,15 +195,16 @@ impl HammingTab {
         });
         ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
         // Near-duplicates are at the low end, so that is where the slider spends its length.
-        let slider = egui::Slider::new(&mut settings.distance, 0..=width)
-            .logarithmic(width > 64)
-            .smallest_positive(1.0);
-        if widgets::slider(ui, slider.clamping(egui::SliderClamping::Edits))
-            .accessible_name("Distance")
-            .changed()
-            || changed_mode
-            || !can_be_exact
-        {
+        let slider = widgets::slider(ui, &mut settings.distance, 0..=width, |slider| {
+            slider
+                .logarithmic(width > 64)
+                .smallest_positive(1.0)
+                .clamping(egui::SliderClamping::Edits)
+        });
+        if std::mem::take(&mut self.must_focus_distance) {
+            slider.request_focus();
+        }
+        if slider.accessible_name("Distance").changed() || changed_mode || !can_be_exact {
             self.choices.filter = None;
         }
     }
@@ -303,7 +305,7 @@ impl HammingTab {
             if let Some((distance, _)) = smallest.flatten()
                 && widgets::primary_button(ui, &format!("Show distance {distance}")).clicked()
             {
-                self.settings.distance = distance;
+                (self.settings.distance, self.must_focus_distance) = (distance, true);
             }
         });
     }

@@ -119,8 +119,13 @@ impl Cracking {
         answer
     }
 
-    /// The answer and its detail, if a key is sure. The arguments are as for [`Self::show`].
-    pub fn headline(&self, (offset, cipher): (usize, Cipher)) -> Option<(String, String)> {
+    /// The answer and its detail, if a key is sure. `work` is what `cipher` has done, which is told
+    /// only of that key. The other arguments are as for [`Self::show`].
+    pub fn headline(
+        &self,
+        (offset, cipher): (usize, Cipher),
+        work: &str,
+    ) -> Option<(String, String)> {
         const LONGEST_SHOWN: usize = 34;
         let guessed = self.guessed.current().filter(|guessed| guessed.is_sure_of_a_key())?;
         let best = &guessed.guesses[0];
@@ -130,8 +135,8 @@ impl Cracking {
         };
         let outcome = contents(best) + &place(guessed, offset);
         let detail = match is_applied(best, cipher) {
-            true => format!("It gives {outcome}"),
-            false => format!("Choose it under Crack for {outcome}"),
+            true => format!("It gives {outcome}  ·  {work}"),
+            false => format!("Another key is applied. Choose this one under Crack for {outcome}"),
         };
         Some((answer, detail))
     }

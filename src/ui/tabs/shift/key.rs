@@ -134,12 +134,11 @@ impl Settings {
             let last_key = self.plain_cipher().period() - 1;
             ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
             self.key %= last_key + 1;
-            let slider = egui::Slider::new(&mut self.key, 0..=last_key);
-            let slider = match self.alphabet {
+            widgets::slider(ui, &mut self.key, 0..=last_key, |slider| match self.alphabet {
                 Alphabet::Xor => slider.hexadecimal(2, false, false).prefix("0x"),
                 _ => slider,
-            };
-            widgets::slider(ui, slider).labelled_by(label.id);
+            })
+            .labelled_by(label.id);
             return;
         }
         Field::new("Repeating key", &mut typed.text, "Repeats").code().width(280.0).show(ui);

@@ -189,11 +189,9 @@ impl ShiftTab {
         };
         let count = format!("{} shifted", format::counted(shifted.symbols, noun));
         let offset = self.choices.range.as_ref().map_or(0, |range| range.start);
-        let cracked = self.cracking.headline((offset, cipher));
-        let (answer, detail) = match cracked.filter(|_| cipher.alphabet != Alphabet::U32) {
-            Some((key, outcome)) => (key, [outcome, count, detail].join("  ·  ")),
-            None => (count, detail),
-        };
+        let cracked = self.cracking.headline((offset, cipher), &format!("{count}  ·  {detail}"));
+        let (answer, detail) =
+            cracked.filter(|_| cipher.alphabet != Alphabet::U32).unwrap_or((count, detail));
         widgets::headline(ui, &answer, &detail, env.remarks);
     }
 

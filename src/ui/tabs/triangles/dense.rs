@@ -1,6 +1,6 @@
 //! The pane that chooses a K, and lists the pieces that are left at it.
 
-use egui::{Slider, Ui};
+use egui::Ui;
 use egui_plot::{Line, Points, VLine};
 
 use super::decomposed::DensePart;
@@ -40,7 +40,7 @@ pub fn slider(ui: &mut Ui, part: &DensePart) -> Option<u32> {
     ui.horizontal(|ui| {
         let label = ui.label("K");
         ui.spacing_mut().slider_width = (ui.available_width() - 70.0).max(40.0);
-        widgets::slider(ui, Slider::new(&mut k, least_k(part.cohesion)..=greatest_k(part)))
+        widgets::slider(ui, &mut k, least_k(part.cohesion)..=greatest_k(part), |plain| plain)
             .labelled_by(label.id);
     });
     let rule = match part.cohesion {
@@ -117,7 +117,7 @@ pub fn summary(ui: &mut Ui, part: &DensePart, piece: Option<(DensePart, Piece)>)
         ui,
         &mut (),
         |ui, ()| _ = ui.add(egui::Label::new(size_of(part)).truncate()),
-        |ui, ()| widgets::menu(&ui.button("Export"), entries),
+        |ui, ()| widgets::menu(&ui.button("More exports"), entries),
     );
     export
 }

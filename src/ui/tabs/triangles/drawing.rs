@@ -254,7 +254,9 @@ impl Drawing {
         context: &Context,
     ) -> Option<Wish> {
         let measured = context.measured;
-        self.pose.take_if(|pose| pose.scene != *scene);
+        // Where K has moved and no vertex has, what the user has zoomed and dragged stays too.
+        self.pose.take_if(|pose| pose.scene != *scene && !pose.scene.has_layout_of(scene));
+        self.pose.iter_mut().for_each(|pose| pose.scene = scene.clone());
         if !measured.measures().contains(&self.measure) {
             self.measure = Measure::default();
         }

@@ -193,7 +193,10 @@ impl Scene {
         let seen: HashMap<&u32, &Pos2> =
             shown.iter().flat_map(|it| it.vertices.iter().zip(&it.points)).collect();
         let earlier = Vec::from_iter(vertices.iter().map(|it| seen.get(it).map(|&&point| point)));
-        let points = forces::settle(&earlier, &edges, job)?;
+        let points = match shown.filter(|it| it.vertices == vertices) {
+            Some(same) => same.points.clone(),
+            None => forces::settle(&earlier, &edges, job)?,
+        };
         let newcomers = part.as_ref().and_then(|part| {
             let earlier = shown.and_then(|it| it.part.as_ref());
             let earlier_k = earlier.filter(|it| it.cohesion == part.cohesion).map(|it| it.k);
@@ -201,6 +204,10 @@ impl Scene {
         });
         let focus_len = focus.len();
         Ok(Self { counted, words, vertices, focus_len, edges, points, corners, part, newcomers })
+    }
+
+    pub fn has_layout_of(&self, other: &Self) -> bool {
+        self.vertices == other.vertices && self.points == other.points
     }
 
     /// The vertices that a row of its table names.

@@ -27,6 +27,8 @@ pub struct Removal {
     pub(super) folder: PathBuf,
     pub photo: Photo,
     pub keeper: Arc<Photo>,
+    /// Between the two.
+    pub distance: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

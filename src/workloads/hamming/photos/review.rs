@@ -172,7 +172,7 @@ impl Review {
             for member in group.members.iter().filter(|member| !member.is_kept) {
                 let (album, photo) = self.photo(member);
                 let (folder, photo, keeper) = (album.folder.clone(), photo.clone(), keeper.clone());
-                removals.push(Removal { folder, photo, keeper });
+                removals.push(Removal { folder, photo, keeper, distance: member.distance });
             }
         }
         removals

@@ -18,16 +18,16 @@ use crate::workloads::hamming::photos::{Review, Skipped};
 const WIDTH: f32 = 820.0;
 const MOST_ROWS: usize = 14;
 
-/// Two columns under their `titles`.
-fn list(
+/// Each column has a title, and a weight for its width.
+fn list<const N: usize>(
     ui: &mut Ui,
     rows: &mut Rows,
-    titles: [&str; 2],
+    titles: [(&str, f32); N],
     len: usize,
-    cells: impl Fn(usize) -> [String; 2],
+    cells: impl Fn(usize) -> [String; N],
 ) {
-    let line = |ui: &mut Ui, rect: Rect, texts: [RichText; 2]| {
-        for (rect, text) in columns(rect, &[1.0; 2]).into_iter().zip(texts) {
+    let line = |ui: &mut Ui, rect: Rect, texts: [RichText; N]| {
+        for (rect, text) in columns(rect, &titles.map(|title| title.1)).into_iter().zip(texts) {
             ui.new_child(UiBuilder::new().max_rect(rect)).add(Label::new(text).truncate());
         }
     };
@@ -38,11 +38,12 @@ fn list(
         ui.spacing_mut().item_spacing.y = 0.0;
         let (_, header) =
             ui.allocate_space(vec2(ui.available_width() - SCROLLBAR_WIDTH, ROW_HEIGHT));
-        line(ui, header, titles.map(|title| RichText::new(title).color(colors.text_faint)));
+        line(ui, header, titles.map(|title| RichText::new(title.0).color(colors.text_faint)));
         let view = rows.show(ui, "Photos", len as u64);
         for row in view.visible.clone() {
-            let [first, second] = cells(row as usize).map(RichText::new);
-            line(&mut view.row_ui(ui, row), view.rect(row), [first.color(colors.text), second]);
+            let mut texts = cells(row as usize).map(RichText::new);
+            texts[0] = texts[0].clone().color(colors.text);
+            line(&mut view.row_ui(ui, row), view.rect(row), texts);
         }
         if let Some(copied) = view.menu(ui, |_| ()) {
             copied.put_each(ui, |row| cells(row as usize).join("\t"));
@@ -81,7 +82,7 @@ impl SkippedList {
     pub fn show(&mut self, ui: &Ui, base: &Base) -> bool {
         widgets::modal(ui, &self.title, WIDTH, |ui| {
             let cells = |it: &Skipped| [base.name(&it.path), widgets::sentence(&it.reason)];
-            list(ui, &mut self.rows, ["File", "Why"], self.files.len(), |row| {
+            list(ui, &mut self.rows, [("File", 1.0), ("Why", 1.0)], self.files.len(), |row| {
                 cells(&self.files[row])
             });
             if ui.button("Copy the list").clicked() {
@@ -120,16 +121,11 @@ impl Confirmation {
     pub fn show(&mut self, ui: &Ui, base: &Base, env: &mut Env) -> Option<Option<Destination>> {
         let (photos, mut confirmed) = (format::counted(self.removals.len(), "photo"), None);
         let is_open = widgets::modal(ui, &format!("Move {photos}?"), WIDTH, |ui| {
-            list(
-                ui,
-                &mut self.rows,
-                ["To be moved", "Stays in its place"],
-                self.removals.len(),
-                |row| {
-                    [&self.removals[row].photo, &*self.removals[row].keeper]
-                        .map(|it| base.name(&it.path))
-                },
-            );
+            let titles = [("To be moved", 5.0), ("Stays in its place", 5.0), ("Distance", 1.0)];
+            list(ui, &mut self.rows, titles, self.removals.len(), |row| {
+                let Removal { photo, keeper, distance, .. } = &self.removals[row];
+                [base.name(&photo.path), base.name(&keeper.path), distance.to_string()]
+            });
             self.destination_controls(ui, env);
             let len = self.removals.iter().map(|removal| removal.photo.stamp.len as usize).sum();
             let remark = match &self.objection {

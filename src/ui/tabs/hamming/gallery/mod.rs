@@ -125,7 +125,7 @@ impl Gallery {
         ui.label("Within distance");
         ui.spacing_mut().slider_width = (ui.available_width() - 90.0).clamp(80.0, 420.0);
         let (distance, greatest) = self.settings.distance();
-        ui.add(egui::Slider::new(distance, 0..=greatest))
+        widgets::slider(ui, distance, 0..=greatest, |plain| plain)
             .accessible_name("Distance")
             .on_hover_text("Low for copies, higher for edited versions and similar shots");
     }
