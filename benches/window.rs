@@ -205,6 +205,7 @@ fn typing_beside(device: &str, log: &Path, codes: &Path) -> String {
     let mut window = window_on(device);
     window.drop_files(&[log.to_owned()]);
     window.settle();
+    let alone = typing(&mut window);
     start_hamming(&mut window, codes);
     let started = Instant::now();
     window.press(Modifiers::COMMAND, Key::Num1);
@@ -213,7 +214,8 @@ fn typing_beside(device: &str, log: &Path, codes: &Path) -> String {
     window.0.step();
     let remark = if window.0.state().is_busy() { "" } else { ", and ended before the typing" };
     window.settle();
-    format!("{figure}; the job took {:.1} s{remark}", started.elapsed().as_secs_f64())
+    let seconds = started.elapsed().as_secs_f64();
+    format!("{figure}; without the job {alone}; the job took {seconds:.1} s{remark}")
 }
 
 fn cancelling(device: &str, codes: &Path) -> String {

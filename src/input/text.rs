@@ -164,7 +164,7 @@ impl Text {
 
     /// The file and the line of `offset` in [`Self::bytes`].
     pub fn place(&self, offset: usize) -> String {
-        let line = 1 + memchr::memchr_iter(b'\n', &self.bytes()[..offset]).count();
+        let line = 1 + bytecount::count(&self.bytes()[..offset], b'\n');
         format!("{}, {} {line}", self.name, self.line_noun)
     }
 

@@ -14,7 +14,7 @@ use std::hint::black_box;
 use std::ops::Range;
 use std::time::Instant;
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 use rayon::prelude::*;
 
 use super::matches::{Block, Tally};
@@ -241,8 +241,7 @@ impl Counter<'_> {
             let part = |range: Range<usize>| &bytes[range.start - start..range.end - start];
             let is_at_end = own.end == text.range.end;
             for (index, block) in (first..).zip(run.iter_mut()) {
-                let lines =
-                    memchr_iter(b'\n', part(Block::bytes_of(text, index..index + 1))).count();
+                let lines = bytecount::count(part(Block::bytes_of(text, index..index + 1)), b'\n');
                 *block = Block { lines: lines as u16, matching: 0 };
             }
             run[run.len() - 1].lines += u16::from(is_at_end && !bytes.ends_with(b"\n"));

@@ -103,7 +103,7 @@ impl Lines {
         let after = offset..Block::bytes_of(&self.text, block..block + 1).end;
         let is_last = after.end == self.text.range.end;
         let ends = self.text.source.with_range(after, |bytes| {
-            memchr_iter(b'\n', bytes).count() + usize::from(is_last && !bytes.ends_with(b"\n"))
+            bytecount::count(bytes, b'\n') + usize::from(is_last && !bytes.ends_with(b"\n"))
         })?;
         Ok(self.before(block + 1).saturating_sub(ends as u64).max(self.before(block)))
     }

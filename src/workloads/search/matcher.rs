@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use memchr::{memchr, memchr_iter, memrchr};
+use memchr::{memchr, memrchr};
 use parking_lot::Mutex;
 use rayon::prelude::*;
 use regex_automata::meta::{Cache, Regex};
@@ -238,7 +238,7 @@ impl Searcher {
     pub(super) fn judge(&self, lines: &[u8], first: u64, verdicts: &mut Bits) {
         let (lines, mut passed, mut line) = (self.as_searched(lines), 0, first);
         for last in self.matching_lines(&lines) {
-            line += memchr_iter(b'\n', &lines[passed..last]).count() as u64;
+            line += bytecount::count(&lines[passed..last], b'\n') as u64;
             // A mapped file that is being rewritten may have gained lines.
             if line < verdicts.len() {
                 verdicts.set(line);

@@ -175,7 +175,7 @@ impl Matches {
         let (mut counted, mut number) = (0, lines_before + 1);
         let line = |last: usize| {
             let first = memrchr(b'\n', &bytes[..last]).map_or(0, |end| end + 1).max(counted);
-            number += memchr_iter(b'\n', &bytes[counted..first]).count() as u64;
+            number += bytecount::count(&bytes[counted..first], b'\n') as u64;
             counted = first;
             Line { number, range: start + first..start + last + 1 }
         };

@@ -127,7 +127,7 @@ impl Walker {
         for (run, (trace, state)) in runs.into_iter().zip(self.trace(runs)) {
             let Some(matches_at_end) = self.automaton.matches_at_end(state.into()) else {
                 searcher.judge(run, first, verdicts);
-                first += memchr_iter(b'\n', run).count() as u64;
+                first += bytecount::count(run, b'\n') as u64;
                 continue;
             };
             for end in memchr_iter(b'\n', run) {

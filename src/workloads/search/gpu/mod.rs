@@ -118,7 +118,7 @@ impl<'a> Counter<'a> {
     fn new(queue: &'a Queue<'a>, scan: &'a Scan<'a>, table: Table, sample: &[u8]) -> Self {
         let mut tally = scan.empty_tally();
         tally.blocks.reserve(Block::count_in(scan.text));
-        let sampled_lines = memchr::memchr_iter(b'\n', sample).count();
+        let sampled_lines = bytecount::count(sample, b'\n');
         Self {
             queue,
             scan,

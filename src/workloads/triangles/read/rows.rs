@@ -69,7 +69,7 @@ impl<F: RowFormat> Parser<'_, F> {
         let has_misfit = AtomicBool::new(false);
         let valid = self.layout.ids.clone().unwrap_or(0..=u64::MAX);
         let parts = self.chunks.parse(|bytes| {
-            let lines = memchr::memchr_iter(b'\n', bytes).count() + 1;
+            let lines = bytecount::count(bytes, b'\n') + 1;
             let mut entries = Vec::with_capacity(lines.min(bytes.len() / 4 + 1));
             let (mut rows, mut tally) = (Rows::new(bytes, self.layout.dialect), Tally::default());
             while !has_misfit.load(Relaxed) {

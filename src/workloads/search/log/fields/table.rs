@@ -77,7 +77,7 @@ impl LogHeader {
 
     /// Its cells are not under their names.
     fn ends_a_broken_row(&self, line: &[u8]) -> bool {
-        memchr::memchr_iter(b'"', line).count() % 2 == 1
+        bytecount::count(line, b'"') % 2 == 1
             && !self.is_broken(line)
             && self.cells(line).count() != self.names.len()
     }
