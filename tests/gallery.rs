@@ -54,6 +54,7 @@ fn exact_copies_of_a_featureless_picture_can_be_cleared() {
         window.click("Move to the folder");
         assert!(all.join("black.png").exists() && all.join("white.png").exists());
         assert_eq!(contents(&all).len(), 2);
+        ["among 1 photo", "1 file left out"].iter().for_each(|words| window.expect(words));
     });
 }
 

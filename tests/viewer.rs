@@ -45,6 +45,11 @@ impl Window {
 
     pub fn export_by(&mut self, entry: &str, path: PathBuf) -> String {
         ["More", entry].iter().for_each(|name| self.click(name));
+        self.save_as(&path)
+    }
+
+    /// Answers the dialog that is open, and returns what was saved.
+    fn save_as(&mut self, path: &std::path::Path) -> String {
         self.fill("File path", path.to_str().unwrap());
         self.click("Save");
         std::fs::read_to_string(path).unwrap()
@@ -199,6 +204,8 @@ fn marks_highlights_and_filter_sets_outlive_a_restart_growth_and_rotation() {
     }
     window.click("Marks");
     window.fill("Note at 300", "it began here");
+    window.click("Export…");
+    assert!(window.save_as(&folder.path().join("noted")).ends_with("# it began here\n"));
     window.control("Marked lines").focus();
     window.settle();
     window.press(Modifiers::NONE, Key::End);

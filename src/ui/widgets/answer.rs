@@ -1,6 +1,6 @@
 //! The answer in large type, and the figures beside it. A right click copies any of them.
 
-use egui::{Label, Response, RichText, Sense, Ui, vec2};
+use egui::{Color32, Label, Response, RichText, Sense, Ui, vec2};
 
 use super::controls::right_click_menu;
 use super::layout::{card, columns};
@@ -30,9 +30,14 @@ fn offer_copy(response: &Response, number: &str, whole: &str) {
 
 /// The answer in one large line, with what qualifies it. Only long warnings make it taller.
 pub fn headline(ui: &mut Ui, answer: &str, detail: &str, remarks: &Remarks) {
+    headline_in(ui, palette(ui).text, answer, detail, remarks);
+}
+
+/// The same for a verdict, which has a colour of its own.
+pub fn headline_in(ui: &mut Ui, ink: Color32, answer: &str, detail: &str, remarks: &Remarks) {
     let colors = palette(ui);
     ui.horizontal_top(|ui| {
-        let large = RichText::new(answer).font(theme::strong(24.0)).color(colors.text);
+        let large = RichText::new(answer).font(theme::strong(24.0)).color(ink);
         let large = ui.add(Label::new(large).selectable(false).sense(Sense::CLICK));
         offer_copy(&large, &leading_number(answer), &format!("{answer} {detail}"));
         ui.add_space(GAP / 2.0);

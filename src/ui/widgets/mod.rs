@@ -14,7 +14,7 @@ mod table;
 mod tabular;
 mod text;
 
-pub use answer::{Figure, Remarks, figures, headline, short_headline};
+pub use answer::{Figure, Remarks, figures, headline, headline_in, short_headline};
 pub use arrangement::Arrangement;
 pub use charts::{
     PICTURE_MENU_WIDTH, chart, chart_with_key, legend_entry, log_label, log_marks, marks_at,

@@ -278,8 +278,7 @@ impl HammingTab {
     }
 
     fn sheet_results(&mut self, ui: &mut Ui, env: &Env) {
-        let Some((answer, detail)) = self.sheet.headline(self.settings.mismatches) else { return };
-        widgets::headline(ui, &answer, &detail, env.remarks);
+        self.sheet.headline(ui, self.settings.mismatches, env.remarks);
         let (pair, rest) = self.cut_pair(ui);
         card(ui, rest, "sheet", |ui| self.sheet.show(ui));
         self.show_pair(ui, pair, pair_view::INVITATION);

@@ -7,7 +7,8 @@ use crate::format;
 use crate::ui::lanes::{Lane, Worker};
 use crate::ui::tab::Export;
 use crate::ui::task::{Activity, Shared, Task};
-use crate::ui::widgets::{self, Cell, Column, Table, Tabular, segmented};
+use crate::ui::theme::palette;
+use crate::ui::widgets::{self, Cell, Column, Remarks, Table, Tabular, segmented};
 use crate::workloads::hamming::{Codes, SheetCheck};
 
 /// With the mismatches that are allowed.
@@ -84,18 +85,17 @@ impl SheetView {
         Some(check.closest[row].records.map(record))
     }
 
-    /// The answer, and what qualifies it.
-    pub fn headline(&self, mismatches: u32) -> Option<(String, String)> {
-        let check = self.check.value()?;
+    pub fn headline(&self, ui: &mut Ui, mismatches: u32, remarks: &Remarks) {
+        let Some(check) = self.check.value() else { return };
         let (with, samples) =
             (format::counted(mismatches, "mismatch"), format::counted(check.codes.len(), "sample"));
-        Some(match check.collisions(mismatches) {
-            0 => (format!("Safe with {with}"), format!("No collision among {samples}")),
-            count => (
-                format!("Not safe with {with}"),
-                format!("{} among {samples}", format::counted(count, "collision")),
-            ),
-        })
+        let (ink, verdict, collisions) = match check.collisions(mismatches) {
+            0 => (palette(ui).good, "Safe", "No collision".to_owned()),
+            count => (palette(ui).bad, "Not safe", format::counted(count, "collision")),
+        };
+        let (answer, detail) =
+            (format!("{verdict} with {with}"), format!("{collisions} among {samples}"));
+        widgets::headline_in(ui, ink, &answer, &detail, remarks);
     }
 
     pub fn show(&mut self, ui: &mut Ui) {

@@ -41,7 +41,8 @@ pub fn columns(found: Shared<Found>, names: Vec<FieldName>) -> Export {
 }
 
 /// Each marked line or record, with its note under it.
-pub fn marks(found: Shared<Found>, marks: Vec<(u64, String)>) -> Export {
+pub fn marks(found: Shared<Found>, notes: &[(u64, &str)]) -> Export {
+    let marks = Vec::from_iter(notes.iter().map(|&(line, note)| (line, note.to_owned())));
     Export::new("marks.txt", move |_, out, job| {
         for run in marks.split_inclusive(|(_, note)| !note.is_empty()) {
             let lines =

@@ -1,6 +1,6 @@
 //! The marked lines, each with a field for its note.
 
-use egui::{Label, RichText, Ui};
+use egui::{Align, Label, Layout, RichText, Ui, UiBuilder};
 
 use super::found::Found;
 use super::kept::Kept;
@@ -27,6 +27,10 @@ pub fn show(
         faint(ui, format!("Mark a line with {keys}, or with a double click on its number."));
         return None;
     }
+    let area = ui.available_rect_before_wrap();
+    let corner = UiBuilder::new().max_rect(area).layout(Layout::top_down(Align::Max));
+    let export = ui.new_child(corner).button("Export…").on_hover_text("The marks and their notes");
+    let ui = &mut ui.new_child(UiBuilder::new().max_rect(area.with_max_x(export.rect.left())));
     ui.spacing_mut().item_spacing.x = theme::GAP;
     if let Some(row) = marked.iter().position(|mark| Some(mark.1) == annotated) {
         rows.go_to(row as u64);
@@ -55,5 +59,5 @@ pub fn show(
             ui.add(text.truncate().show_tooltip_when_elided(false));
         }
     }
-    wish
+    wish.or(export.clicked().then_some(Wish::ExportMarks))
 }

@@ -128,8 +128,7 @@ impl Tab for Viewer {
         entry("Export the selected rows…", selection.is_some(), &|it| {
             exports::selection(it, selection.clone().unwrap_or_default())
         });
-        let owned = || notes.iter().map(|&(line, note)| (line, note.to_owned())).collect();
-        entry("Export the marks…", !notes.is_empty(), &|it| exports::marks(it, owned()));
+        entry("Export the marks…", !notes.is_empty(), &|it| exports::marks(it, &notes));
         let columns = &self.choices.columns;
         entry("Export the columns as CSV…", !columns.is_empty(), &|it| {
             exports::columns(it, columns.clone())

@@ -138,6 +138,10 @@ fn grant(wish: Option<Wish>, viewer: &mut Viewer, found: &Shared<Found>, env: &m
         Some(Wish::ExportSelection(rows)) => {
             env.actions.push(Action::Save(exports::selection(found.clone(), rows)))
         }
+        Some(Wish::ExportMarks) => {
+            let notes = Viewer::notes(&viewer.marked, &viewer.kept);
+            env.actions.push(Action::Save(exports::marks(found.clone(), &notes)))
+        }
         Some(Wish::Narrow(chip)) => viewer.add_chip(chip, Chip::replaces, false),
         Some(Wish::Add(chip)) => viewer.add_chip(chip, Chip::is_like, false),
         Some(Wish::Remove(chip)) => viewer.steps.take(&mut viewer.choices, |choices| {

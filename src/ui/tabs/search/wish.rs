@@ -15,6 +15,7 @@ pub enum Wish {
     Use(Use, String),
     /// By their rows.
     ExportSelection(Range<u64>),
+    ExportMarks,
     /// A chip with a subject. One that keeps lines takes the place of others about the same.
     Narrow(Chip),
     /// Beside all others.

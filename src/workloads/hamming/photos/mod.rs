@@ -166,7 +166,7 @@ fn fingerprints(files: &[&Listed], cache: Option<&Path>, job: &Job) -> Result<Ve
     let unknown = Vec::from_iter((0..files.len()).filter(|&index| outcomes[index].is_none()));
     if unknown.len() < files.len() {
         let known = format::counted(files.len() - unknown.len(), "file");
-        job.note(format!("{known} known from the cache"));
+        job.note(format!("{known} known from the cache, and not decoded again"));
     }
     job.expect(unknown.len());
     let mut saved_at = Instant::now();

@@ -96,15 +96,18 @@ impl Review {
         photo_at(&self.albums, member.node)
     }
 
-    fn grouped_featureless(&self) -> HashSet<&PathBuf> {
+    /// The featureless photos that are in a group, or were among the `earlier` ones. One whose copies
+    /// have been moved is dealt with, and not left out.
+    pub fn grouped_featureless(&self, earlier: Option<&HashSet<PathBuf>>) -> HashSet<PathBuf> {
         let members = self.groups.iter().flat_map(|group| &group.members);
-        let photos = members.map(|member| self.photo(member).1);
-        photos.filter(|it| it.fingerprint.is_featureless).map(|it| &it.path).collect()
+        let grouped = members.map(|it| self.photo(it).1).filter(|it| it.fingerprint.is_featureless);
+        let all = self.albums.iter().flat_map(|album| &album.featureless).map(|it| &it.photo);
+        let remaining = all.filter(|it| earlier.is_some_and(|earlier| earlier.contains(&it.path)));
+        grouped.chain(remaining).map(|photo| photo.path.clone()).collect()
     }
 
-    /// For each album, how many of its files are compared or in a group.
-    pub fn photo_counts(&self) -> Vec<usize> {
-        let grouped = self.grouped_featureless();
+    /// For each album, how many of its files are compared, or featureless and `grouped`.
+    pub fn photo_counts(&self, grouped: &HashSet<PathBuf>) -> Vec<usize> {
         let count = |album: &Album| {
             let copies = album.featureless.iter().filter(|it| grouped.contains(&it.photo.path));
             album.photos.len() + copies.count()
@@ -113,8 +116,7 @@ impl Review {
     }
 
     /// All other files.
-    pub fn left_out(&self) -> Vec<Skipped> {
-        let grouped = self.grouped_featureless();
+    pub fn left_out(&self, grouped: &HashSet<PathBuf>) -> Vec<Skipped> {
         let all = self.albums.iter().flat_map(|album| &album.left_out);
         all.filter(|file| !grouped.contains(&file.path)).cloned().collect()
     }

@@ -114,7 +114,7 @@ pub fn read(text: &Text, job: &Job) -> Result<Read> {
             _ => format!("safe with up to {} in each index", format::counted(safe, "mismatch")),
         };
         let apart = format::counted(closest.differences, "letter");
-        job.note(format!("{verdict}, since no index of {a} and {b} differs by more than {apart}"));
+        job.note(format!("{verdict}, since {a} and {b} are at most {apart} apart in each index"));
         None
     });
     Ok((codes, Vec::from_iter(doubt)))

@@ -1,6 +1,8 @@
 //! The groups on screen, the chosen photo, and what a click may ask of them.
 
+use std::collections::HashSet;
 use std::ops::Range;
+use std::path::PathBuf;
 
 use crate::workloads::hamming::photos::{Marks, Member, Review, Skipped};
 
@@ -33,6 +35,8 @@ pub struct Reviewed {
     /// Of each album.
     pub photo_counts: Vec<usize>,
     pub left_out: Vec<Skipped>,
+    /// The featureless photos that are or were in a group.
+    grouped: HashSet<PathBuf>,
 }
 
 fn surplus(review: &Review) -> (usize, usize) {
@@ -42,6 +46,7 @@ fn surplus(review: &Review) -> (usize, usize) {
 impl Reviewed {
     /// The photo that was chosen `before` stays so if it is still in a group.
     pub fn new(review: Review, before: Option<&Self>) -> Self {
+        let grouped = review.grouped_featureless(before.map(|before| &before.grouped));
         let before = before.filter(|before| !before.review.groups.is_empty());
         let path = before.map(|before| &before.review.photo(before.member(before.chosen)).1.path);
         let same = review.groups.iter().enumerate().find_map(|(group, all)| {
@@ -54,8 +59,9 @@ impl Reviewed {
         Self {
             chosen: same.unwrap_or(Place { group, member: 1 }),
             surplus: surplus(&review),
-            photo_counts: review.photo_counts(),
-            left_out: review.left_out(),
+            photo_counts: review.photo_counts(&grouped),
+            left_out: review.left_out(&grouped),
+            grouped,
             review,
         }
     }

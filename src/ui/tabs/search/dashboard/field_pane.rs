@@ -268,8 +268,11 @@ fn value_row(
         });
     }
     right_click_menu(&response, |ui| wish = value.menu_entries(ui));
-    let verb =
-        if is_kept { "Click to stop keeping only these" } else { "Click to keep only these" };
+    let verb = if is_kept {
+        "Click to stop keeping only these"
+    } else {
+        "Click to keep only these. To keep several values, hide the others with their minus."
+    };
     response.on_hover_text(format!("{}\n{} of all\n{verb}", value.text(), format::percent(share)));
     wish
 }

@@ -46,6 +46,13 @@ pub struct Overview {
 }
 
 impl Overview {
+    /// The longest pause in a log that otherwise goes on, which is often the outage itself.
+    pub fn silence(&self) -> Option<Range<Time>> {
+        let busy = Vec::from_iter((0..self.buckets.len).filter(|&at| self.total(at) > 0));
+        let pause = longest_pause(&busy)?;
+        Some(self.buckets.start_of(pause.start)..self.buckets.start_of(pause.end))
+    }
+
     pub fn total(&self, bucket: usize) -> u64 {
         self.layers.iter().map(|layer| layer.counts[bucket]).sum()
     }
@@ -118,4 +125,22 @@ fn layers_of(
     }
     layers.sort_by_key(|layer| std::cmp::Reverse(layer.level));
     Ok(layers)
+}
+
+/// Between the `busy` buckets, if most others are among them and no other pause is half as long.
+fn longest_pause(busy: &[usize]) -> Option<Range<usize>> {
+    let mut pauses = Vec::from_iter(busy.windows(2).map(|pair| pair[0] + 1..pair[1]));
+    pauses.sort_by_key(Range::len);
+    let longest = pauses.pop()?;
+    let stands_out = longest.len() > 2 * pauses.last()?.len();
+    let is_steady = pauses.iter().map(Range::len).sum::<usize>() < busy.len();
+    (stands_out && is_steady).then_some(longest)
+}
+
+#[test]
+fn only_a_pause_that_stands_out_is_a_silence() {
+    assert_eq!(longest_pause(&[0, 1, 3, 4, 20, 21]), Some(5..20));
+    for busy in [&[0, 1, 2, 3][..], &[0, 1, 9, 10, 20, 21], &[0, 4, 8, 40], &[0, 40], &[]] {
+        assert_eq!(longest_pause(busy), None, "{busy:?}");
+    }
 }

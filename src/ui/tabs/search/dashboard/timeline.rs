@@ -130,6 +130,7 @@ impl Timeline {
         }
         let lit = pointed.map(bucket_at).filter(|_| dragged.is_none());
         paint_bars(&painter, overview, (&scale, area), selected.as_ref(), lit, colors);
+        paint_silence(&painter, overview, (&scale, area), colors);
         let pointed_out = marked
             .iter()
             .map(|&it| (it, colors.series[5]))
@@ -316,6 +317,24 @@ fn paint_bars(
         colors.canvas,
     );
     painter.galley(area.min, scale, colors.text_secondary);
+}
+
+/// Names a pause, in as many words as it has room for.
+fn paint_silence(
+    painter: &Painter,
+    overview: &Overview,
+    (scale, area): (&Scale, Rect),
+    colors: &Palette,
+) {
+    let Some(period) = overview.silence() else { return };
+    let gap = Rect::from_x_y_ranges(scale.stretch(&period), area.y_range());
+    let bare = format!("No {}s", overview.noun);
+    let texts = [format!("{bare}\n{}", overview.axis.period_label(&period)), bare];
+    let set = |text| painter.layout_no_wrap(text, egui::FontId::proportional(10.5), colors.mark);
+    let fitting = texts.into_iter().map(set).find(|it| it.size().x + 4.0 < gap.width());
+    if let Some(galley) = fitting {
+        painter.galley(gap.center() - galley.size() / 2.0, galley, colors.mark);
+    }
 }
 
 fn describe(ui: &mut Ui, overview: &Overview, bucket: usize, period: &Range<Time>) {
