@@ -67,10 +67,10 @@ impl Peeling {
     fn run_round<P: Peeled>(&self, peeled: &P, round: &[u32], job: &Job) -> Result<Vec<u32>> {
         scan(round).for_each(|item| self.states[item as usize].store(LEAVING, Relaxed));
         let remove_all = |items: &[u32]| {
-            job.make_way()?;
             let mut next_round = Vec::new();
             items.iter().for_each(|&item| peeled.remove(item, self, &mut next_round));
-            job.advance(items.len()).map(|()| next_round)
+            job.advance(items.len())?;
+            job.make_way().map(|()| next_round)
         };
         let shares = round.par_chunks(P::LEAST_SHARED_ROUND).map(remove_all);
         let next_round = shares.collect::<Result<Vec<_>>>()?.concat();
