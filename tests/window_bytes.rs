@@ -137,7 +137,7 @@ fn histogram_points_a_hidden_file_to_shift_where_its_key_is_the_headline() {
     window.expect("0xdeadbe is the XOR key");
     window.expect("It gives readable text");
     submit(&mut window, "Key byte 2", "00");
-    window.expect("Choose this one under Crack for readable text");
+    window.expect("Click the best row under Crack for readable text");
     assert!(!window.shows("Verified"));
 
     for plain in [letter(), "いろはにほへと ちりぬるを\n".repeat(20).into()] {

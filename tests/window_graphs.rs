@@ -68,6 +68,8 @@ fn a_tap_within_one_frame_moves_k_and_the_vertices_that_join_are_marked() {
     window.expect("Join below K = 3");
     let saved = window.export_to(&folder.path().join("all.graphml"));
     assert!(saved.contains(r#">e</data><data key="core">2</data><data key="truss">3</data>"#));
+    window.click("Densest community");
+    window.expect("The 4-truss has 4 vertices");
 }
 
 #[test]

@@ -28,6 +28,8 @@ const ROW_LEN: usize = 16 << 10;
 const FOLD_WIDTH: usize = 5;
 /// Counting them takes time in a frame.
 const MOST_FOLDED: u64 = 999_999;
+/// In characters: how much of a note lies over its row.
+const NOTE_LEN: usize = 32;
 const MAX_COPIED_BYTES: usize = 64 << 20;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -393,12 +395,16 @@ fn paint_marks(ui: &Ui, shown: &Shown, lines: Listed, scene: &Scene) {
         view.painter.circle_filled(pos2(rect.left() + 4.5, middle), 3.5, colors.series[5]);
         if !note.is_empty() {
             let galley = view.painter.layout_no_wrap(
-                note.chars().take(48).collect(),
+                note.chars()
+                    .take(NOTE_LEN)
+                    .chain(note.chars().nth(NOTE_LEN).map(|_| '…'))
+                    .collect(),
                 theme::small(),
                 colors.text,
             );
-            let place =
-                Align2::RIGHT_CENTER.anchor_size(pos2(rect.right() - 6.0, middle), galley.size());
+            // Of a wrapped row, the last line is the likeliest to have room.
+            let end = pos2(rect.right() - 6.0, rect.bottom() - LINE_HEIGHT / 2.0);
+            let place = Align2::RIGHT_CENTER.anchor_size(end, galley.size());
             view.painter.rect_filled(
                 place.expand2(vec2(6.0, 1.0)),
                 4,

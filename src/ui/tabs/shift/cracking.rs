@@ -136,7 +136,9 @@ impl Cracking {
         let outcome = contents(best) + &place(guessed, offset);
         let detail = match is_applied(best, cipher) {
             true => format!("It gives {outcome}  ·  {work}"),
-            false => format!("Another key is applied. Choose this one under Crack for {outcome}"),
+            false => {
+                format!("Another key is applied now. Click the best row under Crack for {outcome}")
+            }
         };
         Some((answer, detail))
     }

@@ -130,9 +130,8 @@ impl Explorer {
     /// Leads to the innermost truss, for those who do not know that word.
     pub fn community_button(&mut self, ui: &mut Ui) {
         let meaning = "The innermost truss: the part whose edges are in the most triangles";
-        if self.place.view.cohesion().is_none()
-            && ui.button("Densest community").on_hover_text(meaning).clicked()
-        {
+        let is_there = self.place.view == View::Trusses && self.place.truss.is_none();
+        if !is_there && ui.button("Densest community").on_hover_text(meaning).clicked() {
             (self.place.view, self.place.truss) = (View::Trusses, None);
         }
     }

@@ -40,16 +40,19 @@ pub struct Overview {
     pub buckets: Buckets,
     /// The gravest first. They leave out no line for its time, so that a period can be moved.
     pub layers: Vec<Layer>,
+    /// No filter leaves a line out of the layers.
+    is_whole: bool,
     pub noun: &'static str,
     pub notes: Vec<String>,
     pub warnings: Vec<Warning>,
 }
 
 impl Overview {
-    /// The longest pause in a log that otherwise goes on, which is often the outage itself.
+    /// The longest pause in a log that otherwise goes on, which is often the outage itself. It is in
+    /// whole buckets, and so no longer than the true one.
     pub fn silence(&self) -> Option<Range<Time>> {
         let busy = Vec::from_iter((0..self.buckets.len).filter(|&at| self.total(at) > 0));
-        let pause = longest_pause(&busy)?;
+        let pause = longest_pause(&busy).filter(|_| self.is_whole)?;
         Some(self.buckets.start_of(pause.start)..self.buckets.start_of(pause.end))
     }
 
@@ -86,7 +89,8 @@ pub fn count((found, view): Key, _: &Engine, job: &Job) -> Result<Option<Overvie
     let told = Job::default();
     log.explain_times(&told);
     let Report { notes, warnings, .. } = told.take_report();
-    Ok(Some(Overview { axis, log, buckets, layers, noun: found.noun(), notes, warnings }))
+    let is_whole = found.question.filters.iter().all(|it| !it.is_on || it.is_about_time());
+    Ok(Some(Overview { axis, log, buckets, layers, is_whole, noun: found.noun(), notes, warnings }))
 }
 
 /// The layer of a level, or of an HTTP status.

@@ -329,7 +329,8 @@ fn paint_silence(
     let Some(period) = overview.silence() else { return };
     let gap = Rect::from_x_y_ranges(scale.stretch(&period), area.y_range());
     let bare = format!("No {}s", overview.noun);
-    let texts = [format!("{bare}\n{}", overview.axis.period_label(&period)), bare];
+    let len = jiff::SignedDuration::from_millis((period.end - period.start) / MILLISECOND);
+    let texts = [format!("{bare} for\n{len:#} or more"), bare];
     let set = |text| painter.layout_no_wrap(text, egui::FontId::proportional(10.5), colors.mark);
     let fitting = texts.into_iter().map(set).find(|it| it.size().x + 4.0 < gap.width());
     if let Some(galley) = fitting {
